@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(perflet VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(BUILD_TESTING "Build the tests" ON)
+
+# Designated initialisers leave fields out on purpose. GCC 12 sees overlap in std::string's own
+# code (GCC bug 105329).
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+foreach(folder base cli)
+  add_subdirectory(src/${folder})
+endforeach()

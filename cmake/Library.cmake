@@ -1,0 +1,41 @@
+# Parsing these headers is most of the cost of compiling a short file, so it is done once.
+function(perflet_precompiled_headers target)
+  set(source ${PROJECT_BINARY_DIR}/${target}.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(${target} OBJECT ${source})
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <filesystem> <functional> <map> <memory> <optional> <ranges> <span> <string>
+    <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
+perflet_precompiled_headers(source_headers)
+if(BUILD_TESTING)
+  perflet_precompiled_headers(test_headers <gmock/gmock.h>)
+  target_compile_options(test_headers PRIVATE -O0)
+  target_link_libraries(test_headers PRIVATE GTest::gmock_main)
+endif()
+
+# Makes the current folder the library `name`, which may use the libraries that follow. The
+# folder's *_test.cpp files become one program that links nothing else, so a call against the
+# direction of the layers does not build.
+function(perflet_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+  list(FILTER sources EXCLUDE REGEX "(_test|_fuzzer|/main)\\.cpp$")
+
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM source_headers)
+
+  if(BUILD_TESTING AND tests)
+    add_executable(${name}_test ${tests})
+    target_compile_options(${name}_test PRIVATE -O0)
+    target_link_libraries(${name}_test PRIVATE ${name} GTest::gmock_main ${RAPIDCHECK})
+    target_precompile_headers(${name}_test REUSE_FROM test_headers)
+    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+  endif()
+endfunction()

@@ -1,0 +1,3 @@
+perflet_library(base fmt::fmt Threads::Threads)
+set_source_files_properties(version.cpp PROPERTIES
+  COMPILE_DEFINITIONS PERFLET_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)

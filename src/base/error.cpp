@@ -1,0 +1,17 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+namespace perflet {
+
+Error Error::within(std::string_view context) const {
+  Error error = *this;
+  error.text_ = fmt::format("{}: {}", context, text_);
+  return error;
+}
+
+void Error::append_note(std::string_view note) {
+  for (const std::string_view line : lines(note)) text_.append("\n  ").append(line);
+}
+
+}  // namespace perflet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/fd.h"
+
+namespace perflet {
+
+// Reads until the end of the file. On failure, `errno` says why.
+std::optional<std::string> read_to_end(int fd);
+
+// For files that may well be absent, as those of /proc and /sys are. `errno` says why.
+std::optional<std::string> try_read_file(const std::string& path);
+
+std::string read_file(const std::string& path);
+
+// The trimmed content of a one-value file in /proc or /sys, or "" if it cannot be read.
+std::string read_setting(const std::string& path);
+
+// The sorted names in a folder; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+// `name` is what an error calls the file.
+void write_all(int fd, Bytes bytes, std::string_view name);
+
+// Opens `path` for reading only if it is a regular file: a FIFO would block, and opening a device
+// can act on it.
+Fd open_regular_file(const std::string& path);
+
+}  // namespace perflet

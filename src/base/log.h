@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string_view>
+#include <utility>
+
+// Diagnostics, which all go to stderr. Control characters in them are escaped, since names come
+// from files and processes that anyone may have made.
+namespace perflet::log {
+
+enum class Level { quiet, normal, verbose };
+
+void set_level(Level level);
+bool enabled(Level level);
+void write_line(std::string_view prefix, std::string_view text);
+
+// Something that makes the result less than what was asked for. `-q` does not hide it.
+template <class... Args>
+void warning(fmt::format_string<Args...> format, Args&&... args) {
+  write_line("warning: ", fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+  if (enabled(Level::normal)) write_line("", fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void verbose(fmt::format_string<Args...> format, Args&&... args) {
+  if (enabled(Level::verbose)) write_line("", fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace perflet::log

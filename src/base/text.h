@@ -1,0 +1,57 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/integers.h"
+
+namespace perflet {
+
+std::string_view trim(std::string_view text);
+
+// The non-empty pieces between any of the `separators`.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+inline std::vector<std::string_view> lines(std::string_view text) {
+  return split(text, "\n");
+}
+
+// What comes before and after the first `separator`. Without one, the second half is empty.
+std::pair<std::string_view, std::string_view> cut(std::string_view text,
+                                                  std::string_view separator);
+
+// The number that is the whole of `text`, if it fits. Decimal also accepts a `0x` prefix.
+template <std::integral Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  if (text.starts_with("0x") || text.starts_with("0X")) {
+    text.remove_prefix(2);
+    base = 16;
+  }
+  Integer value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, failure] = std::from_chars(text.data(), end, value, base);
+  return failure == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+}
+
+bool is_glob(std::string_view pattern);
+bool glob_matches(const std::string& pattern, const std::string& text);
+
+// "did you mean `a` or `b`?" for the names nearest to `typed`, or nothing if none is near.
+std::string suggest(std::string_view typed, std::span<const std::string> names);
+
+// Spells control characters other than newline and tab as \xNN, so a terminal does not obey them.
+std::string escape_controls(std::string_view text);
+
+// "1 sample", "2 samples".
+std::string count_of(u64 count, std::string_view noun);
+
+// "512 B", "1.5 MB".
+std::string size_in_words(u64 bytes);
+
+}  // namespace perflet

@@ -1,0 +1,41 @@
+#include "base/text.h"
+
+#include <gmock/gmock.h>
+
+namespace perflet {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Text, SplitDropsEmptyPieces) {
+  EXPECT_THAT(split(" a,, b ", ", "), ElementsAre("a", "b"));
+  EXPECT_THAT(split("", ","), ElementsAre());
+}
+
+TEST(Text, TrimHandlesBlankText) {
+  EXPECT_EQ(trim("\t a b\r\n"), "a b");
+  EXPECT_EQ(trim(" \n"), "");
+}
+
+TEST(Text, IntegersMustBeWholeAndFit) {
+  EXPECT_EQ(parse_integer<int>("0x1f"), 31);
+  EXPECT_EQ(parse_integer<int>("-7"), -7);
+  EXPECT_EQ(parse_integer<u8>("256"), std::nullopt);
+  EXPECT_EQ(parse_integer<u32>("-1"), std::nullopt);
+  EXPECT_EQ(parse_integer<int>("12k"), std::nullopt);
+  EXPECT_EQ(parse_integer<int>(""), std::nullopt);
+}
+
+TEST(Text, SuggestsOnlyNearNames) {
+  const std::vector<std::string> names{"cpu-clock", "task-clock", "sched:sched_switch"};
+  EXPECT_EQ(suggest("cpu-clok", names), "did you mean `cpu-clock`?");
+  EXPECT_EQ(suggest("sched_switch", names), "did you mean `sched:sched_switch`?");
+  EXPECT_EQ(suggest("banana", names), "");
+}
+
+TEST(Text, EscapesTerminalSequences) {
+  EXPECT_EQ(escape_controls("a\x1b[2J\n\xc3\xa9"), "a\\x1b[2J\n\xc3\xa9");
+}
+
+}  // namespace
+}  // namespace perflet

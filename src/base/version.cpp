@@ -1,0 +1,9 @@
+#include "base/version.h"
+
+namespace perflet {
+
+std::string_view version() {
+  return PERFLET_VERSION;
+}
+
+}  // namespace perflet
