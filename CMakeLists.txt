@@ -19,3 +19,7 @@ include(cmake/Library.cmake)
 foreach(folder base cli)
   add_subdirectory(src/${folder})
 endforeach()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
