@@ -16,7 +16,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
-foreach(folder base cli)
+foreach(folder base perfdata cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -1,0 +1,19 @@
+#include "base/byte_writer.h"
+
+namespace perflet {
+
+void ByteWriter::write_bytes(Bytes bytes) {
+  buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+}
+
+void ByteWriter::write_zeros(size_t count) {
+  buffer_.resize(buffer_.size() + count);
+}
+
+void ByteWriter::write_text(std::string_view text, size_t size) {
+  text = text.substr(0, size - 1);
+  write_bytes(bytes_of(text));
+  write_zeros(size - text.size());
+}
+
+}  // namespace perflet

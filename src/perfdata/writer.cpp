@@ -1,0 +1,104 @@
+#include "perfdata/writer.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "perfdata/features.h"
+
+namespace perflet::perfdata {
+namespace {
+
+void write_extent(ByteWriter& out, Extent extent) {
+  out.write<u64>(extent.offset);
+  out.write<u64>(extent.size);
+}
+
+// The events' ids and then the table that points at them, as they are stored at `offset`.
+Buffer encode_events(const Header& header, u64 offset) {
+  ByteWriter out(header.order);
+  for (const Event& event : header.events) {
+    for (const u64 id : event.ids) out.write<u64>(id);
+  }
+
+  const size_t length = attribute_length(header.events);
+  Extent ids{.offset = offset};
+  for (const Event& event : header.events) {
+    ids = {.offset = ids.end(), .size = event.ids.size() * sizeof(u64)};
+    event.attribute.encode(out, length);
+    write_extent(out, ids);
+  }
+  return out.release();
+}
+
+}  // namespace
+
+Writer::Writer(OutputFile& file, const Header& header)
+    : file_(file), first_events_(encode_events(header, file_header_size)) {
+  if (lseek(file.fd(), 0, SEEK_CUR) != 0) {
+    throw Error("cannot write a recording to {}: it is not a file of its own", file.path());
+  }
+
+  write(Buffer(file_header_size));
+  write_events(header);
+  data_.offset = size_;
+  file_.write_at(0, file_header({.order = header.order}));
+}
+
+void Writer::append(Bytes records) {
+  data_.size += write(records).size;
+}
+
+void Writer::finish(Header header) {
+  header.set(EventDescriptions{header.events});
+  write_features(header);
+
+  // A table that has grown no longer fits before the data.
+  if (encode_events(header, file_header_size) != first_events_) write_events(header);
+  file_.write_at(0, file_header(header));
+}
+
+Extent Writer::write(Bytes bytes) {
+  file_.write(bytes);
+  return {.offset = std::exchange(size_, size_ + bytes.size()), .size = bytes.size()};
+}
+
+void Writer::write_events(const Header& header) {
+  write(encode_events(header, size_));
+  event_entry_size_ = attribute_length(header.events) + sizeof(Extent);
+  event_table_.size = header.events.size() * event_entry_size_;
+  event_table_.offset = size_ - event_table_.size;
+}
+
+// Nothing points at the table of features: it directly follows the data.
+void Writer::write_features(const Header& header) {
+  ByteWriter out(header.order);
+  Extent section{.offset = size_ + header.features.size() * sizeof(Extent)};
+  for (const auto& [feature, bytes] : header.features) {
+    section = {.offset = section.end(), .size = bytes.size()};
+    write_extent(out, section);
+  }
+  for (const auto& [feature, bytes] : header.features) out.write_bytes(bytes);
+  write(out.bytes());
+}
+
+Buffer Writer::file_header(const Header& header) const {
+  std::array<u64, feature_bitmap_words> bitmap{};
+  for (const auto& [feature, bytes] : header.features) {
+    const u8 bit = std::to_underlying(feature);
+    bitmap[bit / 64] |= u64{1} << bit % 64;
+  }
+
+  ByteWriter out(header.order);
+  out.write<u64>(file_magic);
+  out.write<u64>(file_header_size);
+  out.write<u64>(event_entry_size_);
+  write_extent(out, event_table_);
+  write_extent(out, data_);
+  write_extent(out, {});  // The obsolete table of event types.
+  for (const u64 word : bitmap) out.write<u64>(word);
+  return out.release();
+}
+
+}  // namespace perflet::perfdata

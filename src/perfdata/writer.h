@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/output_file.h"
+#include "perfdata/file_layout.h"
+#include "perfdata/header.h"
+
+namespace perflet::perfdata {
+
+// Writes a recording in the file layout. Until `finish`, the file declares its events and no
+// data, which is how readers know to recover the records of a recorder that was killed.
+class Writer {
+ public:
+  // `file` is empty, and outlives the writer. Its owner chooses when to publish it.
+  Writer(OutputFile& file, const Header& header);
+
+  // Whole records, in the header's byte order. Nothing is buffered, so pass many at once.
+  void append(Bytes records);
+
+  // Stores the features, among them a description of the events. These may have gained ids or
+  // members since the start.
+  void finish(Header header);
+
+  // The bytes written so far.
+  u64 size() const { return size_; }
+
+ private:
+  Extent write(Bytes bytes);
+  void write_events(const Header& header);
+  void write_features(const Header& header);
+  Buffer file_header(const Header& header) const;
+
+  OutputFile& file_;
+  u64 size_ = 0;
+  u64 event_entry_size_ = 0;
+  Extent event_table_;
+  Extent data_;
+  Buffer first_events_;
+};
+
+}  // namespace perflet::perfdata
