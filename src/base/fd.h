@@ -26,11 +26,4 @@ class Fd {
   int descriptor_ = -1;
 };
 
-struct Pipe {
-  static Pipe create();
-
-  Fd reader;
-  Fd writer;
-};
-
 }  // namespace perflet

@@ -34,9 +34,8 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
     base = 16;
   }
   Integer value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, failure] = std::from_chars(text.data(), end, value, base);
-  return failure == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), value, base);
+  return failure == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
 }
 
 bool is_glob(std::string_view pattern);

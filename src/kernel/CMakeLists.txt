@@ -1,0 +1,1 @@
+perflet_library(kernel perfdata PkgConfig::libbpf)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/integers.h"
+
+namespace perflet::kernel {
+
+// One item of `-e`, as written:
+//
+//   item := name [ "/" term { "," term } "/" [ modifiers ] | ":" modifiers ]
+//   name := word | subsystem ":" event | path
+struct EventRequest {
+  enum class Kind { named, tracepoint, scriptlet };
+
+  Kind kind = Kind::named;
+  std::string name;
+
+  // The item as typed, less the name. perf shows events by their full spelling.
+  std::string suffix;
+
+  // Modifiers. With none of the first three, every mode is recorded.
+  bool user = false;
+  bool kernel = false;
+  bool hypervisor = false;
+  int precision = 0;
+  bool best_precision = false;
+
+  // Terms.
+  std::optional<std::string> label;
+  std::optional<u64> period;
+  std::optional<u64> frequency;
+  std::optional<bool> inherit;
+
+  // The `--filter` that followed.
+  std::string filter;
+
+  bool names_a_mode() const { return user || kernel || hypervisor; }
+};
+
+// Paths can hold any character of the syntax, so `is_file` settles where one ends.
+std::vector<EventRequest> parse_events(std::string_view text,
+                                       const std::function<bool(const std::string&)>& is_file);
+
+}  // namespace perflet::kernel

@@ -1,0 +1,94 @@
+#include "kernel/named_events.h"
+
+#include <fmt/format.h>
+#include <linux/perf_event.h>
+
+#include <array>
+#include <map>
+
+#include "base/text.h"
+
+namespace perflet::kernel {
+namespace {
+
+using Table = std::map<std::string, EventCode, std::less<>>;
+
+// Each list is in the order of the kernel's numbers, and each entry holds an event's aliases.
+constexpr std::array hardware_events{
+    "cycles cpu-cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branches branch-instructions",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend idle-cycles-frontend",
+    "stalled-cycles-backend idle-cycles-backend",
+    "ref-cycles",
+};
+
+constexpr std::array software_events{
+    "cpu-clock",
+    "task-clock",
+    "page-faults faults",
+    "context-switches cs",
+    "cpu-migrations migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "dummy",
+    "bpf-output",
+    "cgroup-switches",
+};
+
+constexpr std::array caches{"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
+constexpr std::array cache_accesses{"loads", "stores", "prefetches"};
+constexpr std::array cache_misses{"load-misses", "store-misses", "prefetch-misses"};
+
+void add_events(Table& table, u32 type, std::span<const char* const> events) {
+  for (u64 config = 0; config < events.size(); ++config) {
+    for (const auto alias : split(events[config], " ")) {
+      table.emplace(alias, EventCode{type, config});
+    }
+  }
+}
+
+void add_cache_events(Table& table) {
+  constexpr u64 miss = u64{PERF_COUNT_HW_CACHE_RESULT_MISS} << 16;
+  for (u64 cache = 0; cache < caches.size(); ++cache) {
+    for (u64 operation = 0; operation < cache_accesses.size(); ++operation) {
+      const u64 config = cache | operation << 8;
+      table[fmt::format("{}-{}", caches[cache], cache_accesses[operation])] = {PERF_TYPE_HW_CACHE,
+                                                                               config};
+      table[fmt::format("{}-{}", caches[cache], cache_misses[operation])] = {PERF_TYPE_HW_CACHE,
+                                                                             config | miss};
+    }
+  }
+}
+
+const Table& all_events() {
+  static const Table events = [] {
+    Table table;
+    add_events(table, PERF_TYPE_HARDWARE, hardware_events);
+    add_events(table, PERF_TYPE_SOFTWARE, software_events);
+    add_cache_events(table);
+    return table;
+  }();
+  return events;
+}
+
+}  // namespace
+
+std::optional<EventCode> find_named_event(std::string_view name) {
+  const auto found = all_events().find(name);
+  return found != all_events().end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::vector<std::string> named_events() {
+  std::vector<std::string> names;
+  for (const auto& [name, code] : all_events()) names.push_back(name);
+  return names;
+}
+
+}  // namespace perflet::kernel
