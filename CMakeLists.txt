@@ -14,9 +14,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
-foreach(folder base perfdata cli)
+foreach(folder base perfdata binary kernel scriptlet record cli)
   add_subdirectory(src/${folder})
 endforeach()
 

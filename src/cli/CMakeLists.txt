@@ -1,4 +1,4 @@
-perflet_library(cli base)
+perflet_library(cli record)
 
 add_executable(perflet main.cpp)
 target_link_libraries(perflet PRIVATE cli)

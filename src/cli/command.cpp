@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/program.h"
 
 namespace perflet::cli {
 namespace {
@@ -24,7 +25,8 @@ class OptionTable {
       names_.push_back(
           {option.name.c_str(), takes_value ? required_argument : no_argument, nullptr, code++});
     }
-    for (const std::string_view flag : split(command.lacks, " ")) lacking_.emplace_back(flag);
+    const auto lacking = split(command.lacks, " ");
+    lacking_.assign(lacking.begin(), lacking.end());
     for (const std::string& flag : lacking_) {
       if (flag.starts_with("--")) names_.push_back({&flag[2], optional_argument, nullptr, '?'});
     }
@@ -81,9 +83,8 @@ void apply(const Option& option, int code) {
 int execute(const Command& command, std::span<const std::string> arguments) {
   std::vector<std::string> words{command.name};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  std::vector<char*> argv;
-  argv.reserve(words.size());
-  for (std::string& word : words) argv.push_back(word.data());
+  std::vector<char*> argv = argv_of(words);
+  argv.pop_back();
 
   const OptionTable table(command);
   const std::string hint = fmt::format("`perflet {} --help` lists the options", command.name);

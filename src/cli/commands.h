@@ -5,5 +5,7 @@
 namespace perflet::cli {
 
 // Each is defined in the file of its name.
+Command compile_command();
+Command record_command();
 
 }  // namespace perflet::cli

@@ -9,7 +9,7 @@ namespace perflet::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {};
+  return {record_command(), compile_command()};
 }
 
 std::string overview(std::span<const Command> commands) {

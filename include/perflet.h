@@ -1,0 +1,50 @@
+// Everything that a scriptlet needs: SEC, the map macros, the kernel's BPF functions and
+// constants, errno values and short integer types.
+// SPDX-License-Identifier: MIT
+#ifndef PERFLET_H
+#define PERFLET_H
+
+// <vmlinux.h> and <linux/bpf.h> define the same types, so a file gets one or the other. perflet
+// defines this macro for a scriptlet that asks for <vmlinux.h>, wherever it does so.
+#if defined(PERFLET_WITH_VMLINUX) && !defined(__VMLINUX_H__)
+#include <vmlinux.h>
+#endif
+
+#ifndef __VMLINUX_H__
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stddef.h>
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s8 s8;
+typedef __s16 s16;
+typedef __s32 s32;
+typedef __s64 s64;
+#endif
+
+#include <asm/errno.h>
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+// What a program on syscalls:sys_enter_* or raw_syscalls:sys_enter receives. Read only as many
+// arguments as the system call has.
+struct perflet_sys_enter {
+  u64 reserved;
+  int nr;
+  unsigned long args[6];
+};
+
+// What a program on syscalls:sys_exit_* or raw_syscalls:sys_exit receives.
+struct perflet_sys_exit {
+  u64 reserved;
+  int nr;
+  long ret;
+};
+
+// Whether a thread is one of those being recorded. `tid` is the kernel's own id, as tracepoints
+// and bpf_get_current_pid_tgid() give it.
+static long (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
+
+#endif

@@ -1,0 +1,55 @@
+#include <filesystem>
+
+#include "base/output_file.h"
+#include "cli/commands.h"
+#include "cli/compiler_options.h"
+#include "scriptlet/scriptlet.h"
+
+namespace perflet::cli {
+namespace {
+
+struct Settings {
+  std::string output;
+  scriptlet::CompileOptions compiler;
+};
+
+int run(const Settings& settings, std::span<const std::string> operands) {
+  if (operands.size() != 1) throw Error::usage("`perflet compile` takes one C file");
+  const std::string& source = operands[0];
+  const std::string output =
+      settings.output.empty()
+          ? std::filesystem::path(source).filename().replace_extension(".o").string()
+          : settings.output;
+  if (std::error_code absent; std::filesystem::equivalent(source, output, absent)) {
+    throw Error::usage("the object would overwrite its source, {}", source);
+  }
+
+  const std::string object =
+      compile(source, scriptlet::InstructionSet::portable, settings.compiler);
+  const scriptlet::Scriptlet checked(source, object);
+
+  OutputFile file = OutputFile::create(output, 0666);
+  file.write(bytes_of(object));
+  file.publish(OutputFile::Previous::replace);
+  return 0;
+}
+
+}  // namespace
+
+Command compile_command() {
+  auto settings = std::make_shared<Settings>();
+  return {
+      .name = "compile",
+      .summary = "Build a scriptlet for machines that have no compiler",
+      .operands = "FILE.c",
+      .options = {{'o', "output", "FILE", "Write the object here (default: FILE.o)",
+                   assign(settings->output)},
+                  clang_path_option(settings->compiler),
+                  clang_opt_option(settings->compiler),
+                  quiet_option(),
+                  verbose_option()},
+      .run = [settings](auto operands) { return run(*settings, operands); },
+  };
+}
+
+}  // namespace perflet::cli

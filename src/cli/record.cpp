@@ -1,0 +1,155 @@
+#include "record/record.h"
+
+#include <bit>
+#include <filesystem>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/compiler_options.h"
+#include "kernel/cpus.h"
+
+namespace perflet::cli {
+namespace {
+
+constexpr std::string_view perf_options =
+    "-b -B -d -D -g -G -I -j -k -n -N -P -r -R -s -S -T -u -W -z --affinity --aio --all-cgroups "
+    "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
+    "--buildid-mmap --call-graph --cgroup --clockid --code-page-size --compression-level --control "
+    "--data --data-page-size --debuginfod --delay --exclude-perf --group --intr-regs --kcore "
+    "--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
+    "--no-buildid --no-buildid-cache --no-samples --num-thread-synthesize --off-cpu --overwrite "
+    "--per-thread --period --phys-data --proc-map-timeout --raw-samples --realtime --running-time "
+    "--sample-cpu --sample-identifier --setup-filter --snapshot --stat --strict-freq "
+    "--switch-events --switch-max-files --switch-output --switch-output-event --synth "
+    "--tail-synthesize --threads --timestamp --timestamp-boundary --timestamp-filename "
+    "--transaction --uid --user-callchains --user-regs --vmlinux --weight";
+
+struct Settings : record::Options {
+  // Where the events of the last -e start; a --filter applies to all of them.
+  size_t latest_events = 0;
+
+  void add_events(const std::string& text) {
+    latest_events = events.size();
+    const auto is_file = [](const std::string& path) {
+      std::error_code unreadable;
+      return std::filesystem::is_regular_file(path, unreadable);
+    };
+    std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(events));
+  }
+
+  void add_filter(const std::string& filter) {
+    if (events.empty()) throw Error::usage("it must follow the -e that it applies to");
+    for (kernel::EventRequest& event : std::span(events).subspan(latest_events)) {
+      event.filter =
+          event.filter.empty() ? filter : fmt::format("({}) && ({})", event.filter, filter);
+    }
+  }
+};
+
+void add_ids(std::string_view text, std::vector<pid_t>& ids) {
+  const auto words = split(text, ", \n");
+  if (words.empty()) throw Error::usage("the list is empty");
+  for (const std::string_view id : words) ids.push_back(positive_number<pid_t>(id));
+}
+
+std::vector<int> parse_cpus(std::string_view text) {
+  auto cpus = kernel::parse_cpu_list(text);
+  if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
+  return std::move(*cpus);
+}
+
+// A number of pages, or a size such as 4M.
+size_t parse_ring_pages(std::string_view text) {
+  constexpr std::string_view units = "BKMG";
+  const size_t unit =
+      text.empty() ? units.npos : units.find(static_cast<char>(std::toupper(text.back())));
+  if (unit == units.npos) return std::bit_ceil<size_t>(positive_number<u32>(text));
+
+  const size_t bytes = size_t{positive_number<u32>(text.substr(0, text.size() - 1))} << (10 * unit);
+  return std::bit_ceil(round_up(bytes, kernel::page_size()) / kernel::page_size());
+}
+
+void check(const record::Options& options) {
+  const auto exclude = [](bool both, std::string_view first, std::string_view second) {
+    if (both) throw Error::usage("{} and {} exclude each other", first, second);
+  };
+  exclude(options.frequency && options.period, "-F", "-c");
+  exclude(!options.pids.empty() && !options.tids.empty(), "-p", "-t");
+  exclude(options.all_cpus && !options.pids.empty(), "-a", "-p");
+  exclude(options.all_cpus && !options.tids.empty(), "-a", "-t");
+  if (options.run_as && options.command.empty()) throw Error::usage("--run-as needs a command");
+  if (options.output == "-") throw Error::usage("recording to a pipe, `-o -`, is not supported");
+}
+
+void report(const record::Summary& summary, const std::string& path) {
+  if (summary.lost_samples > 0) {
+    const u64 all = summary.samples + summary.lost_samples;
+    log::warning("lost {} of {} ({:.1f}%) to full ring buffers; -m makes them larger",
+                 summary.lost_samples, count_of(all, "sample"),
+                 100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all));
+  }
+  log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"), path,
+            size_in_words(summary.file_size));
+}
+
+int run(record::Options& options, std::span<const std::string> command) {
+  options.command.assign(command.begin(), command.end());
+  check(options);
+
+  const record::Outcome outcome = record::record(options);
+  if (!options.dry_run) report(outcome.summary, options.output);
+  return outcome.exit_status;
+}
+
+std::vector<Option> options_for(Settings& s) {
+  using Text = const std::string&;
+  return {
+      {'e', "event", "EVENTS", "Record these events, or those that FILE.c or FILE.o keeps",
+       [&](Text text) { s.add_events(text); }},
+      {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints",
+       [&](Text text) { s.add_filter(text); }},
+      {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000)",
+       [&](Text text) {
+         s.frequency = text == "max" ? Settings::highest_frequency : positive_number<s64>(text);
+       }},
+      {'c', "count", "N", "Sample one in every N events",
+       [&](Text text) { s.period = positive_number<s64>(text); }},
+      {'p', "pid", "PIDS", "Record these running processes",
+       [&](Text text) { add_ids(text, s.pids); }},
+      {'t', "tid", "TIDS", "Record just these running threads",
+       [&](Text text) { add_ids(text, s.tids); }},
+      {'a', "all-cpus", "", "Record the whole system (the default without a command)",
+       set(s.all_cpus)},
+      {'C', "cpu", "CPUS", "Record what runs on these CPUs",
+       [&](Text text) { s.cpus = parse_cpus(text); }},
+      {'i', "no-inherit", "", "Leave out new threads and child processes",
+       [&](Text) { s.inherit = false; }},
+      {0, "run-as", "USER", "Run the command as this user",
+       [&](Text text) { s.run_as = User::find(text); }},
+      {'o', "output", "FILE", "Write the recording here (default: perf.data)", assign(s.output)},
+      {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
+       [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
+      clang_path_option(s.compiler),
+      clang_opt_option(s.compiler),
+      {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)},
+      quiet_option(),
+      verbose_option(),
+  };
+}
+
+}  // namespace
+
+Command record_command() {
+  auto settings = std::make_shared<Settings>();
+  return {
+      .name = "record",
+      .summary = "Record events, filtered by scriptlets, into perf.data",
+      .operands = "[-- COMMAND...]",
+      .runs_a_program = true,
+      .options = options_for(*settings),
+      .lacks = perf_options,
+      .run = [settings](auto command) { return run(*settings, command); },
+  };
+}
+
+}  // namespace perflet::cli

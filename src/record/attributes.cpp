@@ -1,0 +1,107 @@
+#include "record/attributes.h"
+
+#include <algorithm>
+
+#include "kernel/perf_event.h"
+#include "record/clock.h"
+
+namespace perflet::record {
+namespace {
+
+constexpr u64 default_frequency = 4000;
+
+// Those that are also in the trailer of every other record.
+constexpr u64 trailer_fields =
+    PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+
+perf_event_attr common_attribute(kernel::EventCode code, u64 fields) {
+  perf_event_attr attribute{.type = code.type, .config = code.config, .sample_type = fields};
+  attribute.disabled = 1;
+  attribute.sample_id_all = 1;
+  attribute.exclude_guest = 1;
+  attribute.use_clockid = 1;
+  attribute.clockid = record_clock;
+  kernel::count_losses(attribute);
+  return attribute;
+}
+
+void follow(const Target& target, perf_event_attr& attribute) {
+  attribute.inherit = target.inherit && target.kind != Target::Kind::system ? 1 : 0;
+  attribute.enable_on_exec = target.kind == Target::Kind::command ? 1 : 0;
+}
+
+void set_rate(const kernel::EventRequest& request, const Options& options, u64 highest_frequency,
+              perf_event_attr& attribute) {
+  using Kind = kernel::EventRequest::Kind;
+  std::optional<u64> period = request.period;
+  std::optional<u64> frequency = request.frequency;
+  if (!period && !frequency) {
+    period = options.period;
+    if (request.kind != Kind::scriptlet) frequency = options.frequency;
+  }
+  if (!period && !frequency && request.kind != Kind::named) period = 1;
+
+  attribute.freq = period ? 0 : 1;
+  attribute.sample_period =
+      period.value_or(std::min(frequency.value_or(default_frequency), highest_frequency));
+
+  // Asked for the period of a software event, the kernel ignores a fixed one and samples every hit.
+  if (!period || request.kind == Kind::scriptlet ||
+      (period == 1 && request.kind == Kind::tracepoint)) {
+    attribute.sample_type |= PERF_SAMPLE_PERIOD;
+  }
+}
+
+}  // namespace
+
+perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::EventCode code,
+                              const Options& options, const Target& target, u64 highest_frequency) {
+  perf_event_attr attribute =
+      common_attribute(code, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+  if (code.type == PERF_TYPE_TRACEPOINT) attribute.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
+  if (target.kind == Target::Kind::system || !options.cpus.empty())
+    attribute.sample_type |= PERF_SAMPLE_CPU;
+  set_rate(request, options, highest_frequency, attribute);
+
+  follow(target, attribute);
+  if (request.inherit) attribute.inherit = *request.inherit ? 1 : 0;
+
+  if (request.names_a_mode()) {
+    attribute.exclude_user = request.user ? 0 : 1;
+    attribute.exclude_kernel = request.kernel ? 0 : 1;
+    attribute.exclude_hv = request.hypervisor ? 0 : 1;
+  }
+  attribute.precise_ip = request.precision;
+  return attribute;
+}
+
+perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target) {
+  perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
+                                               first.sample_type & trailer_fields);
+  attribute.sample_period = 1;
+  attribute.exclude_kernel = 1;
+  attribute.exclude_hv = 1;
+  follow(target, attribute);
+  add_tracking(attribute);
+  return attribute;
+}
+
+perf_event_attr output_attribute(const perf_event_attr& site) {
+  perf_event_attr attribute =
+      common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT}, site.sample_type);
+  attribute.sample_period = 1;
+  attribute.read_format = 0;
+  attribute.disabled = 0;
+  return attribute;
+}
+
+void add_tracking(perf_event_attr& attribute) {
+  attribute.mmap = 1;
+  attribute.mmap2 = 1;
+  attribute.comm = 1;
+  attribute.comm_exec = 1;
+  attribute.task = 1;
+  attribute.ksymbol = 1;
+}
+
+}  // namespace perflet::record

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "kernel/named_events.h"
+#include "record/options.h"
+#include "record/target.h"
+
+// The attributes of a recording's events, as functions of what was asked for.
+namespace perflet::record {
+
+// `highest_frequency` is the kernel's limit.
+perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::EventCode code,
+                              const Options& options, const Target& target, u64 highest_frequency);
+
+// For the event that takes no samples, and reports tasks and mappings on behalf of `first`.
+perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target);
+
+// For the event through which scriptlets send the samples that are described as `site`.
+perf_event_attr output_attribute(const perf_event_attr& site);
+
+// Asks for the records about tasks and mappings.
+void add_tracking(perf_event_attr& attribute);
+
+}  // namespace perflet::record

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <limits>
+#include <span>
+
+#include "kernel/ring.h"
+#include "perfdata/writer.h"
+#include "record/kept_samples.h"
+#include "record/mapped_files.h"
+
+namespace perflet::record {
+
+// Moves records from the rings to the file. They need no sorting: each pass over the rings ends
+// with a marker, by which readers put them in order.
+class Drain {
+ public:
+  struct Totals {
+    u64 samples = 0;
+    u64 first_sample_time = std::numeric_limits<u64>::max();
+    u64 last_sample_time = 0;
+
+    // Records of any kind, as far as the rings have told of them.
+    u64 lost_records = 0;
+  };
+
+  // `first` is the attribute of the recording's first event.
+  Drain(const perf_event_attr& first, KeptSamples kept, MappedFiles& files,
+        perfdata::Writer& writer);
+
+  void run(std::span<kernel::Ring> rings);
+
+  const Totals& totals() const { return totals_; }
+
+ private:
+  void write(MutableBytes records);
+  void inspect(const perfdata::Record& record);
+
+  // Samples of all events agree up to their time, and the first has the side-band records.
+  perfdata::SampleLayout layout_;
+  KeptSamples kept_;
+  MappedFiles& files_;
+  perfdata::Writer& writer_;
+  std::unique_ptr<std::byte[]> buffer_;
+  Totals totals_;
+};
+
+}  // namespace perflet::record

@@ -1,0 +1,118 @@
+#include "record/initial_state.h"
+
+#include <sys/mman.h>
+
+#include <set>
+
+#include "base/log.h"
+#include "kernel/kernel_code.h"
+#include "kernel/processes.h"
+#include "record/clock.h"
+
+namespace perflet::record {
+namespace {
+
+using namespace perfdata;
+
+Mmap kernel_mapping(const kernel::CodeRange& code, std::string_view path, u64 file_offset) {
+  return {.cpu_mode = PERF_RECORD_MISC_KERNEL,
+          .pid = no_id,
+          .start = code.start,
+          .length = code.size,
+          .file_offset = file_offset,
+          .path = path};
+}
+
+// Returns whether there were any.
+bool describe_mappings(pid_t pid, pid_t tid, RecordBuffer& records, MappedFiles& files) {
+  const std::vector<kernel::CodeMapping> mappings = kernel::code_mappings_of(tid);
+  for (const kernel::CodeMapping& mapping : mappings) {
+    records.add(
+        Mmap2{.map = {.pid = pid,
+                      .tid = pid,
+                      .start = mapping.start,
+                      .length = mapping.end - mapping.start,
+                      .file_offset = mapping.file_offset,
+                      .path = mapping.path.empty() ? std::string_view("//anon") : mapping.path},
+              .device_major = mapping.device_major,
+              .device_minor = mapping.device_minor,
+              .inode = mapping.inode,
+              .protection = mapping.protection,
+              .flags = static_cast<u32>(mapping.shared ? MAP_SHARED : MAP_PRIVATE)});
+    files.add(mapping.path, mapping.inode, now(record_clock));
+  }
+  return !mappings.empty();
+}
+
+void describe_thread(const kernel::Thread& thread, RecordBuffer& records) {
+  const pid_t creator = thread.tid == thread.pid ? thread.parent : thread.pid;
+  records.add(Fork{.pid = thread.pid,
+                   .parent_pid = creator,
+                   .tid = thread.tid,
+                   .parent_tid = creator,
+                   .is_synthesized = true});
+  records.add(Comm{.pid = thread.pid, .tid = thread.tid, .name = thread.name});
+}
+
+void describe_process(pid_t pid, RecordBuffer& records, MappedFiles& files) {
+  std::vector<pid_t> threads = kernel::threads_of(pid);
+  std::ranges::stable_partition(threads, [&](pid_t tid) { return tid == pid; });
+  for (const pid_t tid : threads) {
+    if (const auto thread = kernel::find_thread(tid)) describe_thread(*thread, records);
+  }
+  // The first thread shows no mappings once it has exited, though the others may run on.
+  for (const pid_t tid : threads) {
+    if (describe_mappings(pid, tid, records, files)) break;
+  }
+}
+
+std::set<pid_t> running_processes(const Target& target) {
+  std::set<pid_t> pids;
+  for (const pid_t id :
+       target.kind == Target::Kind::system ? kernel::all_processes() : target.ids) {
+    if (target.kind != Target::Kind::threads) {
+      pids.insert(id);
+    } else if (const auto thread = kernel::find_thread(id)) {
+      pids.insert(thread->pid);
+    }
+  }
+  return pids;
+}
+
+}  // namespace
+
+void describe_kernel_code(RecordBuffer& records) {
+  const auto text = kernel::kernel_text();
+  if (!text) {
+    log::warning(
+        "kernel addresses are hidden, so samples in the kernel will have no names\n"
+        "  run perflet with sudo, or see kernel.kptr_restrict");
+    return;
+  }
+  // The name ends with a symbol and the offset is its address, which tells readers the KASLR shift.
+  records.add(kernel_mapping(*text, "[kernel.kallsyms]" + text->name, text->start));
+  for (const kernel::CodeRange& module : kernel::loaded_modules()) {
+    records.add(kernel_mapping(module, "[" + module.name + "]", 0));
+  }
+  for (const kernel::CodeRange& function : kernel::bpf_functions()) {
+    records.add(Ksymbol{.address = function.start,
+                        .length = static_cast<u32>(function.size),
+                        .name = function.name});
+  }
+}
+
+void describe_target(const Target& target, RecordBuffer& records, MappedFiles& files) {
+  ThreadMap threads;
+  for (const pid_t tid : target.threads()) threads.threads.push_back({.tid = tid});
+  records.add(threads);
+  records.add(CpuMap{target.cpus});
+
+  if (target.kind == Target::Kind::command) {
+    // A sample can come between the exec's enabling the events and its naming the task.
+    records.add(Comm{.pid = target.ids[0], .tid = target.ids[0], .name = "perf-exec"});
+    return;
+  }
+  for (const pid_t pid : running_processes(target)) describe_process(pid, records, files);
+}
+
+}  // namespace perflet::record

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "perfdata/record_buffer.h"
+#include "record/mapped_files.h"
+#include "record/target.h"
+
+// The kernel reports only changes. These make up the records for what is there at the start.
+namespace perflet::record {
+
+void describe_kernel_code(perfdata::RecordBuffer& records);
+
+void describe_target(const Target& target, perfdata::RecordBuffer& records, MappedFiles& files);
+
+}  // namespace perflet::record

@@ -1,0 +1,61 @@
+#include "record/kept_samples.h"
+
+#include <algorithm>
+
+namespace perflet::record {
+
+KeptSamples::KeptSamples(const OpenEvents::Source& output,
+                         const scriptlet::Installation& scriptlets)
+    : layout_(output.attribute), sites_(scriptlets.sites()), names_(output.attribute) {
+  for (const auto& descriptor : output.descriptors) output_ids_.push_back(descriptor.id);
+  std::ranges::sort(output_ids_);
+  for (size_t site = 0; site < sites_.size(); ++site) site_ids_.push_back(scriptlets.id_of(site));
+}
+
+size_t KeptSamples::restore(const perfdata::Record& sample, std::byte* out) {
+  const auto& at = layout_.offsets();
+  const size_t raw_start = at.end + sizeof(u32);
+  const Bytes raw = sample.bytes().subspan(raw_start);
+  const auto kept = load<perflet_kept>(raw.data());
+  const scriptlet::RecordShape& shape = sites_[kept.site].shape;
+
+  auto header = load<perf_event_header>(sample.bytes().data());
+  std::memmove(out, sample.bytes().data(), at.end);
+  const size_t end =
+      raw_start + shape.restore(raw.subspan(sizeof kept), kept.record_size, out + raw_start);
+  header.size = round_up(end, sizeof(u64));
+  std::memset(out + end, 0, header.size - end);
+
+  store<u32>(out + at.end, header.size - raw_start);
+  store<u64>(out + at.period, shape.period_of(out + raw_start));
+  if (at.id != 0) store<u64>(out + at.id, site_ids_[kept.site]);
+  if (shape.is_system_call()) {
+    store<u64>(out + at.ip, kept.user_address);
+    header.misc = PERF_RECORD_MISC_USER;
+  }
+  store(out, header);
+
+  if (kept.comm[0] != '\0') name_task(out, {kept.comm, strnlen(kept.comm, sizeof kept.comm)});
+  return header.size;
+}
+
+void KeptSamples::name_task(const std::byte* sample, std::string_view name) {
+  constexpr size_t most_names = 100'000;
+
+  const auto& at = layout_.offsets();
+  const perfdata::SampleId origin{.pid = load<s32>(sample + at.tid),
+                                  .tid = load<s32>(sample + at.tid + sizeof(s32)),
+                                  .time = load<u64>(sample + at.time),
+                                  .id = output_ids_.front(),
+                                  .cpu = load<s32>(sample + at.cpu)};
+  // 0 is the idle task, and any task that perflet's PID namespace has no number for.
+  if (origin.tid <= 0) return;
+  if (known_names_.size() == most_names) known_names_.clear();
+
+  std::string& known = known_names_[{origin.cpu, origin.tid}];
+  if (known == name) return;
+  known = name;
+  names_.add(perfdata::Comm{.pid = origin.pid, .tid = origin.tid, .name = name}, origin);
+}
+
+}  // namespace perflet::record

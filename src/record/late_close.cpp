@@ -1,0 +1,43 @@
+#include "record/late_close.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <fcntl.h>
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace perflet::record {
+namespace {
+
+[[noreturn]] void hold_until_closed(int lifeline, std::span<const int> sorted_descriptors) {
+  unsigned next = 0;
+  for (const unsigned kept : sorted_descriptors) {
+    if (kept > next) close_range(next, kept - 1, 0);
+    next = kept + 1;
+  }
+  close_range(next, ~0U, 0);
+
+  setsid();
+  prctl(PR_SET_NAME, "perflet-close");
+  char nothing = 0;
+  const bool waited = chdir("/") == 0 && read(lifeline, &nothing, 1) == 0;
+  _exit(waited ? 0 : 1);
+}
+
+}  // namespace
+
+void LateClose::take_copies(std::vector<int> descriptors) {
+  std::erase(descriptors, -1);
+  std::array<int, 2> ends{};
+  if (descriptors.empty() || pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  const Fd far_end(ends[0]);
+  lifeline_ = Fd(ends[1]);
+
+  descriptors.push_back(far_end.get());
+  std::ranges::sort(descriptors);
+  if (fork() == 0) hold_until_closed(far_end.get(), descriptors);
+}
+
+}  // namespace perflet::record

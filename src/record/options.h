@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/user.h"
+#include "kernel/event_syntax.h"
+#include "scriptlet/compile.h"
+
+namespace perflet::record {
+
+struct Options {
+  // Stands for the most that the kernel allows.
+  static constexpr u64 highest_frequency = -1;
+
+  // None means the default event.
+  std::vector<kernel::EventRequest> events;
+  std::optional<u64> frequency;
+  std::optional<u64> period;
+
+  // The command is what is recorded, unless one of the four after it is set. It then only
+  // decides for how long.
+  std::vector<std::string> command;
+  std::vector<pid_t> pids;
+  std::vector<pid_t> tids;
+  std::vector<int> cpus;
+  bool all_cpus = false;
+
+  bool inherit = true;
+  std::optional<User> run_as;
+
+  std::string output = "perf.data";
+  std::optional<size_t> ring_pages;
+
+  scriptlet::CompileOptions compiler;
+  bool dry_run = false;
+};
+
+}  // namespace perflet::record

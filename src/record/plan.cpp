@@ -1,0 +1,157 @@
+#include "record/plan.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "kernel/privilege.h"
+#include "record/attributes.h"
+
+namespace perflet::record {
+namespace {
+
+using kernel::EventRequest;
+
+// Whether the kernel takes the event on perflet itself. If not, `errno` says why.
+bool is_accepted(perf_event_attr attribute) {
+  attribute.read_format = 0;
+  return kernel::PerfEvent::open(attribute, {.tid = kernel::Place::this_thread}).has_value();
+}
+
+// An ordinary user may be allowed to sample only user space. As perf does, the name then says so.
+void settle_modes(PlannedEvent& event, const EventRequest& request) {
+  if (request.names_a_mode() || is_accepted(event.attribute) || errno != EACCES) return;
+
+  event.attribute.exclude_kernel = 1;
+  event.attribute.exclude_hv = 1;
+  if (!request.label) event.name += request.suffix.empty() ? ":u" : "u";
+}
+
+void settle_precision(perf_event_attr& attribute) {
+  attribute.precise_ip = 3;
+  while (attribute.precise_ip > 0 && !is_accepted(attribute)) --attribute.precise_ip;
+}
+
+// The kernel applies none of these to the samples that a program sends.
+void check_scriptlet_request(const EventRequest& request) {
+  const auto refuse = [&](std::string_view what, std::string_view instead) {
+    throw Error::usage("{} cannot be applied to the scriptlet {}", what, request.name)
+        .note("{}", instead);
+  };
+  if (!request.filter.empty()) refuse("--filter", "write the condition in the scriptlet");
+  if (request.names_a_mode() || request.precision != 0 || request.best_precision) {
+    refuse(fmt::format("the modifier in `{}`", request.suffix),
+           "write the condition in the scriptlet");
+  }
+  if (request.frequency) refuse("the term `freq`", "period=N samples one in N kept events");
+  if (request.inherit) refuse("the term `inherit`", "--no-inherit applies to all events");
+}
+
+}  // namespace
+
+Plan::Plan(const Options& options, const Target& target, scriptlet::Installation& scriptlets)
+    : options_(options),
+      target_(target),
+      highest_frequency_(
+          kernel::sysctl("perf_event_max_sample_rate").value_or(std::numeric_limits<int>::max())) {
+  check_frequency();
+  if (options.events.empty()) add_default();
+  for (const EventRequest& request : options.events) {
+    if (request.kind == EventRequest::Kind::scriptlet) {
+      add_scriptlet(request, scriptlets);
+    } else if (request.kind == EventRequest::Kind::tracepoint) {
+      for (const auto& tracepoint : tracefs().find(request.name))
+        add_tracepoint(request, tracepoint);
+    } else {
+      add_named(request);
+    }
+  }
+
+  if (events_.size() == 1) return;
+  for (PlannedEvent& event : events_) event.attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
+}
+
+bool Plan::samples_kernel() const {
+  return std::ranges::any_of(
+      events_, [](const PlannedEvent& event) { return event.attribute.exclude_kernel == 0; });
+}
+
+const kernel::Tracefs& Plan::tracefs() {
+  return tracefs_ ? *tracefs_ : tracefs_.emplace();
+}
+
+PlannedEvent Plan::plan(const EventRequest& request, const std::string& name,
+                        kernel::EventCode code) const {
+  const bool is_scriptlet = request.kind == EventRequest::Kind::scriptlet;
+  return {.name = request.label.value_or(is_scriptlet ? name : name + request.suffix),
+          .attribute = attribute_for(request, code, options_, target_, highest_frequency_),
+          .filter = request.filter};
+}
+
+void Plan::add_default() {
+  add_named({.name = "cycles", .best_precision = true});
+  if (is_accepted(events_[0].attribute)) return;
+
+  log::verbose("no counter samples cycles here; using cpu-clock");
+  events_.clear();
+  add_named({.name = "cpu-clock"});
+}
+
+void Plan::add_named(const EventRequest& request) {
+  const auto code = kernel::find_named_event(request.name);
+  if (!code) {
+    std::vector<std::string> names = kernel::named_events();
+    try {
+      std::ranges::move(tracefs().all_names(), std::back_inserter(names));
+    } catch (const Error& error) {
+      log::verbose("tracepoints are not among the suggestions: {}", error.what());
+    }
+    throw Error("unknown event `{}`", request.name).note("{}", suggest(request.name, names));
+  }
+  if (!request.filter.empty()) {
+    throw Error::usage("--filter applies to tracepoints, and `{}` is not one", request.name);
+  }
+
+  PlannedEvent& event = events_.emplace_back(plan(request, request.name, *code));
+  settle_modes(event, request);
+  if (request.best_precision) settle_precision(event.attribute);
+}
+
+void Plan::add_tracepoint(const EventRequest& request, const kernel::Tracepoint& tracepoint) {
+  events_.push_back(plan(request, tracepoint.name(), {PERF_TYPE_TRACEPOINT, tracepoint.format.id}));
+  tracepoints_.push_back(tracepoint);
+}
+
+void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {
+  check_scriptlet_request(request);
+  scriptlet::require_bpf_privilege();
+
+  const size_t first = scriptlets.sites().size();
+  const u64 period = request.period.value_or(options_.period.value_or(1));
+  scriptlets.add(request.name, period, options_.compiler, tracefs());
+  for (size_t site = first; site < scriptlets.sites().size(); ++site) {
+    add_tracepoint(request, scriptlets.sites()[site].tracepoint);
+    events_.back().site = site;
+  }
+}
+
+void Plan::check_frequency() const {
+  if (!options_.frequency) return;
+
+  const auto is_scriptlet = [](const EventRequest& request) {
+    return request.kind == EventRequest::Kind::scriptlet;
+  };
+  if (!options_.events.empty() && std::ranges::all_of(options_.events, is_scriptlet)) {
+    throw Error::usage("-F cannot be applied to a scriptlet")
+        .note("-c N samples one in N kept events");
+  }
+  if (*options_.frequency > highest_frequency_ &&
+      *options_.frequency != Options::highest_frequency) {
+    log::warning(
+        "sampling at {} Hz, not {}: that is the limit in kernel.perf_event_max_sample_rate",
+        highest_frequency_, *options_.frequency);
+  }
+}
+
+}  // namespace perflet::record

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/named_events.h"
+#include "kernel/tracefs.h"
+#include "record/options.h"
+#include "record/target.h"
+#include "scriptlet/installation.h"
+
+namespace perflet::record {
+
+// An event as the recording will list it.
+struct PlannedEvent {
+  std::string name;
+  perf_event_attr attribute{};
+  std::string filter;
+
+  // Which of the scriptlets' sites it stands for. Such an event is never opened as described.
+  std::optional<size_t> site;
+};
+
+// What the `-e` options come to on this machine.
+class Plan {
+ public:
+  // Compiles the scriptlets, and adds them to `scriptlets`.
+  Plan(const Options& options, const Target& target, scriptlet::Installation& scriptlets);
+
+  std::span<const PlannedEvent> events() const { return events_; }
+
+  bool has_tracepoints() const { return !tracepoints_.empty(); }
+  bool samples_kernel() const;
+
+  perfdata::TracingData tracing_data() const { return tracefs_->describe(tracepoints_); }
+  int tracefs_fd() const { return tracefs_ ? tracefs_->fd() : -1; }
+
+ private:
+  const kernel::Tracefs& tracefs();
+  PlannedEvent plan(const kernel::EventRequest& request, const std::string& name,
+                    kernel::EventCode code) const;
+  void add_default();
+  void add_named(const kernel::EventRequest& request);
+  void add_tracepoint(const kernel::EventRequest& request, const kernel::Tracepoint& tracepoint);
+  void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
+  void check_frequency() const;
+
+  const Options& options_;
+  const Target& target_;
+  u64 highest_frequency_;
+  std::optional<kernel::Tracefs> tracefs_;
+  std::vector<kernel::Tracepoint> tracepoints_;
+  std::vector<PlannedEvent> events_;
+};
+
+}  // namespace perflet::record

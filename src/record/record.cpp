@@ -1,0 +1,140 @@
+#include "record/record.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "kernel/privilege.h"
+#include "record/command.h"
+#include "record/late_close.h"
+#include "record/signals.h"
+
+namespace perflet::record {
+namespace {
+
+// A slow event would otherwise sit in its ring until that is half full.
+constexpr int longest_pause_ms = 250;
+
+// For a command that has had the terminal's Ctrl-C to end in its own way.
+constexpr int grace_ms = 2000;
+
+// The order of starting and stopping. Members are destroyed from the last to the first.
+class Recorder {
+ public:
+  explicit Recorder(const Options& options) : options_(options) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  ~Recorder() {
+    std::vector<int> slow = scriptlets_.descriptors();
+    if (events_) std::ranges::copy(events_->tracepoint_descriptors(), std::back_inserter(slow));
+    if (plan_) slow.push_back(plan_->tracefs_fd());
+    late_close_.take_copies(std::move(slow));
+  }
+
+  Outcome run() {
+    prepare();
+    if (options_.dry_run) return {};
+
+    const Signals signals;
+    Recording recording(options_.output, *plan_, *events_, scriptlets_);
+    start(recording);
+    const std::optional<Signals::Stop> stop = drain_until_the_end(recording, signals);
+    if (has_scriptlets()) scriptlets_.runtime().stop();
+    events_->disable();
+
+    const Summary summary = recording.finish();
+    scriptlets_.report_skipped_runs();
+    return {summary, command_ ? end_command(stop, signals) : 0};
+  }
+
+ private:
+  bool has_scriptlets() const { return !scriptlets_.sites().empty(); }
+
+  void prepare() {
+    // First, so that the command inherits nothing that perflet changes or opens.
+    if (!options_.command.empty()) command_.emplace(options_.command, options_.run_as);
+    signal(SIGCHLD, SIG_DFL);
+    kernel::raise_descriptor_limit();
+
+    target_ = Target::from(options_, command_ ? std::optional(command_->pid()) : std::nullopt);
+    plan_.emplace(options_, target_, scriptlets_);
+    if (has_scriptlets()) {
+      scriptlets_.load(target_.scope());
+      scriptlets_.attach();
+    }
+    if (options_.dry_run) return;
+
+    events_.emplace(*plan_, target_, options_.ring_pages);
+    for (const auto& output : events_->output().descriptors) {
+      scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
+    }
+  }
+
+  // Changes are tracked before the state is read, so that none falls between the two. The
+  // command's events are enabled by its exec.
+  void start(Recording& recording) {
+    const bool is_running = target_.kind != Target::Kind::command;
+    if (is_running) events_->enable_tracking();
+    recording.write_initial_state(target_);
+    if (is_running) events_->enable_sampling();
+    if (has_scriptlets()) scriptlets_.runtime().start(target_.cpus);
+
+    if (command_) command_->start();
+    recording.publish();
+    if (!command_) log::info("recording; press Ctrl-C to stop");
+  }
+
+  // Returns the request to stop, if that was the end.
+  std::optional<Signals::Stop> drain_until_the_end(Recording& recording, const Signals& signals) {
+    // Any event of a ring hears that it is filling, and one hangs up when its tasks are all gone.
+    std::vector<pollfd> watched{{.fd = signals.fd(), .events = POLLIN}};
+    for (const auto& descriptor : events_->tracking().descriptors) {
+      watched.push_back({.fd = descriptor.event.fd(), .events = POLLIN});
+    }
+
+    while (command_ || watched.size() > 1) {
+      poll(watched.data(), watched.size(), longest_pause_ms);
+      if (watched[0].revents != 0) {
+        if (const auto stop = signals.take()) return stop;
+        if (command_ && command_->wait_status()) break;
+      }
+      recording.drain();
+      std::erase_if(watched, [](const pollfd& event) { return (event.revents & POLLHUP) != 0; });
+    }
+    return std::nullopt;
+  }
+
+  int end_command(std::optional<Signals::Stop> stop, const Signals& signals) {
+    if (stop && stop->from_terminal && !command_->wait_status()) signals.take(grace_ms);
+    command_->terminate();
+    while (!command_->wait_status()) {
+      if (signals.take(-1)) return 0;
+    }
+
+    const int status = *command_->wait_status();
+    if (WIFEXITED(status)) return WEXITSTATUS(status);
+    const int signal = WTERMSIG(status);
+    if (stop && (signal == SIGINT || signal == SIGTERM)) return 0;
+    log::warning("{} was ended by a signal: {}", options_.command[0], strsignal(signal));
+    return 128 + signal;
+  }
+
+  const Options& options_;
+  LateClose late_close_;
+  std::optional<Command> command_;
+  Target target_;
+  scriptlet::Installation scriptlets_;
+  std::optional<Plan> plan_;
+  std::optional<OpenEvents> events_;
+};
+
+}  // namespace
+
+Outcome record(const Options& options) {
+  return Recorder(options).run();
+}
+
+}  // namespace perflet::record

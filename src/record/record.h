@@ -1,0 +1,19 @@
+#pragma once
+
+#include "record/options.h"
+#include "record/recording.h"
+
+namespace perflet::record {
+
+struct Outcome {
+  Summary summary;
+
+  // The command's, as a shell would give it. 0 if perflet ended it because it was asked to stop.
+  int exit_status = 0;
+};
+
+// Whatever is wrong with the options is found before the command starts, and before any earlier
+// recording is touched.
+Outcome record(const Options& options);
+
+}  // namespace perflet::record

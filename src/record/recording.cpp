@@ -1,0 +1,121 @@
+#include "record/recording.h"
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "kernel/machine.h"
+#include "record/attributes.h"
+#include "record/clock.h"
+#include "record/initial_state.h"
+
+namespace perflet::record {
+namespace {
+
+using perfdata::Header;
+
+perfdata::CommandLine own_command_line() {
+  const std::string text = read_file("/proc/self/cmdline");
+  perfdata::CommandLine line;
+  for (size_t at = 0; at < text.size(); at += line.words.back().size() + 1) {
+    line.words.emplace_back(&text[at]);
+  }
+  return line;
+}
+
+// The sections that do not depend on what is recorded.
+Header describe_surroundings(const Plan& plan) {
+  Header header = kernel::describe_machine();
+  header.set(perfdata::Version{fmt::format("perflet-{}", version())});
+  header.set(own_command_line());
+  if (plan.has_tracepoints()) header.set(plan.tracing_data());
+
+  timespec resolution{};
+  clock_getres(record_clock, &resolution);
+  header.set(perfdata::ClockResolution{nanoseconds(resolution)});
+  header.set(perfdata::ClockData{record_clock, now(CLOCK_REALTIME), now(record_clock)});
+  return header;
+}
+
+void add_ids(const OpenEvents::Source& source, perfdata::Event& event) {
+  for (const auto& descriptor : source.descriptors) event.ids.push_back(descriptor.id);
+}
+
+}  // namespace
+
+Recording::Recording(const std::string& path, const Plan& plan, OpenEvents& events,
+                     scriptlet::Installation& scriptlets)
+    : plan_(plan),
+      events_(events),
+      scriptlets_(scriptlets),
+      header_(describe_events()),
+      file_(OutputFile::create(path)),
+      writer_(file_, header_),
+      drain_(header_.events[0].attribute, KeptSamples(events.output(), scriptlets), files_,
+             writer_),
+      surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))) {}
+
+// The events that only serve others are listed as parts of those, so that readers see just what
+// was asked for.
+Header Recording::describe_events() const {
+  Header header;
+  for (size_t index = 0; const PlannedEvent& planned : plan_.events()) {
+    const OpenEvents::Source& source = events_.source(index++);
+    perfdata::Event& event = header.events.emplace_back(
+        perfdata::Event{.attribute = source.attribute, .name = source.name});
+    add_ids(source, event);
+    if (planned.site) event.ids.push_back(scriptlets_.id_of(*planned.site));
+    if (planned.site == 0) add_ids(events_.output(), event);
+  }
+  add_ids(events_.tracking(), header.events[0]);
+  add_tracking(header.events[0].attribute);
+  return header;
+}
+
+void Recording::write_initial_state(const Target& target) {
+  perfdata::RecordBuffer records(header_.events[0].attribute);
+  records.add(events_.id_index());
+  if (plan_.samples_kernel()) describe_kernel_code(records);
+  describe_target(target, records, files_);
+  records.add(perfdata::FinishedInit{});
+  writer_.append(records.bytes());
+}
+
+// A ring tells of a loss only when it next has room, and not whose it was. These counts are exact.
+u64 Recording::write_losses() {
+  u64 total = 0;
+  for (size_t index = 0; index < header_.events.size(); ++index) {
+    const std::optional<size_t> site = plan_.events()[index].site;
+    const u64 lost = site ? scriptlets_.runtime().lost(*site) : events_.source(index).lost();
+    if (lost == 0) continue;
+
+    const perfdata::Event& event = header_.events[index];
+    perfdata::RecordBuffer record(event.attribute);
+    record.add(perfdata::LostSamples{lost}, {.id = event.ids.front()});
+    writer_.append(record.bytes());
+    log::verbose("{}: lost {}", event.name, count_of(lost, "sample"));
+    total += lost;
+  }
+
+  if (const u64 lost = events_.tracking().lost()) {
+    log::warning("lost {} about tasks and mappings, so some names may be missing",
+                 count_of(lost, "record"));
+  }
+  const bool is_counted = kernel::counts_losses(events_.tracking().attribute);
+  return is_counted ? total : std::max(total, drain_.totals().lost_records);
+}
+
+Summary Recording::finish() {
+  drain();
+  const u64 lost = write_losses();
+  const Drain::Totals& totals = drain_.totals();
+
+  header_.set(files_.build_ids());
+  if (totals.samples > 0)
+    header_.set(perfdata::SampleTime{totals.first_sample_time, totals.last_sample_time});
+  header_.features.merge(surroundings_.get().features);
+  writer_.finish(header_);
+  return {.samples = totals.samples, .lost_samples = lost, .file_size = writer_.size()};
+}
+
+}  // namespace perflet::record

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <future>
+
+#include "base/output_file.h"
+#include "record/drain.h"
+#include "record/open_events.h"
+
+namespace perflet::record {
+
+struct Summary {
+  u64 samples = 0;
+  u64 lost_samples = 0;
+  u64 file_size = 0;
+};
+
+// The file that is being recorded: all that goes into it besides the rings' records.
+class Recording {
+ public:
+  Recording(const std::string& path, const Plan& plan, OpenEvents& events,
+            scriptlet::Installation& scriptlets);
+
+  void write_initial_state(const Target& target);
+
+  // Moves any earlier recording aside.
+  void publish() { file_.publish(OutputFile::Previous::keep_as_old); }
+
+  void drain() { drain_.run(events_.rings()); }
+
+  // The events are off by now.
+  Summary finish();
+
+ private:
+  perfdata::Header describe_events() const;
+  u64 write_losses();
+
+  const Plan& plan_;
+  OpenEvents& events_;
+  scriptlet::Installation& scriptlets_;
+  perfdata::Header header_;
+  OutputFile file_;
+  perfdata::Writer writer_;
+  MappedFiles files_;
+  Drain drain_;
+  std::future<perfdata::Header> surroundings_;
+};
+
+}  // namespace perflet::record

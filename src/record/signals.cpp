@@ -1,0 +1,54 @@
+#include "record/signals.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace perflet::record {
+namespace {
+
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
+}  // namespace
+
+Signals::Signals() {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&wanted, signal);
+  // That is what nohup asks for.
+  if (!is_ignored(SIGHUP)) sigaddset(&wanted, SIGHUP);
+
+  fd_ = Fd(signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd_) throw Error::system("cannot watch for signals");
+
+  // These two would kill perflet where a failed write lets it say why.
+  sigaddset(&wanted, SIGPIPE);
+  sigaddset(&wanted, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &wanted, &previous_mask_);
+}
+
+Signals::~Signals() {
+  take();
+  sigaddset(&previous_mask_, SIGPIPE);
+  sigaddset(&previous_mask_, SIGXFSZ);
+  pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
+}
+
+std::optional<Signals::Stop> Signals::take(int milliseconds) const {
+  pollfd request{.fd = fd(), .events = POLLIN};
+  if (milliseconds != 0) poll(&request, 1, milliseconds);
+
+  std::optional<Stop> stop;
+  for (signalfd_siginfo signal{}; read(fd(), &signal, sizeof signal) == sizeof signal;) {
+    if (signal.ssi_signo != SIGCHLD) stop = Stop{.from_terminal = signal.ssi_code == SI_KERNEL};
+  }
+  return stop;
+}
+
+}  // namespace perflet::record

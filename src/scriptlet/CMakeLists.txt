@@ -1,0 +1,10 @@
+perflet_library(scriptlet kernel binary PkgConfig::libbpf PkgConfig::libxxhash)
+
+set(headers perflet.h ${PROJECT_SOURCE_DIR}/include/perflet.h)
+foreach(header bpf_core_read.h bpf_endian.h bpf_helper_defs.h bpf_helpers.h bpf_tracing.h)
+  list(APPEND headers bpf/${header} ${libbpf_INCLUDEDIR}/bpf/${header})
+endforeach()
+perflet_embed(scriptlet perflet::scriptlet::bundled_headers ${headers})
+
+perflet_bpf_object(runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime.bpf.c)
+perflet_embed(scriptlet perflet::scriptlet::runtime_objects runtime.o ${runtime})

@@ -1,0 +1,101 @@
+#include "scriptlet/clang.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <optional>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "scriptlet/dependencies.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+// Debian 12's plain `clang` is 14, which lacks the newest instructions.
+constexpr std::array default_names{"clang-19", "clang"};
+
+// An unnamed file for one of clang's outputs. Unlike a pipe it never fills up.
+class Capture {
+ public:
+  Capture() : file_(memfd_create("clang", MFD_CLOEXEC)) {
+    if (!file_) throw Error::system("cannot create a file for clang's output");
+  }
+
+  int fd() const { return file_.get(); }
+
+  std::string content() const {
+    lseek(fd(), 0, SEEK_SET);
+    return read_to_end(fd()).value_or("");
+  }
+
+ private:
+  Fd file_;
+};
+
+// Runs a program with `outputs` as its descriptors 1, 2 and so on. Returns its wait status.
+int run(std::vector<std::string> words, std::span<const Capture> outputs) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (int target = STDOUT_FILENO; const Capture& output : outputs) {
+    posix_spawn_file_actions_adddup2(&actions, output.fd(), target++);
+  }
+  pid_t child = 0;
+  errno = posix_spawn(&child, words[0].c_str(), &actions, nullptr, argv_of(words).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+
+  int status = 0;
+  if (errno != 0 || waitpid(child, &status, 0) < 0) throw Error::system("cannot run {}", words[0]);
+  return status;
+}
+
+}  // namespace
+
+Clang Clang::find(const std::string& name) {
+  if (!name.empty()) {
+    if (auto path = find_program(name)) return Clang(std::move(*path));
+    throw Error("cannot find the compiler `{}` that --clang-path names", name);
+  }
+  for (const char* candidate : default_names) {
+    if (auto path = find_program(candidate)) return Clang(std::move(*path));
+  }
+  throw Error("cannot compile a scriptlet: clang is not installed")
+      .note("install clang-19, or name a compiler with --clang-path")
+      .note("or use an object that `perflet compile` has made on another machine")
+      .unavailable();
+}
+
+Clang::Clang(std::string path) : path_(std::move(path)) {
+  struct stat status{};
+  stat(path_.c_str(), &status);
+  identity_ = fmt::format("{} {} {} {}.{}", path_, status.st_ino, status.st_size,
+                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+Clang::Outcome Clang::compile(const std::string& source, std::span<const std::string> flags) const {
+  std::vector<std::string> words{path_};
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(),
+               {"-c", source.starts_with('-') || source.starts_with('@') ? "./" + source : source});
+  log::verbose("compiling: {}", fmt::join(words, " "));
+  words.insert(words.end(), {"-o", "-", "-MD", "-MT", "object", "-MF", "/proc/self/fd/3"});
+
+  const std::array<Capture, 3> outputs;
+  const auto& [object, diagnostics, rule] = outputs;
+  const int status = run(std::move(words), outputs);
+  return {.succeeded = status == 0,
+          .object = object.content(),
+          .diagnostics = diagnostics.content(),
+          .inputs = parse_make_rule(rule.content())};
+}
+
+}  // namespace perflet::scriptlet

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "base/fd.h"
+#include "scriptlet/instructions.h"
+
+namespace perflet::scriptlet {
+
+// A program as the kernel takes it. Objects built without -g have no functions and no lines.
+struct Code {
+  Instructions instructions;
+  std::vector<bpf_func_info> functions;
+  std::vector<bpf_line_info> lines;
+};
+
+// What generated code refers to.
+struct Linkage {
+  int scope_map = -1;
+  int emitter_map = -1;
+  std::span<const Fd> legacy_maps;
+
+  // The BTF type that a generated function is given.
+  u32 builtin_type = 0;
+};
+
+// Points `code` at its legacy maps, and adds perflet_recorded() if that is called.
+Code link(Code code, const Linkage& linkage);
+
+struct GateOptions {
+  bool for_every_task = false;
+  bool has_wide_result = false;
+
+  // The verifier would check a global function apart from its caller, and not as a program.
+  u32 static_type = 0;
+};
+
+// Puts in front of the program the code that does this:
+//
+//   if (this CPU and this thread are recorded && program(record) != 0) tail_call(emit);
+//   return 1;
+//
+// The kernel runs a tracepoint's program for every task, and a result of 0 would hide the event
+// from all other tracers.
+Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage);
+
+}  // namespace perflet::scriptlet

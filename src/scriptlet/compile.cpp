@@ -1,0 +1,147 @@
+#include "scriptlet/compile.h"
+
+#include <sys/utsname.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "kernel/cpus.h"
+#include "scriptlet/clang.h"
+#include "scriptlet/headers.h"
+#include "scriptlet/instruction_set.h"
+#include "scriptlet/object_cache.h"
+#include "scriptlet/x86_64.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+// What may have to be learnt from a failed attempt.
+struct Attempt {
+  int instruction_set = 0;
+  bool with_kernel_header = false;
+};
+
+u32 kernel_version_code() {
+  utsname system{};
+  uname(&system);
+  auto parts = split(system.release, ".-+");
+  parts.resize(3);
+  const auto part = [&](size_t index) { return parse_integer<u32>(parts[index]).value_or(0); };
+  return part(0) << 16 | part(1) << 8 | std::min(part(2), 255U);
+}
+
+// Whether `source` itself includes vmlinux.h. A comment that names it does not count.
+bool includes_kernel_header(std::string_view source) {
+  return std::ranges::any_of(lines(source), [](std::string_view line) {
+    return trim(line).starts_with('#') && cut(line, "//").first.contains("vmlinux.h");
+  });
+}
+
+std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& options,
+                                   const CacheFolder& cache) {
+  std::vector<std::string> flags{"--target=bpf",
+                                 fmt::format("-mcpu=v{}", attempt.instruction_set),
+                                 "-O2",
+                                 "-g",
+                                 "-fno-stack-protector",
+                                 "-Wno-unused-value",
+                                 "-Wno-pointer-sign",
+                                 "-Werror=return-type",
+                                 fmt::format("-D__NR_CPUS__={}", kernel::possible_cpus()),
+                                 fmt::format("-DLINUX_VERSION_CODE={}", kernel_version_code())};
+  flags.insert(flags.end(), architecture_flags.begin(), architecture_flags.end());
+  if (attempt.with_kernel_header) {
+    // Recent kernels embed one struct in another by its tag alone.
+    flags.insert(flags.end(),
+                 {"-DPERFLET_WITH_VMLINUX", "-fms-extensions", "-Wno-microsoft-anon-tag",
+                  "-isystem" + provide_kernel_header(cache)});
+  }
+  flags.push_back("-isystem" + provide_bundled_headers(cache));
+  flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+  return flags;
+}
+
+// Changes `attempt` if the diagnostics show that another could succeed.
+bool improve(Attempt& attempt, std::string_view diagnostics) {
+  if (!attempt.with_kernel_header && diagnostics.contains("'vmlinux.h' file not found")) {
+    attempt.with_kernel_header = true;
+    return true;
+  }
+  if (attempt.instruction_set > portable_instruction_set &&
+      diagnostics.contains("unknown target CPU 'v4'")) {
+    attempt.instruction_set = portable_instruction_set;
+    return true;
+  }
+  return false;
+}
+
+std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
+  if (diagnostics.contains("signed division") || diagnostics.contains("Unsupport signed")) {
+    return set == InstructionSet::portable
+               ? "BPF has signed `/` and `%` only since Linux 6.6: make the operands unsigned,\n"
+                 "or give up older kernels with --clang-opt=-mcpu=v4"
+               : "signed `/` and `%` need Linux 6.6 and clang 18; make the operands unsigned";
+  }
+  if (diagnostics.contains("BPF stack limit")) {
+    return "the stack is too large: a program has 512 bytes; keep big values in a per-CPU array";
+  }
+  return {};
+}
+
+std::string read_source(const std::string& path) {
+  std::string source = read_file(path);
+  if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff")) {
+    throw Error("cannot compile {}: it is saved as UTF-16", path).note("save it as UTF-8");
+  }
+  return source;
+}
+
+}  // namespace
+
+std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options) {
+  Attempt attempt{.instruction_set = set == InstructionSet::native ? native_instruction_set()
+                                                                   : portable_instruction_set,
+                  .with_kernel_header = includes_kernel_header(read_source(path))};
+  const Clang clang = Clang::find(options.clang);
+  const CacheFolder cache;
+
+  std::vector<std::string> flags = flags_for(attempt, options, cache);
+  const CachedObject cached(cache, clang, path, flags);
+  std::optional<Clang::Outcome> outcome = cached.find();
+  if (outcome) {
+    log::verbose("{}: using the cached object", path);
+  } else {
+    outcome = clang.compile(path, flags);
+    while (!outcome->succeeded && improve(attempt, outcome->diagnostics)) {
+      outcome = clang.compile(path, flags_for(attempt, options, cache));
+    }
+    if (!outcome->succeeded) {
+      throw Error("cannot compile {}", path)
+          .note("{}", outcome->diagnostics)
+          .note("{}", advice_on(outcome->diagnostics, set));
+    }
+    cached.store(*outcome);
+  }
+
+  if (!outcome->diagnostics.empty()) log::info("{}", trim(outcome->diagnostics));
+  return std::move(outcome->object);
+}
+
+std::vector<std::string> split_flags(const std::string& text) {
+  wordexp_t words{};
+  if (wordexp(text.c_str(), &words, WRDE_NOCMD) != 0) {
+    throw Error::usage("cannot split `{}` into flags", text)
+        .note("quote the characters that are special to a shell, such as ( ) | & ; < >");
+  }
+  std::vector<std::string> flags(words.we_wordv, words.we_wordv + words.we_wordc);
+  wordfree(&words);
+  return flags;
+}
+
+}  // namespace perflet::scriptlet

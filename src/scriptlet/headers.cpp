@@ -1,0 +1,73 @@
+#include "scriptlet/headers.h"
+
+#include <bpf/btf.h>
+
+#include <cstdarg>
+#include <memory>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "scriptlet/digest.h"
+#include "scriptlet/libbpf.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+// The pragma makes each access to a member a CO-RE relocation.
+constexpr std::string_view kernel_header_start = R"(#ifndef __VMLINUX_H__
+#define __VMLINUX_H__
+#ifndef BPF_NO_PRESERVE_ACCESS_INDEX
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+#endif
+)";
+
+constexpr std::string_view kernel_header_end = R"(#ifndef BPF_NO_PRESERVE_ACCESS_INDEX
+#pragma clang attribute pop
+#endif
+#endif
+)";
+
+void append_to_string(void* text, const char* format, va_list arguments) {
+  *static_cast<std::string*>(text) += vformat_c(format, arguments);
+}
+
+std::string kernel_header() {
+  const Btf types = kernel_types();
+  std::string text(kernel_header_start);
+  const std::unique_ptr<btf_dump, decltype(&btf_dump__free)> printer(
+      btf_dump__new(types.get(), append_to_string, &text, nullptr), btf_dump__free);
+  for (u32 id = 1; id < btf__type_cnt(types.get()); ++id) {
+    if (!printer || btf_dump__dump_type(printer.get(), id) != 0) {
+      throw Error::system("cannot make <vmlinux.h> from the kernel's BTF");
+    }
+  }
+  return text.append(kernel_header_end);
+}
+
+}  // namespace
+
+std::string provide_bundled_headers(const CacheFolder& cache) {
+  std::string digests;
+  for (const EmbeddedFile& header : bundled_headers()) digests += digest(header.content);
+
+  const std::string folder = "include/" + digest(digests);
+  for (const EmbeddedFile& header : bundled_headers()) {
+    const std::string name = fmt::format("{}/{}", folder, header.name);
+    if (!exists(cache.path_of(name))) cache.write(name, header.content);
+  }
+  return cache.path_of(folder);
+}
+
+std::string provide_kernel_header(const CacheFolder& cache) {
+  const std::string folder = "include/" + kernel_identity();
+  const std::string name = folder + "/vmlinux.h";
+  if (!exists(cache.path_of(name))) cache.write(name, kernel_header());
+  return cache.path_of(folder);
+}
+
+std::string kernel_identity() {
+  // The notes hold the build id. The version line serves kernels that have none.
+  return digest(read_setting("/proc/version") + read_setting("/sys/kernel/notes"));
+}
+
+}  // namespace perflet::scriptlet

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "kernel/perf_event.h"
+#include "kernel/tracefs.h"
+#include "scriptlet/compile.h"
+#include "scriptlet/record_shape.h"
+#include "scriptlet/runtime.h"
+#include "scriptlet/scriptlet.h"
+
+namespace perflet::scriptlet {
+
+// One program on one tracepoint.
+struct Site {
+  const Scriptlet* scriptlet;
+  const Program* program;
+  kernel::Tracepoint tracepoint;
+  RecordShape shape;
+};
+
+// All the scriptlets of a recording. Its steps are add, load, attach, and then the runtime's.
+class Installation {
+ public:
+  // Compiles `path` if it is C, and appends its sites.
+  void add(const std::string& path, u64 period, const CompileOptions& options,
+           const kernel::Tracefs& tracefs);
+
+  // Has the kernel verify every program.
+  void load(Scope scope);
+
+  // Attaches every program. None runs until the runtime is started.
+  void attach();
+
+  std::span<const Site> sites() const { return sites_; }
+  Runtime& runtime() { return *runtime_; }
+
+  // An id that no other event has, for the site's samples to carry.
+  u64 id_of(size_t site) const { return anchors_[site].id(); }
+
+  // Warns if the kernel has skipped a program because another one was running on that CPU.
+  void report_skipped_runs() const;
+
+  // Those that are slow to close.
+  std::vector<int> descriptors() const;
+
+ private:
+  void attach(const Site& site, u64 index);
+
+  std::deque<Scriptlet> scriptlets_;
+  std::vector<Site> sites_;
+  std::optional<Runtime> runtime_;
+  std::vector<kernel::PerfEvent> anchors_;
+  std::vector<Fd> links_;
+};
+
+}  // namespace perflet::scriptlet

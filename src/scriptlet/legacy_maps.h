@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "binary/elf_file.h"
+
+// Maps that are defined in a section called `maps`, as they were before BTF.
+namespace perflet::scriptlet {
+
+struct LegacyMap {
+  // Definitions stop after `max_entries`, after `flags`, or at the end.
+  struct Definition {
+    u32 type = 0;
+    u32 key_size = 0;
+    u32 value_size = 0;
+    u32 max_entries = 0;
+    u32 flags = 0;
+    u32 inner_map_index = 0;
+    u32 numa_node = 0;
+  };
+
+  std::string name;
+  u64 offset = 0;
+  Definition definition;
+};
+
+// In the order of their offsets.
+std::vector<LegacyMap> read_legacy_maps(const binary::Section& section, Bytes content,
+                                        std::span<const binary::Symbol> symbols);
+
+std::vector<Fd> create_legacy_maps(std::span<const LegacyMap> maps);
+
+}  // namespace perflet::scriptlet

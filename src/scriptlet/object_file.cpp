@@ -1,0 +1,171 @@
+#include "scriptlet/object_file.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "scriptlet/libbpf.h"
+#include "scriptlet/relocations.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+using binary::ElfFile;
+using binary::Section;
+
+constexpr std::string_view default_license = "GPL";
+constexpr size_t version_size = 4;
+
+ElfFile open_object(std::string_view image) {
+  auto elf = ElfFile::view(bytes_of(image));
+  if (!elf) throw Error("not a BPF object: it is not an ELF file");
+
+  // Early versions of clang left the machine unset.
+  const GElf_Ehdr header = elf->header();
+  if (header.e_type != ET_REL || (header.e_machine != EM_BPF && header.e_machine != EM_NONE) ||
+      header.e_ident[EI_CLASS] != ELFCLASS64) {
+    throw Error("not a BPF object: it was built for a processor")
+        .note("make it with `perflet compile`, or with `clang --target=bpf -O2 -g -c`");
+  }
+  if ((header.e_ident[EI_DATA] == ELFDATA2LSB) != (std::endian::native == std::endian::little)) {
+    throw Error("the object was built for the other byte order");
+  }
+  if (header.e_shentsize != sizeof(Elf64_Shdr) || header.e_shoff > image.size() ||
+      header.e_shnum * sizeof(Elf64_Shdr) > image.size() - header.e_shoff ||
+      header.e_shstrndx == 0 || header.e_shstrndx >= header.e_shnum) {
+    throw Error("the object is damaged or cut short: its table of sections is missing");
+  }
+  return std::move(*elf);
+}
+
+// Makes the changes on a copy of the image. Nothing in it moves, so the original's offsets hold.
+class Rewrite {
+ public:
+  explicit Rewrite(std::string_view original)
+      : elf_(open_object(original)), sections_(elf_.sections()), object_{std::string(original)} {
+    for (const Section& section : sections_) elf_.content(section);  // Checks its bounds.
+    const auto table = std::ranges::find(
+        sections_, SHT_SYMTAB, [](const Section& section) { return section.header.sh_type; });
+    if (table == sections_.end()) throw Error("the object has no symbols; it must not be stripped");
+    symbols_ = elf_.symbols(*table);
+  }
+
+  ObjectFile run() && {
+    const Section* version = find("version");
+    if (version != nullptr && version->header.sh_size != version_size) {
+      throw Error("the section `version` must be one 32-bit number");
+    }
+    convert_maps();
+    settle_license();
+    write_section_table();
+    return std::move(object_);
+  }
+
+ private:
+  Section* find(std::string_view name) {
+    const auto found = std::ranges::find(sections_, name, &Section::name);
+    return found != sections_.end() ? &*found : nullptr;
+  }
+
+  MutableBytes content(const Section& section) {
+    if (section.header.sh_type == SHT_NOBITS || section.header.sh_size == 0) return {};
+    return std::as_writable_bytes(std::span(object_.image))
+        .subspan(section.header.sh_offset, section.header.sh_size);
+  }
+
+  u64 append(Bytes bytes) {
+    object_.image.resize(round_up(object_.image.size(), alignof(Elf64_Shdr)));
+    const u64 offset = object_.image.size();
+    object_.image += text_of(bytes);
+    return offset;
+  }
+
+  void convert_maps() {
+    Section* legacy = find("maps");
+    Section* modern = find(".maps");
+    if (legacy != nullptr)
+      object_.legacy_maps = read_legacy_maps(*legacy, content(*legacy), symbols_);
+
+    const Relocator relocator{
+        .symbols = symbols_,
+        .legacy_maps = object_.legacy_maps,
+        .legacy_section = legacy != nullptr ? legacy->index : Relocator::none,
+        .modern_section = modern != nullptr ? modern->index : Relocator::none};
+    for (Section& table : sections_) {
+      const size_t target = table.header.sh_info - size_t{1};
+      if (table.header.sh_type != SHT_REL || target >= sections_.size() ||
+          (sections_[target].header.sh_flags & SHF_EXECINSTR) == 0) {
+        continue;
+      }
+      table.header.sh_size = relocator.apply(content(table), content(sections_[target]));
+    }
+
+    if (legacy != nullptr) hide(*legacy);
+    if (modern != nullptr && modern->header.sh_size == 0) hide(*modern);
+  }
+
+  // libbpf passes over a section that it does not know, as long as BTF calls it the same. Names
+  // are offsets into tables of text, so the shortest way to a new one is the tail of the old.
+  void hide(Section& section) {
+    const u32 skipped = section.name.size() - std::string_view("aps").size();
+    section.header.sh_name += skipped;
+
+    const Section* type_section = find(".BTF");
+    const MutableBytes bytes = type_section != nullptr ? content(*type_section) : MutableBytes();
+    const Btf types(bytes.empty() ? nullptr : btf__new(bytes.data(), bytes.size()));
+    const std::string name(section.name);
+    const int id = types ? btf__find_by_name_kind(types.get(), name.c_str(), BTF_KIND_DATASEC) : 0;
+    if (id <= 0) return;
+
+    u32 size = 0;
+    const auto* start = static_cast<const std::byte*>(btf__raw_data(types.get(), &size));
+    const btf_type* type = btf__type_by_id(types.get(), id);
+    store<u32>(&bytes[reinterpret_cast<const std::byte*>(&type->name_off) - start],
+               type->name_off + skipped);
+  }
+
+  void settle_license() {
+    if (const Section* stated = find("license")) {
+      const std::string_view text = text_of(content(*stated));
+      object_.license = text.substr(0, text.find('\0'));
+      return;
+    }
+    object_.license = default_license;
+
+    Section& names = sections_[elf_.header().e_shstrndx - 1];
+    const std::string old_names(text_of(content(names)));
+    const std::string new_names = old_names + "license" + '\0';
+    names.header.sh_offset = append(bytes_of(new_names));
+    names.header.sh_size = new_names.size();
+
+    const std::string text = object_.license + '\0';
+    sections_.push_back({.header = {.sh_name = static_cast<u32>(old_names.size()),
+                                    .sh_type = SHT_PROGBITS,
+                                    .sh_offset = append(bytes_of(text)),
+                                    .sh_size = text.size(),
+                                    .sh_addralign = 1}});
+  }
+
+  void write_section_table() {
+    std::vector<Elf64_Shdr> table(1);
+    for (const Section& section : sections_) table.push_back(section.header);
+
+    Elf64_Ehdr header = elf_.header();
+    header.e_shoff = append(std::as_bytes(std::span(table)));
+    header.e_shnum = table.size();
+    store(reinterpret_cast<std::byte*>(object_.image.data()), header);
+  }
+
+  ElfFile elf_;
+  std::vector<Section> sections_;  // Without the null one, so each is one before its index.
+  std::vector<binary::Symbol> symbols_;
+  ObjectFile object_;
+};
+
+}  // namespace
+
+ObjectFile ObjectFile::prepare(std::string_view original) {
+  const LibbpfWarnings reported_when_opened;
+  return Rewrite(original).run();
+}
+
+}  // namespace perflet::scriptlet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "scriptlet/legacy_maps.h"
+
+namespace perflet::scriptlet {
+
+// Deals with the relocations that concern maps, before libbpf sees them.
+struct Relocator {
+  static constexpr size_t none = -1;
+
+  // Resolves those in `table` that refer to legacy maps, and refuses code that uses anything else
+  // as a map. The others are moved to the front of `table`, and their size is returned.
+  size_t apply(MutableBytes table, MutableBytes code) const;
+
+  std::span<const binary::Symbol> symbols;
+  std::span<const LegacyMap> legacy_maps;
+  size_t legacy_section = none;
+  size_t modern_section = none;
+};
+
+}  // namespace perflet::scriptlet

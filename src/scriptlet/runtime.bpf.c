@@ -1,0 +1,261 @@
+// What perflet runs in the kernel beside any scriptlet: the upkeep of the set of recorded
+// threads, and the program that turns a kept event into a sample.
+#include <asm/ptrace.h>
+#include <perflet.h>
+
+#include <bpf/bpf_tracing.h>
+
+#include "runtime_layout.h"
+
+char _license[] SEC("license") = "Dual MIT/GPL";
+
+// Just the members that are used. CO-RE finds them in the running kernel.
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct upid {
+  int nr;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[1];
+};
+
+struct task_struct {
+  int pid;
+  struct task_struct* group_leader;
+  struct pid* thread_pid;
+};
+#pragma clang attribute pop
+
+struct task_iteration {
+  void* meta;
+  struct task_struct* task;
+};
+
+struct scratch {
+  struct perflet_kept kept;
+  char record[PERFLET_MAX_RECORD];
+  struct perflet_user_copy room_for_copies[PERFLET_MAX_USER_ARGUMENTS];
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(struct perflet_scope));
+} scope SEC(".maps");
+
+// perflet sizes those maps that have no max_entries.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __type(key, u32);
+  __type(value, enum perflet_seed);
+} seeds SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __type(key, u32);
+  __type(value, struct perflet_site);
+} sites SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __type(key, u32);
+  __type(value, struct perflet_tally);
+} tallies SEC(".maps");
+
+// One for each CPU is enough: the kernel runs one tracepoint program at a time on each.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(struct scratch));
+} scratches SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(int));
+} outputs SEC(".maps");
+
+// Holds `emit`, for the gate in front of each scriptlet to jump to.
+struct {
+  __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(int));
+} emitter SEC(".maps");
+
+static __always_inline void* only_value(void* array) {
+  u32 zero = 0;
+  return bpf_map_lookup_elem(array, &zero);
+}
+
+static __always_inline u32 current_tid(void) {
+  return bpf_get_current_pid_tgid();
+}
+
+static __always_inline u64* word_for(struct perflet_scope* shared, u32 tid) {
+  u64 index = tid / 64;
+  barrier_var(index);  // Keeps the mask below, which is what the verifier goes by.
+  return &shared->recorded[index & (PERFLET_MAX_TID / 64 - 1)];
+}
+
+static __always_inline bool is_recorded(struct perflet_scope* shared, u32 tid) {
+  return *word_for(shared, tid) >> tid % 64 & 1;
+}
+
+static __always_inline void set_recorded(struct perflet_scope* shared, u32 tid, bool recorded) {
+  if (is_recorded(shared, tid) == recorded) return;
+  const u64 bit = 1ULL << tid % 64;
+  if (recorded) {
+    __sync_fetch_and_or(word_for(shared, tid), bit);
+  } else {
+    __sync_fetch_and_and(word_for(shared, tid), ~bit);
+  }
+}
+
+// The id that perflet knows the task by. perflet is the current task, and is shown only tasks of
+// its own namespace and of those inside it.
+static __always_inline u32 visible_id(struct task_struct* task) {
+  const u32 level = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), thread_pid, level);
+  const char* numbers = (const char*)BPF_CORE_READ(task, thread_pid)->numbers;
+  const struct upid* number = (const void*)(numbers + (u64)level * bpf_core_type_size(struct upid));
+  return BPF_CORE_READ(number, nr);
+}
+
+SEC("iter/task")
+int seed(struct task_iteration* iteration) {
+  struct perflet_scope* shared = only_value(&scope);
+  struct task_struct* task = iteration->task;
+  if (!shared || !task) return 0;
+
+  const u32 pid = visible_id(task->group_leader);
+  const enum perflet_seed* process = bpf_map_lookup_elem(&seeds, &pid);
+  const u32 tid = visible_id(task);
+  const enum perflet_seed* thread = bpf_map_lookup_elem(&seeds, &tid);
+  if (thread && *thread == PERFLET_SEED_COMMAND) {
+    shared->awaiting_exec = task->pid;
+  } else if (thread || (process && *process == PERFLET_SEED_PROCESS)) {
+    set_recorded(shared, task->pid, true);
+  }
+  return 0;
+}
+
+// Earlier than sched_process_fork, so a scriptlet there already finds the child recorded. The bit
+// is always written, since the id may have belonged to a recorded thread.
+SEC("raw_tp/task_newtask")
+int BPF_PROG(on_new_task, struct task_struct* child) {
+  struct perflet_scope* shared = only_value(&scope);
+  if (!shared) return 0;
+  set_recorded(shared, BPF_CORE_READ(child, pid),
+               shared->follow_children && is_recorded(shared, current_tid()));
+  return 0;
+}
+
+// An exec renames the task right after it enables events, so scriptlets see what those see.
+SEC("raw_tp/task_rename")
+int BPF_PROG(on_rename) {
+  struct perflet_scope* shared = only_value(&scope);
+  const u32 tid = current_tid();
+  if (!shared || tid == 0 || shared->awaiting_exec != tid) return 0;
+  shared->awaiting_exec = 0;
+  set_recorded(shared, tid, true);
+  return 0;
+}
+
+// A thread that is not the first takes the first one's id when it execs.
+SEC("raw_tp/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct* task, u32 old_tid) {
+  struct perflet_scope* shared = only_value(&scope);
+  if (!shared || old_tid == current_tid()) return 0;
+  set_recorded(shared, current_tid(), is_recorded(shared, old_tid));
+  set_recorded(shared, old_tid, false);
+  return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int BPF_PROG(on_exit) {
+  struct perflet_scope* shared = only_value(&scope);
+  if (shared) set_recorded(shared, current_tid(), false);
+  return 0;
+}
+
+// Tells the verifier what perflet has made sure of.
+static __always_inline u64 at_most(u64 value, u64 limit) {
+  asm volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "r"(limit));
+  return value;
+}
+
+static __always_inline u64 word_at(const char* record, u64 offset) {
+  return *(const u64*)(record + at_most(offset, PERFLET_MAX_RECORD));
+}
+
+// Returns the size of the record.
+static __always_inline u64 copy_record(char* copy, void* record, const struct perflet_site* site) {
+  u64 size = at_most(site->fixed_size, PERFLET_MAX_RECORD);
+  bpf_probe_read_kernel(copy, size, record);
+  if (site->dynamic_field_count == 0) return size;
+
+  for (int i = 0; i < PERFLET_MAX_DYNAMIC_FIELDS && i < site->dynamic_field_count; ++i) {
+    const u32 place = word_at(copy, site->dynamic_fields[i].offset);
+    const u64 end = site->dynamic_fields[i].base + (place & 0xffff) + (place >> 16);
+    // The larger of the two, without a branch that would double the verifier's paths.
+    size -= (size - end) & (s64)(size - end) >> 63;
+  }
+  size = at_most(size, PERFLET_MAX_RECORD);
+  bpf_probe_read_kernel(copy, size, record);
+  return size;
+}
+
+static __always_inline void copy_user_argument(struct perflet_user_copy* copy, const char* record,
+                                               struct perflet_user_argument argument) {
+  const void* address = (const void*)word_at(record, argument.pointer_offset);
+  if (argument.length_offset == 0) {
+    copy->size = bpf_probe_read_user_str(copy->bytes, PERFLET_USER_ARGUMENT_SIZE + 2, address);
+    return;
+  }
+  const u64 size = at_most(word_at(record, argument.length_offset), PERFLET_USER_ARGUMENT_SIZE + 1);
+  copy->size = bpf_probe_read_user(copy->bytes, size, address) ?: size;
+}
+
+// Returns the number of bytes to send.
+static __always_inline u64 describe(struct scratch* scratch, void* record,
+                                    const struct perflet_site* site) {
+  struct pt_regs* registers = (struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  scratch->kept.user_address = PT_REGS_IP(registers);
+
+  const u32 tid = current_tid();
+  struct perflet_scope* shared = only_value(&scope);
+  scratch->kept.comm[0] = '\0';
+  if (shared && !is_recorded(shared, tid))
+    bpf_get_current_comm(scratch->kept.comm, PERFLET_COMM_SIZE);
+
+  u64 size = copy_record(scratch->record, record, site);
+  scratch->kept.record_size = size;
+  // Where the common fields belong, BPF is shown a kernel address.
+  *(u64*)scratch->record = (u64)tid << 32;
+
+  for (int i = 0; i < PERFLET_MAX_USER_ARGUMENTS && i < site->user_argument_count; ++i) {
+    copy_user_argument((void*)(scratch->record + size), scratch->record, site->user_arguments[i]);
+    size += sizeof(struct perflet_user_copy);
+  }
+  return sizeof scratch->kept + size;
+}
+
+// Always returns 1: a 0 would hide the event from every other tracer.
+SEC("tracepoint")
+int emit(void* record) {
+  const u32 index = bpf_get_attach_cookie(record);
+  const struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
+  struct perflet_tally* tally = bpf_map_lookup_elem(&tallies, &index);
+  struct scratch* scratch = only_value(&scratches);
+  if (!site || !tally || !scratch || ++tally->since_last_sample < site->period) return 1;
+
+  tally->since_last_sample = 0;
+  scratch->kept.site = index;
+  const u64 size = describe(scratch, record, site);
+  if (bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, scratch, size) != 0) ++tally->lost;
+  return 1;
+}

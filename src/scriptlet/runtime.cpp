@@ -1,0 +1,126 @@
+#include "scriptlet/runtime.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "kernel/cpus.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+static_assert(PERFLET_MAX_CPUS == kernel::max_cpus);
+
+Error setup_failure(const LibbpfWarnings& warnings) {
+  return Error::system("cannot prepare the kernel for scriptlets")
+      .note("they need Linux 5.15 or later with CONFIG_DEBUG_INFO_BTF, and the bpf system call")
+      .note("{}", warnings.text())
+      .unavailable();
+}
+
+}  // namespace
+
+Runtime::Runtime(std::span<const perflet_site> sites, Scope scope) : scope_(std::move(scope)) {
+  const LibbpfWarnings warnings;
+  const std::string_view image = runtime_objects()[0].content;
+  const bpf_object_open_opts options{.sz = sizeof options, .object_name = "perflet"};
+  object_.reset(bpf_object__open_mem(image.data(), image.size(), &options));
+  if (!object_) throw setup_failure(warnings);
+
+  const auto resize = [&](const char* name, size_t size) {
+    bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), name), size);
+  };
+  resize("seeds", std::max<size_t>(scope_.ids.size(), 1));
+  resize("sites", sites.size());
+  resize("tallies", sites.size());
+  if (bpf_object__load(object_.get()) != 0) throw setup_failure(warnings);
+
+  auto mapping = Mapping::create(map_fd("scope"), sizeof(perflet_scope), PROT_READ | PROT_WRITE);
+  if (!mapping) throw setup_failure(warnings);
+  shared_ = std::move(*mapping);
+
+  for (u32 index = 0; index < sites.size(); ++index) update("sites", index, &sites[index]);
+  const int emit = program_fd("emit");
+  update("emitter", 0, &emit);
+}
+
+Linkage Runtime::linkage() const {
+  return {.scope_map = map_fd("scope"), .emitter_map = map_fd("emitter")};
+}
+
+void Runtime::follow_tasks() {
+  if (scope_.ids.empty()) {
+    std::ranges::fill(shared().recorded, ~u64{0});
+    return;
+  }
+  shared().follow_children = scope_.follow_children ? 1 : 0;
+
+  bpf_program* program = nullptr;
+  bpf_object__for_each_program(program, object_.get()) {
+    if (bpf_program__type(program) != BPF_PROG_TYPE_RAW_TRACEPOINT) continue;
+    const std::string tracepoint(cut(bpf_program__section_name(program), "/").second);
+    if (!links_.emplace_back(
+            bpf_raw_tracepoint_open(tracepoint.c_str(), bpf_program__fd(program)))) {
+      throw Error::system("cannot follow tasks through the tracepoint {}", tracepoint);
+    }
+  }
+  seed();
+}
+
+// Only BPF can tell the kernel's own id of a thread in a PID namespace.
+void Runtime::seed() {
+  for (const pid_t id : scope_.ids) update("seeds", id, &scope_.kind);
+
+  const Fd link(bpf_link_create(program_fd("seed"), 0, BPF_TRACE_ITER, nullptr));
+  const Fd walk(link ? bpf_iter_create(link.get()) : -1);
+  // The kernel interrupts a long walk that has no output.
+  while (!walk || !read_to_end(walk.get())) {
+    if (!walk || errno != EAGAIN) throw Error::system("cannot find the tasks to record");
+  }
+}
+
+void Runtime::set_output(int cpu, int event) {
+  update("outputs", cpu, &event);
+}
+
+void Runtime::start(std::span<const int> cpus) {
+  for (const int cpu : cpus) shared().cpu_is_recorded[cpu] = 1;
+}
+
+void Runtime::stop() {
+  std::ranges::fill(shared().cpu_is_recorded, 0);
+}
+
+u64 Runtime::lost(u32 site) const {
+  std::vector<perflet_tally> tallies(libbpf_num_possible_cpus());
+  if (bpf_map_lookup_elem(map_fd("tallies"), &site, tallies.data()) != 0) {
+    throw Error::system("cannot read the count of lost samples");
+  }
+  u64 lost = 0;
+  for (const perflet_tally& tally : tallies) lost += tally.lost;
+  return lost;
+}
+
+int Runtime::map_fd(const char* name) const {
+  return bpf_object__find_map_fd_by_name(object_.get(), name);
+}
+
+int Runtime::program_fd(const char* name) const {
+  return bpf_program__fd(bpf_object__find_program_by_name(object_.get(), name));
+}
+
+void Runtime::update(const char* map, u32 key, const void* value) const {
+  if (bpf_map_update_elem(map_fd(map), &key, value, BPF_ANY) != 0) {
+    throw Error::system("cannot fill perflet's map `{}`", map);
+  }
+}
+
+perflet_scope& Runtime::shared() const {
+  return *reinterpret_cast<perflet_scope*>(shared_.bytes().data());
+}
+
+}  // namespace perflet::scriptlet

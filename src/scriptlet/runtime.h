@@ -1,0 +1,61 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+#include <vector>
+
+#include "base/embedded_file.h"
+#include "base/mapping.h"
+#include "scriptlet/code.h"
+#include "scriptlet/libbpf.h"
+#include "scriptlet/runtime_layout.h"
+
+namespace perflet::scriptlet {
+
+// The tasks that scriptlets run for.
+struct Scope {
+  // As perflet's PID namespace numbers them. None means every task.
+  std::vector<pid_t> ids;
+  perflet_seed kind = PERFLET_SEED_PROCESS;
+  bool follow_children = true;
+};
+
+// The user-space side of runtime.bpf.c.
+class Runtime {
+ public:
+  Runtime(std::span<const perflet_site> sites, Scope scope);
+
+  Linkage linkage() const;
+
+  // Starts keeping the set of recorded threads. The kernel calls a tracepoint's users in the
+  // order of their arrival, so scriptlets that are attached by now see a thread's own exit.
+  void follow_tasks();
+
+  // `event` is the bpf-output event that takes the samples kept on `cpu`.
+  void set_output(int cpu, int event);
+
+  void start(std::span<const int> cpus);
+  void stop();
+
+  // The samples that were kept at a site but found no room.
+  u64 lost(u32 site) const;
+
+  std::span<const Fd> links() const { return links_; }
+
+ private:
+  int map_fd(const char* name) const;
+  int program_fd(const char* name) const;
+  void update(const char* map, u32 key, const void* value) const;
+  perflet_scope& shared() const;
+  void seed();
+
+  Scope scope_;
+  BpfObject object_;
+  Mapping shared_;
+  std::vector<Fd> links_;
+};
+
+std::span<const EmbeddedFile> runtime_objects();
+
+}  // namespace perflet::scriptlet

@@ -1,0 +1,73 @@
+// The memory that runtime.bpf.c shares with perflet and with generated code. Both C and C++.
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+  PERFLET_MAX_CPUS = 8192,
+  PERFLET_MAX_TID = 4 * 1024 * 1024,  // the kernel's PID_MAX_LIMIT
+  PERFLET_MAX_RECORD = 8192,          // the kernel's PERF_MAX_TRACE_SIZE
+  PERFLET_MAX_DYNAMIC_FIELDS = 16,
+  PERFLET_MAX_USER_ARGUMENTS = 3,
+  PERFLET_USER_ARGUMENT_SIZE = 63,  // as much as the kernel itself keeps
+  PERFLET_COMM_SIZE = 16,
+};
+
+// Where and for whom scriptlets run.
+struct perflet_scope {
+  // All zero before the recording starts and after it ends.
+  __u8 cpu_is_recorded[PERFLET_MAX_CPUS];
+
+  // A bit for every possible thread id: unlike a hash table it is never full, and costs one load.
+  __u64 recorded[PERFLET_MAX_TID / 64];
+
+  // The thread that is to be recorded from its next exec on.
+  __u32 awaiting_exec;
+
+  __u32 follow_children;
+};
+
+// What a thread id, as perflet's PID namespace numbers them, stands for.
+enum perflet_seed { PERFLET_SEED_THREAD, PERFLET_SEED_PROCESS, PERFLET_SEED_COMMAND };
+
+// A field that says where in the record its data is.
+struct perflet_dynamic_field {
+  __u16 offset;
+  __u16 base;  // what the position in the field counts from
+};
+
+// A system call's argument that points to memory of which the record holds a copy.
+struct perflet_user_argument {
+  __u16 pointer_offset;
+  __u16 length_offset;  // 0 for a string that only its NUL ends
+};
+
+// How to copy the record of one tracepoint for one program.
+struct perflet_site {
+  __u64 period;
+  __u32 fixed_size;
+  __u16 dynamic_field_count;
+  __u16 user_argument_count;
+  struct perflet_dynamic_field dynamic_fields[PERFLET_MAX_DYNAMIC_FIELDS];
+  struct perflet_user_argument user_arguments[PERFLET_MAX_USER_ARGUMENTS];
+};
+
+// One for each site and CPU.
+struct perflet_tally {
+  __u64 since_last_sample;
+  __u64 lost;
+};
+
+// The raw data of a kept sample is this, the record, and a perflet_user_copy for each argument.
+struct perflet_kept {
+  __u64 user_address;
+  char comm[PERFLET_COMM_SIZE];  // empty for a recorded task
+  __u32 site;
+  __u32 record_size;
+};
+
+struct perflet_user_copy {
+  __s32 size;  // negative if the memory could not be read
+  // One more than is kept, to tell whether a string goes on, and its NUL.
+  char bytes[PERFLET_USER_ARGUMENT_SIZE + 5];
+};

@@ -1,0 +1,227 @@
+#include "scriptlet/scriptlet.h"
+
+#include <bpf/bpf.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "scriptlet/source_line.h"
+#include "scriptlet/verifier.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+// Only the pages that the verifier writes to are ever touched.
+constexpr size_t log_size = size_t{16} << 20;
+
+template <class Item>
+std::vector<Item> copy_items(const void* items, u32 count, u32 item_size) {
+  std::vector<Item> copy(item_size >= sizeof(Item) ? count : 0);
+  for (size_t i = 0; i < copy.size(); ++i) {
+    copy[i] = load<Item>(static_cast<const std::byte*>(items) + i * item_size);
+  }
+  return copy;
+}
+
+void attach_debug_info(const Code& code, bpf_prog_load_opts& options) {
+  options.func_info = code.functions.data();
+  options.func_info_cnt = code.functions.size();
+  options.func_info_rec_size = sizeof(bpf_func_info);
+  options.line_info = code.lines.data();
+  options.line_info_cnt = code.lines.size();
+  options.line_info_rec_size = sizeof(bpf_line_info);
+}
+
+// In bytes; 0 for `void`, and nothing if the object has no types.
+std::optional<s64> result_size(const btf* types, const std::string& function) {
+  const int id =
+      types != nullptr ? btf__find_by_name_kind(types, function.c_str(), BTF_KIND_FUNC) : 0;
+  const btf_type* prototype =
+      id > 0 ? btf__type_by_id(types, btf__type_by_id(types, id)->type) : nullptr;
+  if (prototype == nullptr) return std::nullopt;
+  return prototype->type == 0 ? 0 : btf__resolve_size(types, prototype->type);
+}
+
+void list_map(std::string_view path, std::string_view name, int fd) {
+  bpf_map_info map{};
+  u32 size = sizeof map;
+  if (bpf_obj_get_info_by_fd(fd, &map, &size) != 0) return;
+  const char* type = libbpf_bpf_map_type_str(static_cast<bpf_map_type>(map.type));
+  log::verbose("{}: map `{}`: {}, key_size {}, value_size {}, max_entries {}, flags {:#x}", path,
+               name, type != nullptr ? type : std::to_string(map.type), map.key_size,
+               map.value_size, map.max_entries, map.map_flags);
+}
+
+}  // namespace
+
+// libbpf calls back with each program when it has relocated it and is about to load it, and gives
+// the callback no way to reach an object's own state.
+struct Scriptlet::Loading {
+  static inline thread_local Loading* current = nullptr;
+
+  static void claim_sections() {
+    const libbpf_prog_handler_opts handler{.sz = sizeof handler, .prog_prepare_load_fn = prepare};
+    // The null name stands for every section that libbpf does not know.
+    for (const char* section : {"tp/", "tracepoint/", static_cast<const char*>(nullptr)}) {
+      libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
+    }
+  }
+
+  static int prepare(bpf_program* handle, bpf_prog_load_opts* options, long /*cookie*/) {
+    Program& program = *std::ranges::find(current->programs, handle, &Program::handle);
+    const bpf_insn* first = bpf_program__insns(handle);
+    program.code = {{first, first + bpf_program__insn_cnt(handle)},
+                    copy_items<bpf_func_info>(options->func_info, options->func_info_cnt,
+                                              options->func_info_rec_size),
+                    copy_items<bpf_line_info>(options->line_info, options->line_info_cnt,
+                                              options->line_info_rec_size)};
+
+    current->latest = &program;
+    current->linked = link(program.code, current->linkage);
+    attach_debug_info(current->linked, *options);
+    Instructions& instructions = current->linked.instructions;
+    return bpf_program__set_insns(handle, instructions.data(), instructions.size());
+  }
+
+  std::span<Program> programs;
+  Linkage linkage;
+  std::unique_ptr<char[]> log = std::make_unique_for_overwrite<char[]>(log_size);
+  const Program* latest = nullptr;
+  Code linked;
+};
+
+Scriptlet::Scriptlet(std::string path, std::string_view object) : path_(std::move(path)) {
+  try {
+    open(object);
+  } catch (const Error& error) {
+    throw error.within(path_);
+  }
+}
+
+void Scriptlet::open(std::string_view object) {
+  [[maybe_unused]] static const bool claimed = (Loading::claim_sections(), true);
+  file_ = ObjectFile::prepare(object);
+
+  const LibbpfWarnings warnings;
+  const bpf_object_open_opts options{.sz = sizeof options, .object_name = "scriptlet"};
+  object_.reset(bpf_object__open_mem(file_.image.data(), file_.image.size(), &options));
+  if (!object_) throw Error("cannot read the object").note("{}", warnings.text());
+
+  bpf_program* handle = nullptr;
+  bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
+  if (std::ranges::none_of(programs_,
+                           [](const Program& program) { return program.section.attached; })) {
+    throw Error("no function is attached to an event")
+        .note("put SEC(\"subsystem:event\") before one, as in SEC(\"syscalls:sys_enter_openat\")");
+  }
+}
+
+Program Scriptlet::inspect(bpf_program* handle) {
+  Program program{.name = bpf_program__name(handle), .handle = handle};
+  const std::string_view section = bpf_program__section_name(handle);
+  try {
+    // libbpf takes an object's only function for a program, even if it has no section.
+    program.section =
+        section == ".text" ? SectionName{.attached = false} : SectionName::parse(section);
+  } catch (const Error& error) {
+    throw error.within(fmt::format("SEC(\"{}\")", section));
+  }
+
+  const std::optional<s64> size = result_size(bpf_object__btf(object_.get()), program.name);
+  if (size == 0) {
+    throw Error("`{}` returns void", program.name)
+        .note("return 0 to drop the event, and anything else to keep it");
+  }
+  program.gate_options = {.for_every_task = program.section.for_every_task,
+                          .has_wide_result = size == sizeof(u64),
+                          .static_type = add_static_function(program.name.c_str())};
+  return program;
+}
+
+// Returns the id of a new type, `static int name(void)`, or 0 if the object has no types.
+u32 Scriptlet::add_static_function(const char* name) {
+  btf* types = bpf_object__btf(object_.get());
+  if (types == nullptr) return 0;
+  const int result = btf__add_int(types, "int", sizeof(int), BTF_INT_SIGNED);
+  return btf__add_func(types, name, BTF_FUNC_STATIC, btf__add_func_proto(types, result));
+}
+
+void Scriptlet::load(Linkage linkage) {
+  try {
+    legacy_maps_ = create_legacy_maps(file_.legacy_maps);
+  } catch (const Error& error) {
+    throw error.within(path_);
+  }
+  linkage.legacy_maps = legacy_maps_;
+  linkage.builtin_type = add_static_function("perflet_recorded");
+
+  Loading loading{.programs = programs_, .linkage = linkage};
+  loading.log[0] = '\0';
+  for (const Program& program : programs_) {
+    bpf_program__set_log_buf(program.handle, loading.log.get(), log_size);
+  }
+
+  // Each program is first loaded as it was written, which is how tail calls must find it.
+  const LibbpfWarnings warnings;
+  Loading::current = &loading;
+  const bool loaded = bpf_object__load(object_.get()) == 0;
+  Loading::current = nullptr;
+  if (!loaded && loading.latest != nullptr && loading.log[0] != '\0') {
+    throw rejection(*loading.latest, loading.linked, loading.log.get());
+  }
+  if (!loaded) throw Error::system("cannot load {}", path_).note("{}", warnings.text());
+
+  if (log::enabled(log::Level::verbose)) list_maps();
+  for (Program& program : programs_) {
+    if (program.section.attached) load_gated(program, loading);
+  }
+}
+
+void Scriptlet::load_gated(Program& program, const Loading& loading) {
+  const Code code =
+      link(behind_gate(program.code, program.gate_options, loading.linkage), loading.linkage);
+  bpf_prog_load_opts options{.sz = sizeof options};
+  if (!code.functions.empty()) {
+    options.prog_btf_fd = bpf_object__btf_fd(object_.get());
+    attach_debug_info(code, options);
+  }
+  // With no level set, libbpf asks for the log only after a failure.
+  options.log_buf = loading.log.get();
+  options.log_size = log_size;
+
+  program.gated =
+      Fd(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, program.name.c_str(), file_.license.c_str(),
+                       code.instructions.data(), code.instructions.size(), &options));
+  if (!program.gated) throw rejection(program, code, loading.log.get());
+}
+
+void Scriptlet::list_maps() const {
+  for (size_t i = 0; i < legacy_maps_.size(); ++i) {
+    list_map(path_, file_.legacy_maps[i].name, legacy_maps_[i].get());
+  }
+  bpf_map* map = nullptr;
+  bpf_object__for_each_map(map, object_.get())
+      list_map(path_, bpf_map__name(map), bpf_map__fd(map));
+}
+
+Error Scriptlet::rejection(const Program& program, const Code& code, std::string_view log) const {
+  const Rejection found = Rejection::from_log(log, errno == ENOSPC);
+  const auto line =
+      SourceLine::of(code, found.instruction.value_or(0), bpf_object__btf(object_.get()));
+  log::verbose("{}", log);
+
+  return Error("{}: the kernel rejected `{}`{}{}", line ? line->place : path_, program.name,
+               found.cause.empty() ? "" : ": ", found.cause)
+      .note("{}", line && !line->text.empty() ? "| " + line->text : "")
+      .note("{}", found.remedy)
+      .note("{}", found.verdict.empty() ? "" : "the verifier says: " + found.verdict)
+      .note("{}", log::enabled(log::Level::verbose) ? "" : "-v shows the verifier's whole log");
+}
+
+std::string Scriptlet::describe(const Program& program) const {
+  const auto line = SourceLine::of(program.code, 0, bpf_object__btf(object_.get()));
+  return fmt::format("{}: `{}`", line ? line->place : path_, program.name);
+}
+
+}  // namespace perflet::scriptlet

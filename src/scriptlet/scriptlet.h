@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "scriptlet/code.h"
+#include "scriptlet/libbpf.h"
+#include "scriptlet/object_file.h"
+#include "scriptlet/section_name.h"
+
+namespace perflet::scriptlet {
+
+struct Program {
+  std::string name;
+  SectionName section;
+  GateOptions gate_options;
+  bpf_program* handle = nullptr;
+
+  // Once loaded: its code as libbpf has relocated it, and the program to attach.
+  Code code;
+  Fd gated;
+};
+
+// One object's programs and maps.
+class Scriptlet {
+ public:
+  // Checks `object`, which needs no privilege. `path` is what messages call it.
+  Scriptlet(std::string path, std::string_view object);
+
+  // Creates the maps and has the kernel verify the programs.
+  void load(Linkage linkage);
+
+  std::span<const Program> programs() const { return programs_; }
+  const std::string& path() const { return path_; }
+
+  // "file.c:12: `name`", for a message about a loaded program.
+  std::string describe(const Program& program) const;
+
+ private:
+  struct Loading;
+
+  void open(std::string_view object);
+  Program inspect(bpf_program* handle);
+  u32 add_static_function(const char* name);
+  void load_gated(Program& program, const Loading& loading);
+  void list_maps() const;
+  Error rejection(const Program& program, const Code& code, std::string_view log) const;
+
+  std::string path_;
+  ObjectFile file_;
+  BpfObject object_;
+  std::vector<Program> programs_;
+  std::vector<Fd> legacy_maps_;
+};
+
+}  // namespace perflet::scriptlet
