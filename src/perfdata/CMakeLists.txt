@@ -1,1 +1,1 @@
-perflet_library(perfdata base PkgConfig::libzstd absl::flat_hash_map)
+perflet_library(perfdata base PkgConfig::libzstd)

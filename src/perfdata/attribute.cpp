@@ -6,7 +6,6 @@ namespace perflet::perfdata {
 namespace {
 
 constexpr size_t known_length = sizeof(perf_event_attr);
-constexpr size_t flags_offset = offsetof(perf_event_attr, read_format) + sizeof(u64);
 
 std::byte reverse_bits(std::byte bits) {
   std::byte reversed{};

@@ -6,6 +6,9 @@
 
 namespace perflet::perfdata {
 
+// Of the word of bit-fields, which has no name.
+constexpr size_t flags_offset = offsetof(perf_event_attr, read_format) + sizeof(u64);
+
 // An event's perf_event_attr, which grows with the kernel. A shorter one is extended with zeros,
 // and a longer one keeps its tail. All of it is in this machine's byte order.
 struct Attribute : perf_event_attr {

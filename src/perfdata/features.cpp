@@ -97,8 +97,14 @@ struct Decoder : Cursor {
 };
 
 template <Feature number>
-void layout(auto& io, TextSection<number>& section) {
-  io(section.text);
+void layout(Encoder& out, TextSection<number>& section) {
+  out(section.text);
+}
+
+// Old perfs left the section empty when they did not know the answer.
+template <Feature number>
+void layout(Decoder& in, TextSection<number>& section) {
+  if (!in.at_end()) in(section.text);
 }
 
 // clang-format off

@@ -55,7 +55,13 @@ enum class RecordType : u32 {
   bpf_metadata = 84,
   schedstat_cpu = 85,
   schedstat_domain = 86,
+
+  simpleperf_event_ids = 32774,
+  simpleperf_tracing_data = 32777,
 };
+
+// perf's name for it, such as "MMAP2", or "" if the type is unknown.
+std::string_view name_of(RecordType type);
 
 constexpr bool is_from_kernel(RecordType type) {
   return type < RecordType::attribute;

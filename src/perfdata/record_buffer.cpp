@@ -74,7 +74,7 @@ void RecordBuffer::add(const Ksymbol& symbol, const SampleId& origin) {
 }
 
 void RecordBuffer::add(const LostSamples& lost, const SampleId& origin) {
-  begin(RecordType::lost_samples);
+  begin(RecordType::lost_samples, lost.is_by_filter ? LostSamples::by_filter : 0);
   out_.write<u64>(lost.count);
   end(origin);
 }

@@ -75,7 +75,7 @@ Lost Lost::decode(const Record& record) {
 }
 
 LostSamples LostSamples::decode(const Record& record) {
-  return {.count = record.body().read<u64>()};
+  return {.count = record.body().read<u64>(), .is_by_filter = (record.misc() & by_filter) != 0};
 }
 
 }  // namespace perflet::perfdata

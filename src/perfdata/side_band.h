@@ -86,7 +86,11 @@ struct Lost {
 struct LostSamples {
   static LostSamples decode(const Record& record);
 
+  // The bit of the record's `misc` for samples that one of perf's BPF filters dropped on purpose.
+  static constexpr u16 by_filter = 1 << 15;
+
   u64 count = 0;
+  bool is_by_filter = false;
 };
 
 struct IdIndex {

@@ -1,0 +1,88 @@
+#include "perfdata/header_records.h"
+
+#include "base/error.h"
+#include "perfdata/event_names.h"
+
+namespace perflet::perfdata {
+namespace {
+
+void add_event(Cursor in, Header& header, EventIndex& index) {
+  Cursor start = in;
+  start.skip(offsetof(perf_event_attr, size));
+  const u32 length = std::max<u32>(start.read<u32>(), PERF_ATTR_SIZE_VER0);
+
+  Event event{.attribute = Attribute::decode(in.take(length), in.order())};
+  event.name = generic_name(event.attribute);
+  while (in.remaining() >= sizeof(u64)) event.ids.push_back(in.read<u64>());
+  header.events.push_back(std::move(event));
+  index.update(header);
+}
+
+void set_feature(Feature feature, Bytes body, Header& header, EventIndex& index) {
+  header.features[feature].assign(body.begin(), body.end());
+  if (feature == Feature::group_descriptions) index.update(header);
+  if (feature == Feature::event_descriptions || feature == Feature::tracing_data) {
+    name_events(header);
+  }
+}
+
+void add_feature(Cursor in, Header& header, EventIndex& index) {
+  const auto number = in.read<u64>();
+
+  // The last record is empty, and has the first number that its writer did not know.
+  if (in.at_end() || number > std::numeric_limits<u8>::max()) return;
+  set_feature(static_cast<Feature>(number), in.rest(), header, index);
+}
+
+// simpleperf keeps the data inside the record.
+Bytes tracing_data_of(const Entry& entry) {
+  Cursor in = entry.record.body();
+  return entry.payload_size != 0 ? entry.payload() : in.take(in.read<u32>());
+}
+
+void update_event(Cursor in, Header& header, const EventIndex& index) {
+  constexpr u64 name_update = 2;
+  const auto kind = in.read<u64>();
+  const u32 event = index.event_of(in.read<u64>());
+  if (kind == name_update && event < header.events.size()) {
+    header.events[event].name = in.read_text(in.remaining());
+  }
+}
+
+// For the descriptors that simpleperf opens after it has written its header.
+void add_ids(Cursor in, Header& header, EventIndex& index) {
+  for (auto count = in.read<u64>(); count > 0; --count) {
+    const auto event = in.read<u64>();
+    const auto id = in.read<u64>();
+    if (event >= header.events.size()) throw Error("there is no event {}", event);
+    header.events[event].ids.push_back(id);
+    index.add_id(id, event);
+  }
+}
+
+}  // namespace
+
+bool is_header_record(RecordType type) {
+  return type == RecordType::attribute || type == RecordType::event_type ||
+         type == RecordType::feature || type == RecordType::tracing_data;
+}
+
+void absorb(const Entry& entry, Header& header, EventIndex& index) {
+  switch (entry.record.type()) {
+    case RecordType::attribute:
+      return add_event(entry.record.body(), header, index);
+    case RecordType::feature:
+      return add_feature(entry.record.body(), header, index);
+    case RecordType::tracing_data:
+    case RecordType::simpleperf_tracing_data:
+      return set_feature(Feature::tracing_data, tracing_data_of(entry), header, index);
+    case RecordType::event_update:
+      return update_event(entry.record.body(), header, index);
+    case RecordType::simpleperf_event_ids:
+      return add_ids(entry.record.body(), header, index);
+    default:
+      return;
+  }
+}
+
+}  // namespace perflet::perfdata

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "perfdata/event_index.h"
+
+namespace perflet::perfdata {
+
+// Whether records of this type stand for the header in the pipe layout.
+bool is_header_record(RecordType type);
+
+// Adds what `entry` says about the recording as a whole, if anything, to `header` and `index`.
+void absorb(const Entry& entry, Header& header, EventIndex& index);
+
+}  // namespace perflet::perfdata

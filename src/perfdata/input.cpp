@@ -1,0 +1,131 @@
+#include "perfdata/input.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "base/user.h"
+
+namespace perflet::perfdata {
+namespace {
+
+struct OpenFile {
+  std::string name;
+  Fd fd;
+  struct stat status{};
+};
+
+OpenFile adopt(Fd fd, std::string name) {
+  OpenFile file{.name = std::move(name), .fd = std::move(fd)};
+  if (!file.fd || fstat(file.fd.get(), &file.status) != 0) {
+    const bool is_default = errno == ENOENT && file.name == "perf.data";
+    throw Error::system("cannot open {}", file.name)
+        .note("{}", is_default ? "make one with `perflet record`, or name another with -i" : "");
+  }
+  return file;
+}
+
+OpenFile open_stdin() {
+  if (isatty(STDIN_FILENO) != 0) throw Error("cannot read a recording from a terminal");
+  return adopt(Fd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), "standard input");
+}
+
+// A recording names files to be opened and parsed, so another user's is read only on request.
+OpenFile trusted(OpenFile file, bool trusts_any_owner) {
+  const uid_t owner = file.status.st_uid;
+  const bool is_users = owner == geteuid() || (sudo_user() && owner == sudo_user()->uid);
+  if (trusts_any_owner || is_users || owner == 0) return file;
+  throw Error("{} belongs to neither you nor root", file.name).note("-f reads it all the same");
+}
+
+Window map_whole(const OpenFile& file) {
+  return Window::of_file(file.fd.get(), file.status.st_size, file.name);
+}
+
+Window::Fill reader_of(OpenFile file) {
+  return [file = std::make_shared<OpenFile>(std::move(file))](MutableBytes out) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(file->fd.get(), out.data(), out.size()));
+    if (size < 0) throw Error::system("cannot read it");
+    return static_cast<size_t>(size);
+  };
+}
+
+// The layout is told by content: a pipe's may have been saved, and a file's may be piped.
+Input input_from(Window window, Window::Fill more) {
+  while (more && window.rest.size() < pipe_header_size && window.extend(more)) {
+  }
+  const auto signature = Signature::decode(window.rest);
+  Input input{.container = {.version = signature.version}, .header = {.order = signature.order}};
+
+  if (signature.is_pipe()) {
+    input.container.layout = Container::Layout::pipe;
+    window.rest = window.rest.subspan(pipe_header_size);
+  } else {
+    // The features come last, and are needed first.
+    while (more && window.extend(more)) {
+    }
+    more = nullptr;
+
+    auto file = FileHeader::decode(window.rest);
+    input.container.data = file.declared_data;
+    input.container.state = file.state;
+    input.header = std::move(file.header);
+    window.rest = file.data;
+  }
+  input.streams.emplace_back(std::move(window), std::move(more), signature.order);
+  return input;
+}
+
+Input input_from(OpenFile file) {
+  const std::string name = file.name;
+  const std::time_t modified = file.status.st_mtime;
+  const bool is_regular = S_ISREG(file.status.st_mode);
+  Window window = is_regular ? map_whole(file) : Window::of_stream(name);
+  try {
+    Input input = input_from(std::move(window), is_regular ? nullptr : reader_of(std::move(file)));
+    input.container.name = name;
+    input.container.modified = modified;
+    return input;
+  } catch (const Error& error) {
+    throw error.within(name);
+  }
+}
+
+// `data` is an ordinary file. Each `data.N` has the bare records of one recording thread.
+Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
+  const auto member = [&](std::string_view name) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    return trusted(adopt(open_regular_file(path), path), trusts_any_owner);
+  };
+
+  std::map<u32, std::string> parts;
+  for (const std::string& name : list_folder(folder)) {
+    const auto [stem, suffix] = cut(name, ".");
+    if (const auto number = parse_integer<u32>(suffix); number && stem == "data") {
+      parts[*number] = name;
+    }
+  }
+
+  Input input = input_from(member("data"));
+  input.container.name = folder;
+  input.container.layout = Container::Layout::directory;
+  for (const auto& [number, name] : parts) {
+    input.streams.emplace_back(map_whole(member(name)), nullptr, input.header.order);
+  }
+  return input;
+}
+
+}  // namespace
+
+Input Input::open(const std::string& path, bool trusts_any_owner) {
+  if (path == "-") return input_from(open_stdin());
+
+  OpenFile file = adopt(Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)), path);
+  if (S_ISDIR(file.status.st_mode)) return input_from_directory(path, trusts_any_owner);
+  return input_from(trusted(std::move(file), trusts_any_owner));
+}
+
+}  // namespace perflet::perfdata

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+
+#include "base/error.h"
+#include "perfdata/input.h"
+#include "perfdata/time_sorter.h"
+
+namespace perflet::perfdata {
+
+enum class Order {
+  as_written,
+
+  // Records without a time come when they are met, ahead of any that are waiting their turn.
+  by_time,
+};
+
+struct ReadOptions {
+  std::string path = "perf.data";
+  bool trusts_any_owner = false;
+};
+
+// Reads a recording in any layout, a batch of records at a time:
+//
+//   Reader reader(options, Order::by_time);
+//   while (reader.read([&](const Entry& entry) { ... })) {}
+//
+// Every record is delivered, those of unknown types too; a compressed one is followed by its
+// content. If the recording is damaged, all that precedes the damage comes before the error.
+class Reader {
+ public:
+  Reader(const ReadOptions& options, Order order);
+
+  // Records may add to these while they are being read.
+  const Header& header() const { return input_.header; }
+  const EventIndex& events() const { return events_; }
+
+  const Container& container() const { return input_.container; }
+
+  // Valid until the next call. Empty at the end.
+  const Batch& next_batch();
+
+  // Visits the next batch, or returns false at the end. An Error from `visit` is blamed on the
+  // record, and gains its place in the file.
+  template <class Visit>
+  bool read(Visit&& visit) {
+    const Batch& batch = next_batch();
+    for (const Entry& entry : batch.entries) {
+      try {
+        visit(entry);
+      } catch (const Error& error) {
+        throw blame(error, entry, batch);
+      }
+    }
+    return !batch.entries.empty();
+  }
+
+  // What the user should be told about the part that has been read.
+  std::vector<std::string> warnings() const;
+
+ private:
+  static Error blame(const Error& error, const Entry& entry, const Batch& batch);
+
+  bool is_exhausted() const { return stream_ == input_.streams.size(); }
+  bool frame_record();
+  void note_unusual(const Entry& entry);
+  void frame_batch();
+  void sort_batch();
+
+  Input input_;
+  Order order_;
+  EventIndex events_;
+  TimeSorter sorter_;
+  size_t stream_ = 0;
+  Batch framed_;
+  Batch delivered_;
+
+  std::optional<Error> failure_;
+  std::vector<std::string> cut_records_;
+  u64 unknown_records_ = 0;
+  u64 stray_samples_ = 0;
+};
+
+}  // namespace perflet::perfdata
