@@ -7,5 +7,7 @@ namespace perflet::cli {
 // Each is defined in the file of its name.
 Command compile_command();
 Command record_command();
+Command report_command();
+Command script_command();
 
 }  // namespace perflet::cli

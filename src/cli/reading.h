@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/command.h"
+#include "perfdata/reader.h"
+
+// What the commands that read a recording have in common.
+namespace perflet::cli {
+
+struct ReadingOptions {
+  perfdata::ReadOptions input;
+  bool shows_header = false;
+  bool shows_only_header = false;
+  bool shows_topology = false;
+};
+
+// -i, -f, --header, --header-only and -I.
+std::vector<Option> options_for(ReadingOptions& options);
+
+// Opens the recording, prints its header if that was asked for, and unless that is all, calls
+// `read`. Ends by passing on the reader's warnings.
+void read_recording(const ReadingOptions& options, perfdata::Order order,
+                    const std::function<void(perfdata::Reader&)>& read);
+
+void print_text(std::string_view text);
+
+}  // namespace perflet::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "perfdata/header.h"
+#include "perfdata/side_band.h"
+#include "stacks/address_space.h"
+
+namespace perflet::stacks {
+
+struct Thread {
+  s32 pid = 0;
+
+  // Empty if the recording never gave one. Equal names are the same view, valid as long as the
+  // Machine, so what is derived from one can be kept under its address.
+  std::string_view name;
+
+  std::shared_ptr<AddressSpace> memory;
+};
+
+// The recorded machine's threads and mappings, as they were at the latest record applied.
+class Machine {
+ public:
+  explicit Machine(const perfdata::Header& header);
+
+  // Takes records of any type, in time order.
+  void apply(const perfdata::Record& record);
+
+  // One that has not been heard of is made up. A thread is remembered until its id is used
+  // again, since its last samples follow its EXIT record.
+  const Thread& thread(s32 pid, s32 tid) {
+    if (last_thread_ == nullptr || last_tid_ != tid) {
+      last_thread_ = &find_or_add(pid, tid);
+      last_tid_ = tid;
+    }
+    return *last_thread_;
+  }
+
+  // Null if nothing is known to be there.
+  const Region* region_at(const Thread& thread, u16 cpu_mode, u64 address) const;
+
+ private:
+  Thread& find_or_add(s32 pid, s32 tid);
+  std::string_view intern(std::string_view text);
+  void fork(const perfdata::Fork& fork);
+  void map_in_kernel(const perfdata::Mmap& map);
+  void map_in_process(const perfdata::Mmap& map);
+  void apply_symbol(const perfdata::Ksymbol& symbol);
+
+  std::set<std::string, std::less<>> names_;
+  std::set<std::string, std::less<>> identified_files_;
+  std::unordered_map<s32, Thread> threads_;
+  const Thread* last_thread_ = nullptr;
+  s32 last_tid_ = 0;
+
+  // The image is apart because old recordings let it span the modules too.
+  AddressSpace kernel_image_;
+  AddressSpace kernel_additions_;
+};
+
+}  // namespace perflet::stacks

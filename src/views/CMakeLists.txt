@@ -1,0 +1,1 @@
+perflet_library(views stacks PkgConfig::libbpf PkgConfig::libtraceevent)

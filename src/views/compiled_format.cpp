@@ -1,0 +1,168 @@
+#include "views/compiled_format.h"
+
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <utility>
+
+#include "views/traceevent.h"
+
+namespace perflet::views {
+namespace {
+
+using Conversion = CompiledFormat::Conversion;
+using Kind = Conversion::Kind;
+
+bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+char unescaped(char letter) {
+  return letter == 'n' ? '\n' : letter == 't' ? '\t' : letter == 'r' ? '\r' : letter;
+}
+
+// Takes the text up to the next conversion. The format is still spelled as a C string.
+std::string consume_literal(std::string_view& format) {
+  std::string literal;
+  while (!format.empty() && (format[0] != '%' || format.starts_with("%%"))) {
+    const bool is_pair = format.size() > 1 && (format[0] == '\\' || format[0] == '%');
+    literal += is_pair ? unescaped(format[1]) : format[0];
+    format.remove_prefix(is_pair ? 2 : 1);
+  }
+  return escaped(literal);
+}
+
+std::optional<Kind> consume_kind(std::string_view& format) {
+  if (consume(format, "d") || consume(format, "i")) return Kind::signed_decimal;
+  if (consume(format, "u")) return Kind::decimal;
+  if (consume(format, "x")) return Kind::hex;
+  if (consume(format, "o")) return Kind::octal;
+  if (consume(format, "c")) return Kind::character;
+  if (consume(format, "s")) return Kind::text;
+  if (!consume(format, "p")) return std::nullopt;
+
+  for (const std::string_view symbolic : {"S", "s", "F", "f"}) {
+    if (consume(format, symbolic)) return Kind::code;
+  }
+  const bool is_extended = !format.empty() && std::isalnum(static_cast<u8>(format[0])) != 0;
+  return is_extended ? std::nullopt : std::optional(Kind::pointer);
+}
+
+// Takes what follows a `%`.
+std::optional<Conversion> consume_conversion(std::string_view& format) {
+  Conversion conversion;
+  conversion.shows_base = consume(format, "#");
+  conversion.aligns_left = consume(format, "-");
+  conversion.pads_with_zeros = consume(format, "0") && !conversion.aligns_left;
+
+  const auto width = std::from_chars(format.begin(), format.end(), conversion.width);
+  if (width.ec == std::errc::result_out_of_range) return std::nullopt;
+  format.remove_prefix(width.ptr - format.begin());
+
+  if (consume(format, "ll") || consume(format, "l") || consume(format, "L") ||
+      consume(format, "z")) {
+    conversion.size = sizeof(u64);
+  } else if (consume(format, "h")) {
+    conversion.size = consume(format, "h") ? sizeof(u8) : sizeof(u16);
+  }
+
+  const auto kind = consume_kind(format);
+  if (!kind) return std::nullopt;
+  conversion.kind = *kind;
+  if (*kind == Kind::pointer || *kind == Kind::code) return {{.kind = *kind, .size = sizeof(u64)}};
+  return conversion;
+}
+
+void print_number(const Conversion& conversion, u64 value, TextBuffer& out) {
+  value &= ~u64{0} >> 8 * (sizeof value - conversion.size);
+  const int width = conversion.pads_with_zeros ? conversion.width : 0;
+  const auto digits_after = [&](std::string_view prefix) {
+    out.append(prefix);
+    return std::max(width - static_cast<int>(prefix.size()), 1);
+  };
+
+  switch (conversion.kind) {
+    case Kind::signed_decimal:
+      if (const s64 number = sign_extend(value, conversion.size); number < 0) {
+        return out.append_decimal(-static_cast<u64>(number), digits_after("-"));
+      }
+      [[fallthrough]];
+    case Kind::decimal:
+      return out.append_decimal(value, std::max(width, 1));
+    case Kind::hex:
+      if (conversion.shows_base && value != 0) return out.append_hex(value, digits_after("0x"));
+      return out.append_hex(value, std::max(width, 1));
+    case Kind::octal: {
+      std::array<char, 22> digits{};
+      const char* end = std::to_chars(digits.begin(), digits.end(), value, 8).ptr;
+      const int length = static_cast<int>(end - digits.data());
+      const int shortest = std::max(width, length + (conversion.shows_base && value != 0 ? 1 : 0));
+      for (int i = length; i < shortest; ++i) out.append('0');
+      return out.append({digits.data(), end});
+    }
+    case Kind::character: {
+      const auto letter = static_cast<char>(value);
+      return out.append_escaped({&letter, letter != '\0' ? size_t{1} : 0});
+    }
+    case Kind::pointer:
+      if (value == 0) return out.append("(nil)");
+      [[fallthrough]];
+    case Kind::code:
+      out.append("0x");
+      return out.append_hex(value);
+    case Kind::text:
+      std::unreachable();
+  }
+}
+
+}  // namespace
+
+std::optional<CompiledFormat> CompiledFormat::compile(tep_event& event) {
+  if (event.print_fmt.format == nullptr) return std::nullopt;
+
+  CompiledFormat compiled;
+  std::string_view format = event.print_fmt.format;
+  const tep_print_arg* argument = event.print_fmt.args;
+  for (compiled.ending_ = consume_literal(format); consume(format, "%");
+       compiled.ending_ = consume_literal(format)) {
+    const auto conversion = consume_conversion(format);
+    if (!conversion) return std::nullopt;
+
+    const bool is_text = conversion->kind == Kind::text;
+    auto text = is_text ? TraceText::compile(event, argument) : TraceText();
+    auto number = is_text ? TraceNumber() : TraceNumber::compile(event, argument);
+    if (!text || !number) return std::nullopt;
+
+    // The library pads each name of a table by itself, and a number in place of one not at all.
+    if (is_text && conversion->width != 0 && !text->is_field()) return std::nullopt;
+
+    compiled.steps_.push_back(
+        {compiled.ending_, *conversion, std::move(*number), std::move(*text)});
+    argument = argument->next;
+  }
+  return compiled;
+}
+
+void CompiledFormat::print(Bytes raw, TextBuffer& out) const {
+  for (const auto& [before, conversion, number, text] : steps_) {
+    out.append(before);
+    const size_t start = out.size();
+    if (conversion.kind == Kind::text) {
+      text.print(raw, out);
+    } else {
+      print_number(conversion, number.evaluate(raw), out);
+    }
+
+    if (out.size() - start >= conversion.width) continue;
+    if (conversion.aligns_left) {
+      out.align_left(start, conversion.width);
+    } else {
+      out.align_right(start, conversion.width);
+    }
+  }
+  out.append(ending_);
+}
+
+}  // namespace perflet::views

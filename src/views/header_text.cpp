@@ -1,0 +1,287 @@
+#include "views/header_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/text_buffer.h"
+#include "perfdata/features.h"
+#include "views/bit_names.h"
+#include "views/bpf_text.h"
+#include "views/event_text.h"
+
+namespace perflet::views {
+namespace {
+
+using namespace perfdata;
+using namespace std::string_literals;
+using fmt::format;
+
+constexpr u64 nanoseconds_per_second = 1'000'000'000;
+
+std::string local_time(std::time_t time, const char* layout) {
+  std::tm parts{};
+  std::array<char, 64> text{};
+  if (localtime_r(&time, &parts) == nullptr) return "?";
+  return {text.data(), std::strftime(text.data(), text.size(), layout, &parts)};
+}
+
+std::string seconds(u64 nanoseconds) {
+  return format("{}.{:06}", nanoseconds / nanoseconds_per_second,
+                nanoseconds % nanoseconds_per_second / 1000);
+}
+
+// "0-3,8" for sorted numbers.
+std::string ranges_text(std::span<const u64> numbers) {
+  std::string text;
+  for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    text += format("{}{}", first == 0 ? "" : ",", numbers[first]);
+    if (last > first) text += format("-{}", numbers[last]);
+  }
+  return text;
+}
+
+std::string rough_size(u64 size) {
+  std::string_view units = "BKMG";
+  for (; size >= 2048 && units.size() > 1; size /= 1024) units.remove_prefix(1);
+  return format("{}{}", size, units[0]);
+}
+
+std::string capabilities_text(std::string_view pmu, std::span<const Capability> capabilities) {
+  std::string list;
+  for (const auto& [name, value] : capabilities) {
+    list += format("{}{}={}", list.empty() ? "" : ", ", name, value);
+  }
+  return format("# {} pmu capabilities: {}\n", pmu, list.empty() ? "not available" : list);
+}
+
+// clang-format off
+std::string describe(const Hostname& it)       { return format("# hostname : {}\n", it.text); }
+std::string describe(const OsRelease& it)      { return format("# os release : {}\n", it.text); }
+std::string describe(const Version& it)        { return format("# perf version : {}\n", it.text); }
+std::string describe(const Arch& it)           { return format("# arch : {}\n", it.text); }
+std::string describe(const CpuDescription& it) { return format("# cpudesc : {}\n", it.text); }
+std::string describe(const CpuId& it)          { return format("# cpuid : {}\n", it.text); }
+// clang-format on
+
+std::string describe(const CpuCount& count) {
+  return format("# nrcpus online : {}\n# nrcpus avail : {}\n", count.online, count.available);
+}
+
+std::string describe(const TotalMemory& memory) {
+  return format("# total memory : {} kB\n", memory.kilobytes);
+}
+
+std::string describe(const CommandLine& command) {
+  std::string text = "# cmdline : ";
+  for (const std::string& word : command.words) {
+    for (const char letter : word) text.append(letter == '\'' ? "\\" : "").append(1, letter);
+    text += ' ';
+  }
+  return text + "\n";
+}
+
+std::string describe(const CpuTopology& topology) {
+  std::string text;
+  for (const auto& cpus : topology.sockets) text += format("# sibling sockets : {}\n", cpus);
+  for (const auto& cpus : topology.dies) text += format("# sibling dies    : {}\n", cpus);
+  for (const auto& cpus : topology.cores) text += format("# sibling threads : {}\n", cpus);
+
+  if (topology.cpus.empty()) text += "# Core ID and Socket ID information is not available\n";
+  for (size_t number = 0; const auto& [core, socket, die] : topology.cpus) {
+    text += format("# CPU {}: Core ID {}, {}Socket ID {}\n", number++, core,
+                   topology.dies.empty() ? "" : format("Die ID {}, ", die), socket);
+  }
+  return text;
+}
+
+std::string describe(const NumaTopology& topology) {
+  std::string text;
+  for (const auto& [number, total, free, cpus] : topology.nodes) {
+    text += format("# node{} meminfo  : total = {} kB, free = {} kB\n", number, total, free);
+    text += format("# node{} cpu list : {}\n", number, cpus);
+  }
+  return text;
+}
+
+std::string describe(const PmuMappings& mappings) {
+  std::string list;
+  for (const auto& [type, name] : mappings.pmus) {
+    list += format("{}{} = {}", list.empty() ? "" : ", ", name, type);
+  }
+  return format("# pmu mappings: {}\n", list.empty() ? "not available" : list);
+}
+
+std::string describe(const Caches& section) {
+  std::string text = "# CPU cache info:\n";
+  for (const Caches::Cache& it : section.caches) {
+    text += format("#  L{} {:15} {:>8} [{}]\n", it.level, it.type, it.size, it.cpus);
+  }
+  return text;
+}
+
+std::string describe(const SampleTime& time) {
+  return format("# time of first sample : {}\n# time of last sample : {}\n", seconds(time.first),
+                seconds(time.last)) +
+         format("# sample duration : {:10.3f} ms\n",
+                static_cast<double>(time.last - time.first) / 1e6);
+}
+
+std::string describe(const MemoryTopology& topology) {
+  std::string text = format("# memory nodes (nr {}, block size {:#x}):\n", topology.nodes.size(),
+                            topology.block_size);
+  for (const auto& [number, blocks] : topology.nodes) {
+    text += format("#  {:3} [{}]: {}\n", number, rough_size(blocks.size() * topology.block_size),
+                   ranges_text(blocks));
+  }
+  return text;
+}
+
+// This is a frequency only for a resolution of 1 ns, which every clock in use has.
+std::string describe(const ClockResolution& resolution) {
+  return format("# clockid frequency: {} MHz\n", resolution.nanoseconds * 1000);
+}
+
+std::string describe(const DirectoryFormat& directory) {
+  return format("# directory data version : {}\n", directory.version);
+}
+
+std::string describe(const Compression& it) {
+  return format("# compressed : {}, level = {}, ratio = {}\n",
+                it.type == Compression::zstd ? "Zstd" : "Unknown", it.level, it.ratio);
+}
+
+std::string describe(const CpuPmuCapabilities& section) {
+  return capabilities_text("cpu", section.capabilities);
+}
+
+std::string describe(const ClockData& data) {
+  const auto known = name_at(
+      {"realtime", "monotonic", "", "", "monotonic_raw", "", "", "boottime", "", "", "", "tai"},
+      data.clock_id);
+  const std::string_view clock = known.empty() ? "(not found)" : known;
+  const u64 wall = data.wall_nanoseconds;
+  return format("# clockid: {} ({})\n", clock, data.clock_id) +
+         format("# reference time: {}.{:06} = {} (TOD) = {}.{:09} ({})\n",
+                local_time(static_cast<std::time_t>(wall / nanoseconds_per_second), "%F %T"),
+                wall % nanoseconds_per_second / 1000, seconds(wall),
+                data.clock_nanoseconds / nanoseconds_per_second,
+                data.clock_nanoseconds % nanoseconds_per_second, clock);
+}
+
+std::string describe(const HybridTopology& topology) {
+  std::string text = "# hybrid cpu system:\n";
+  for (const auto& [name, cpus] : topology.pmus) text += format("# {} cpu list : {}\n", name, cpus);
+  return text;
+}
+
+std::string describe(const PmuCapabilities& section) {
+  std::string text;
+  for (const auto& [name, capabilities] : section.pmus)
+    text += capabilities_text(name, capabilities);
+  return text;
+}
+
+template <class Section>
+std::string section_text(const Header& header) {
+  return describe(header.get<Section>().value());
+}
+
+std::string groups_text(const Header& header) {
+  std::string text;
+  const auto section = header.get<GroupDescriptions>().value();
+  for (const auto& [name, leader, size] : section.groups) {
+    if (size < 2 || u64{leader} + size > header.events.size()) continue;
+    const auto members = std::span(header.events).subspan(leader, size);
+    text += format("# group: {}{{{}}}\n", name == "{anon_group}" ? "" : name,
+                   fmt::join(std::views::transform(members, &Event::name), ","));
+  }
+  return text;
+}
+
+struct Topic {
+  std::string_view name;
+  std::string (*text)(const Header&) = nullptr;
+  bool is_long = false;
+};
+
+// By feature number, from 1.
+constexpr auto topics = std::to_array<Topic>({
+    {"TRACING_DATA"},
+    {"BUILD_ID"},
+    {"HOSTNAME", section_text<Hostname>},
+    {"OSRELEASE", section_text<OsRelease>},
+    {"VERSION", section_text<Version>},
+    {"ARCH", section_text<Arch>},
+    {"NRCPUS", section_text<CpuCount>},
+    {"CPUDESC", section_text<CpuDescription>},
+    {"CPUID", section_text<CpuId>},
+    {"TOTAL_MEM", section_text<TotalMemory>},
+    {"CMDLINE", section_text<CommandLine>},
+    {"EVENT_DESC", event_descriptions_text},
+    {"CPU_TOPOLOGY", section_text<CpuTopology>, true},
+    {"NUMA_TOPOLOGY", section_text<NumaTopology>, true},
+    {"BRANCH_STACK", [](const Header&) { return "# contains samples with branch stack\n"s; }},
+    {"PMU_MAPPINGS", section_text<PmuMappings>},
+    {"GROUP_DESC", groups_text},
+    {"AUXTRACE",
+     [](const Header&) { return "# contains AUX area data (e.g. instruction trace)\n"s; }},
+    {"STAT", [](const Header&) { return "# contains stat data\n"s; }},
+    {"CACHE", section_text<Caches>, true},
+    {"SAMPLE_TIME", section_text<SampleTime>},
+    {"MEM_TOPOLOGY", section_text<MemoryTopology>, true},
+    {"CLOCKID", section_text<ClockResolution>},
+    {"DIR_FORMAT", section_text<DirectoryFormat>},
+    {"BPF_PROG_INFO", bpf_programs_text},
+    {"BPF_BTF", bpf_types_text},
+    {"COMPRESSED", section_text<Compression>},
+    {"CPU_PMU_CAPS", section_text<CpuPmuCapabilities>},
+    {"CLOCK_DATA", section_text<ClockData>},
+    {"HYBRID_TOPOLOGY", section_text<HybridTopology>, true},
+    {"PMU_CAPS", section_text<PmuCapabilities>},
+});
+
+std::string feature_text(const Header& header, Feature feature, bool in_full) {
+  const size_t number = std::to_underlying(feature);
+  if (number == 0 || number > topics.size()) return format("# unknown feature {}\n", number);
+
+  const Topic& topic = topics[number - 1];
+  if (topic.is_long && !in_full)
+    return format("# {} info available, use -I to display\n", topic.name);
+  return topic.text != nullptr ? topic.text(header) : "";
+}
+
+std::string missing_features_text(const Header& header) {
+  std::string text = "# missing features: ";
+  for (u8 number = 1; const Topic& topic : topics) {
+    if (!header.features.contains(Feature{number++})) text.append(topic.name).append(" ");
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string header_text(const Container& container, const Header& header, bool in_full) try {
+  const std::string opening = format(
+      "# ========\n# captured on    : {}\n# header version : {}\n# data offset    : {}\n"
+      "# data size      : {}\n# feat offset    : {}\n",
+      local_time(container.modified, "%a %b %e %T %Y"), container.version, container.data.offset,
+      container.data.size, container.data.end());
+  const std::string closing = "# ========\n#\n";
+
+  std::string features;
+  for (const auto& [feature, bytes] : header.features) {
+    features += escaped(feature_text(header, feature, in_full));
+  }
+  if (container.layout == Container::Layout::pipe) return opening + closing + features;
+  return opening + features + missing_features_text(header) + closing;
+} catch (const Error& error) {
+  throw error.within(container.name);
+}
+
+}  // namespace perflet::views

@@ -1,0 +1,76 @@
+#include "views/trace_field.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "views/traceevent.h"
+
+namespace perflet::views {
+namespace {
+
+bool is_printable(char letter) {
+  return (letter >= ' ' && letter <= '~') || (letter >= '\t' && letter <= '\r');
+}
+
+}  // namespace
+
+TraceField::TraceField(const tep_format_field& field)
+    : offset_(field.offset),
+      size_(field.size),
+      element_size_(field.elementsize),
+      flags_(field.flags),
+      order_(tep_is_file_bigendian(field.event->tep) ? ByteOrder::big : ByteOrder::little) {}
+
+u64 TraceField::element(Bytes raw, u64 index) const {
+  const Bytes bytes = array(raw);
+  if (element_size_ == 0 || index >= bytes.size() / element_size_) return 0;
+  return number_at(&bytes[index * element_size_], element_size_);
+}
+
+Bytes TraceField::array(Bytes raw) const {
+  // A field of no size is a flexible array member.
+  if (size_ == 0) return raw.subspan(offset_);
+  if (!is(TEP_FIELD_IS_DYNAMIC)) return raw.subspan(offset_, size_);
+
+  const u64 location = number(raw);
+  const size_t start = (location & 0xffff) + (is(TEP_FIELD_IS_RELATIVE) ? end() : 0);
+  const Bytes rest = raw.subspan(std::min(start, raw.size()));
+  return rest.first(std::min<size_t>(location >> 16 & 0xffff, rest.size()));
+}
+
+std::string_view TraceField::text(Bytes raw) const {
+  const std::string_view whole = text_of(array(raw));
+  return whole.substr(0, whole.find('\0'));
+}
+
+void TraceField::print(Bytes raw, TextBuffer& out) const {
+  if (is(TEP_FIELD_IS_ARRAY)) return print_array(raw, out);
+
+  const u64 value = number(raw);
+  const bool is_signed = is(TEP_FIELD_IS_SIGNED);
+  if (is(TEP_FIELD_IS_POINTER) || (is(TEP_FIELD_IS_LONG) && (!is_signed || size_ == sizeof(u32)))) {
+    out.append("0x");
+    out.append_hex(value);
+  } else if (is_signed) {
+    const size_t start = out.size();
+    out.append_signed(value != 0 ? sign_extend(value, size_) : 0);
+    if (size_ == sizeof(s16)) out.align_right(start, 2);
+  } else {
+    out.append_decimal(value);
+  }
+}
+
+void TraceField::print_array(Bytes raw, TextBuffer& out) const {
+  if (is(TEP_FIELD_IS_STRING) && std::ranges::all_of(text(raw), is_printable)) {
+    return out.append_escaped(text(raw));
+  }
+
+  out.append("ARRAY[");
+  for (std::string_view separator; const std::byte byte : array(raw)) {
+    out.append(std::exchange(separator, ", "));
+    out.append_hex(std::to_integer<u8>(byte), 2);
+  }
+  out.append(']');
+}
+
+}  // namespace perflet::views

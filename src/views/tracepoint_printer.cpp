@@ -1,0 +1,98 @@
+#include "views/tracepoint_printer.h"
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <new>
+
+#include "perfdata/tracepoint_format.h"
+#include "views/traceevent.h"
+
+namespace perflet::views {
+namespace {
+
+std::vector<const tep_format_field*> list_of(const tep_format_field* field) {
+  std::vector<const tep_format_field*> fields;
+  for (; field != nullptr; field = field->next) fields.push_back(field);
+  return fields;
+}
+
+size_t end_of_fields(const tep_event& event) {
+  size_t end = 0;
+  for (const tep_format_field* first : {event.format.common_fields, event.format.fields}) {
+    for (const auto* field : list_of(first)) end = std::max(end, TraceField(*field).end());
+  }
+  return end;
+}
+
+}  // namespace
+
+TracepointPrinter::TracepointPrinter(tep_event& event) : fields_end_(end_of_fields(event)) {
+  for (const tep_format_field* field : list_of(event.format.fields)) {
+    fields_.push_back({fmt::format(" {}=", escaped(field->name)), TraceField(*field)});
+  }
+
+  const bool has_plugin = event.handler != nullptr;
+  const bool is_parsed = (event.flags & TEP_EVENT_FL_FAILED) == 0;
+  if (is_parsed && !has_plugin) compiled_ = CompiledFormat::compile(event);
+  if ((is_parsed || has_plugin) && !compiled_) by_library_ = LibraryFormat::prepare(event);
+}
+
+void TracepointPrinter::print(Bytes raw, TextBuffer& out) const {
+  if (raw.size() < fields_end_) [[unlikely]] {
+    Buffer extended(raw.begin(), raw.end());
+    extended.resize(fields_end_);
+    return print(extended, out);
+  }
+
+  if (compiled_) return compiled_->print(raw, out);
+  if (by_library_ && by_library_->print(raw, out)) return;
+
+  out.append("[FAILED TO PARSE]");
+  for (const auto& [label, field] : fields_) {
+    out.append(label);
+    field.print(raw, out);
+  }
+}
+
+TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder order) {
+  data.systems.push_back({"ftrace", std::move(data.ftrace_formats)});
+  for (auto& [system, texts] : data.systems) {
+    for (std::string& text : texts) {
+      const u32 id = perfdata::TracepointFormat::parse(text).id;
+      formats_[id] = {.system = system, .text = std::move(text)};
+    }
+  }
+
+  tep_set_loglevel(TEP_LOG_NONE);
+  library_ = tep_alloc();
+  if (library_ == nullptr) throw std::bad_alloc();
+  tep_set_file_bigendian(library_, order == ByteOrder::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+  tep_set_long_size(library_, data.long_size);
+  tep_parse_printk_formats(library_, data.printk_formats.c_str());
+  plugins_ = tep_load_plugins(library_);
+}
+
+TracepointPrinters::~TracepointPrinters() {
+  tep_unload_plugins(plugins_, library_);
+  tep_free(library_);
+}
+
+const TracepointPrinter* TracepointPrinters::find(u64 id) {
+  const auto found = formats_.find(id);
+  if (found == formats_.end()) return nullptr;
+
+  auto& [system, text, printer] = found->second;
+  if (!printer) {
+    tep_event* event = nullptr;
+    tep_parse_format(library_, &event, text.data(), text.size(), system.c_str());
+    if (event == nullptr || end_of_fields(*event) > std::numeric_limits<u16>::max()) {
+      formats_.erase(found);
+      return nullptr;
+    }
+    printer.emplace(*event);
+  }
+  return &*printer;
+}
+
+}  // namespace perflet::views
