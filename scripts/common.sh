@@ -11,7 +11,7 @@ build_packages=(
   libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev libabsl-dev
   libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
-test_packages=(python3-pytest linux-perf strace bpftrace sudo util-linux mount gcc)
+test_packages=(python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc)
 perf_packages=(
   make flex bison python3 xz-utils llvm-19-dev libdw-dev libunwind-dev liblzma-dev libiberty-dev
   libssl-dev

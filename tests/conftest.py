@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import CHECKOUT, GUEST, Tool
+from recordings import Recorder
 
 DEV_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perflet-dev"
 PERFS = {"6.1": Path("/usr/bin/perf"), "6.12": DEV_CACHE / "perf-6.12/perf"}
@@ -138,6 +139,17 @@ def perf(request, perfs):
 def new_perf(perfs):
     """perf 6.12."""
     return perfs[-1]
+
+
+@pytest.fixture
+def record(perflet, perfs):
+    """`record("-e", "cpu-clock", "true")` is a Recording that both perfs read without a warning."""
+    return Recorder(perflet, perfs)
+
+
+@pytest.fixture(scope="session")
+def epoll_calls(program):
+    return program("epoll_calls")
 
 
 @pytest.fixture(scope="session")

@@ -9,5 +9,6 @@ Command compile_command();
 Command record_command();
 Command report_command();
 Command script_command();
+Command test_command();
 
 }  // namespace perflet::cli

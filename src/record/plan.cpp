@@ -125,6 +125,7 @@ void Plan::add_tracepoint(const EventRequest& request, const kernel::Tracepoint&
 
 void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {
   check_scriptlet_request(request);
+  // Before tracefs is opened, whose refusal would name only a part of what is needed.
   scriptlet::require_bpf_privilege();
 
   const size_t first = scriptlets.sites().size();

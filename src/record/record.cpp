@@ -23,7 +23,15 @@ constexpr int grace_ms = 2000;
 // The order of starting and stopping. Members are destroyed from the last to the first.
 class Recorder {
  public:
-  explicit Recorder(const Options& options) : options_(options) {}
+  // The command comes first, so that it inherits nothing that perflet changes or opens.
+  explicit Recorder(const Options& options)
+      : options_(options),
+        command_(options.command.empty()
+                     ? std::nullopt
+                     : std::make_optional<Command>(options.command, options.run_as)),
+        target_(Target::from(options, command_ ? std::optional(command_->pid()) : std::nullopt)),
+        scriptlets_(target_.scope()) {}
+
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
@@ -46,7 +54,7 @@ class Recorder {
     events_->disable();
 
     const Summary summary = recording.finish();
-    scriptlets_.report_skipped_runs();
+    scriptlets_.report_mishaps();
     return {summary, command_ ? end_command(stop, signals) : 0};
   }
 
@@ -54,17 +62,11 @@ class Recorder {
   bool has_scriptlets() const { return !scriptlets_.sites().empty(); }
 
   void prepare() {
-    // First, so that the command inherits nothing that perflet changes or opens.
-    if (!options_.command.empty()) command_.emplace(options_.command, options_.run_as);
     signal(SIGCHLD, SIG_DFL);
     kernel::raise_descriptor_limit();
 
-    target_ = Target::from(options_, command_ ? std::optional(command_->pid()) : std::nullopt);
     plan_.emplace(options_, target_, scriptlets_);
-    if (has_scriptlets()) {
-      scriptlets_.load(target_.scope());
-      scriptlets_.attach();
-    }
+    if (has_scriptlets()) scriptlets_.attach();
     if (options_.dry_run) return;
 
     events_.emplace(*plan_, target_, options_.ring_pages);

@@ -1,6 +1,10 @@
 #include "scriptlet/installation.h"
 
 #include <bpf/bpf.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
 
 #include "base/files.h"
 #include "base/log.h"
@@ -28,10 +32,39 @@ Error attach_failure(const Site& site) {
       .note("the record has {} bytes: {}", site.shape.site().fixed_size, fmt::join(fields, ", "));
 }
 
+// The kernel counts these since Linux 6.7.
+u64 skipped_runs(const Fd& program) {
+  bpf_prog_info info{};
+  u32 size = sizeof info;
+  bpf_obj_get_info_by_fd(program.get(), &info, &size);
+  return info.recursion_misses;
+}
+
+// Recent kernels accept some loops that they cannot bound, and end the program if one runs for too
+// long. They say so on the program's error stream, which is newer than perflet's libbpf.
+std::string kernel_complaint(const Fd& program) {
+  constexpr int read_stream_command = 37;
+  constexpr u32 error_stream = 2;
+
+  std::array<char, 256> text{};
+  struct {
+    char* text;
+    u32 size, stream, program, unused;
+  } request{text.data(), text.size() - 1, error_stream, static_cast<u32>(program.get()), 0};
+  syscall(SYS_bpf, read_stream_command, &request, sizeof request);
+  return std::string(cut(text.data(), "\n").first);
+}
+
 }  // namespace
 
 void Installation::add(const std::string& path, u64 period, const CompileOptions& options,
                        const kernel::Tracefs& tracefs) {
+  if (scriptlets_.empty()) {
+    // It loads while clang runs.
+    Scriptlet::claim_sections();
+    loading_runtime_ = std::async(std::launch::async, [this] { return Runtime(scope_); });
+  }
+
   const Scriptlet& scriptlet = scriptlets_.emplace_back(
       path,
       path.ends_with(".c") ? compile(path, InstructionSet::native, options) : read_file(path));
@@ -48,24 +81,19 @@ void Installation::add(const std::string& path, u64 period, const CompileOptions
   }
 }
 
-void Installation::load(Scope scope) {
-  std::vector<perflet_site> shapes;
-  shapes.reserve(sites_.size());
-  for (const Site& site : sites_) shapes.push_back(site.shape.site());
-
-  runtime_.emplace(shapes, std::move(scope));
-  for (Scriptlet& scriptlet : scriptlets_) scriptlet.load(runtime_->linkage());
-}
-
 void Installation::attach() {
-  for (size_t index = 0; index < sites_.size(); ++index) attach(sites_[index], index);
+  runtime_ = loading_runtime_.get();
+  for (Scriptlet& scriptlet : scriptlets_) scriptlet.load(runtime_->linkage());
+  for (u32 index = 0; index < sites_.size(); ++index) attach(sites_[index], index);
   runtime_->follow_tasks();
 }
 
 // A program belongs to the tracepoint, whichever event it is attached through. On an event that
 // children inherit, it would be detached when the first child exits; so this one is on perflet
 // itself, and is never enabled.
-void Installation::attach(const Site& site, u64 index) {
+void Installation::attach(const Site& site, u32 index) {
+  runtime_->set_site(index, site.shape.site());
+
   const perf_event_attr attribute{
       .type = PERF_TYPE_TRACEPOINT, .config = site.tracepoint.format.id, .disabled = 1};
   const kernel::Place place{.tid = kernel::Place::this_thread};
@@ -83,17 +111,20 @@ void Installation::attach(const Site& site, u64 index) {
                site.tracepoint.name());
 }
 
-void Installation::report_skipped_runs() const {
+void Installation::report_mishaps() const {
   for (const Scriptlet& scriptlet : scriptlets_) {
     for (const Program& program : scriptlet.programs()) {
-      bpf_prog_info info{};
-      u32 size = sizeof info;
-      if (!program.gated || bpf_obj_get_info_by_fd(program.gated.get(), &info, &size) != 0 ||
-          info.recursion_misses == 0) {
-        continue;
+      if (!program.gated) continue;
+
+      if (const u64 skipped = skipped_runs(program.gated)) {
+        log::warning("{} missed {} that fired, in any task, while the CPU was busy with BPF",
+                     scriptlet.describe(program), count_of(skipped, "event"));
       }
-      log::warning("{} missed {} that fired while the CPU was busy with BPF, in any task",
-                   scriptlet.describe(program), count_of(info.recursion_misses, "event"));
+      if (const std::string complaint = kernel_complaint(program.gated); !complaint.empty()) {
+        log::warning(
+            "{} was cut short, which hides its event from every tracer\n  the kernel says: {}",
+            scriptlet.describe(program), complaint);
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 #include <optional>
 
 #include "kernel/perf_event.h"
@@ -20,17 +21,16 @@ struct Site {
   RecordShape shape;
 };
 
-// All the scriptlets of a recording. Its steps are add, load, attach, and then the runtime's.
+// All the scriptlets of a recording. Its steps are add, attach, and then the runtime's.
 class Installation {
  public:
+  explicit Installation(Scope scope) : scope_(std::move(scope)) {}
+
   // Compiles `path` if it is C, and appends its sites.
   void add(const std::string& path, u64 period, const CompileOptions& options,
            const kernel::Tracefs& tracefs);
 
-  // Has the kernel verify every program.
-  void load(Scope scope);
-
-  // Attaches every program. None runs until the runtime is started.
+  // Has the kernel verify every program, and attaches it. None runs until the runtime is started.
   void attach();
 
   std::span<const Site> sites() const { return sites_; }
@@ -39,15 +39,17 @@ class Installation {
   // An id that no other event has, for the site's samples to carry.
   u64 id_of(size_t site) const { return anchors_[site].id(); }
 
-  // Warns if the kernel has skipped a program because another one was running on that CPU.
-  void report_skipped_runs() const;
+  // Warns of the runs of each program that the kernel has skipped or cut short.
+  void report_mishaps() const;
 
   // Those that are slow to close.
   std::vector<int> descriptors() const;
 
  private:
-  void attach(const Site& site, u64 index);
+  void attach(const Site& site, u32 index);
 
+  Scope scope_;
+  std::future<Runtime> loading_runtime_;
   std::deque<Scriptlet> scriptlets_;
   std::vector<Site> sites_;
   std::optional<Runtime> runtime_;

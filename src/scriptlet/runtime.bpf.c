@@ -46,7 +46,7 @@ struct {
   __uint(value_size, sizeof(struct perflet_scope));
 } scope SEC(".maps");
 
-// perflet sizes those maps that have no max_entries.
+// perflet sets its size.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __type(key, u32);
@@ -55,15 +55,10 @@ struct {
 
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, PERFLET_MAX_SITES);
   __type(key, u32);
   __type(value, struct perflet_site);
 } sites SEC(".maps");
-
-struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __type(key, u32);
-  __type(value, struct perflet_tally);
-} tallies SEC(".maps");
 
 // One for each CPU is enough: the kernel runs one tracepoint program at a time on each.
 struct {
@@ -248,14 +243,15 @@ static __always_inline u64 describe(struct scratch* scratch, void* record,
 SEC("tracepoint")
 int emit(void* record) {
   const u32 index = bpf_get_attach_cookie(record);
-  const struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
-  struct perflet_tally* tally = bpf_map_lookup_elem(&tallies, &index);
+  struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
   struct scratch* scratch = only_value(&scratches);
-  if (!site || !tally || !scratch || ++tally->since_last_sample < site->period) return 1;
+  if (!site || !scratch) return 1;
+  if (site->period > 1 && (__sync_fetch_and_add(&site->kept, 1) + 1) % site->period != 0) return 1;
 
-  tally->since_last_sample = 0;
   scratch->kept.site = index;
   const u64 size = describe(scratch, record, site);
-  if (bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, scratch, size) != 0) ++tally->lost;
+  if (bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, scratch, size) != 0) {
+    __sync_fetch_and_add(&site->lost, 1);
+  }
   return 1;
 }

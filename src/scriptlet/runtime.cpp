@@ -24,32 +24,34 @@ Error setup_failure(const LibbpfWarnings& warnings) {
 
 }  // namespace
 
-Runtime::Runtime(std::span<const perflet_site> sites, Scope scope) : scope_(std::move(scope)) {
+Runtime::Runtime(Scope scope) : scope_(std::move(scope)) {
   const LibbpfWarnings warnings;
   const std::string_view image = runtime_objects()[0].content;
   const bpf_object_open_opts options{.sz = sizeof options, .object_name = "perflet"};
   object_.reset(bpf_object__open_mem(image.data(), image.size(), &options));
   if (!object_) throw setup_failure(warnings);
 
-  const auto resize = [&](const char* name, size_t size) {
-    bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), name), size);
-  };
-  resize("seeds", std::max<size_t>(scope_.ids.size(), 1));
-  resize("sites", sites.size());
-  resize("tallies", sites.size());
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "seeds"),
+                           std::max<size_t>(scope_.ids.size(), 1));
   if (bpf_object__load(object_.get()) != 0) throw setup_failure(warnings);
 
   auto mapping = Mapping::create(map_fd("scope"), sizeof(perflet_scope), PROT_READ | PROT_WRITE);
   if (!mapping) throw setup_failure(warnings);
   shared_ = std::move(*mapping);
 
-  for (u32 index = 0; index < sites.size(); ++index) update("sites", index, &sites[index]);
   const int emit = program_fd("emit");
   update("emitter", 0, &emit);
 }
 
 Linkage Runtime::linkage() const {
   return {.scope_map = map_fd("scope"), .emitter_map = map_fd("emitter")};
+}
+
+void Runtime::set_site(u32 index, const perflet_site& site) {
+  if (index >= PERFLET_MAX_SITES) {
+    throw Error("scriptlets can be attached in at most {} places", u32{PERFLET_MAX_SITES});
+  }
+  update("sites", index, &site);
 }
 
 void Runtime::follow_tasks() {
@@ -95,14 +97,12 @@ void Runtime::stop() {
   std::ranges::fill(shared().cpu_is_recorded, 0);
 }
 
-u64 Runtime::lost(u32 site) const {
-  std::vector<perflet_tally> tallies(libbpf_num_possible_cpus());
-  if (bpf_map_lookup_elem(map_fd("tallies"), &site, tallies.data()) != 0) {
+u64 Runtime::lost(u32 index) const {
+  perflet_site site{};
+  if (bpf_map_lookup_elem(map_fd("sites"), &index, &site) != 0) {
     throw Error::system("cannot read the count of lost samples");
   }
-  u64 lost = 0;
-  for (const perflet_tally& tally : tallies) lost += tally.lost;
-  return lost;
+  return site.lost;
 }
 
 int Runtime::map_fd(const char* name) const {

@@ -24,9 +24,13 @@ struct Scope {
 // The user-space side of runtime.bpf.c.
 class Runtime {
  public:
-  Runtime(std::span<const perflet_site> sites, Scope scope);
+  // Takes some 10 ms, most of them to read the kernel's types.
+  explicit Runtime(Scope scope);
 
   Linkage linkage() const;
+
+  // `index` is the cookie with which the site's program is attached.
+  void set_site(u32 index, const perflet_site& site);
 
   // Starts keeping the set of recorded threads. The kernel calls a tracepoint's users in the
   // order of their arrival, so scriptlets that are attached by now see a thread's own exit.
@@ -39,7 +43,7 @@ class Runtime {
   void stop();
 
   // The samples that were kept at a site but found no room.
-  u64 lost(u32 site) const;
+  u64 lost(u32 index) const;
 
   std::span<const Fd> links() const { return links_; }
 

@@ -7,6 +7,7 @@ enum {
   PERFLET_MAX_CPUS = 8192,
   PERFLET_MAX_TID = 4 * 1024 * 1024,  // the kernel's PID_MAX_LIMIT
   PERFLET_MAX_RECORD = 8192,          // the kernel's PERF_MAX_TRACE_SIZE
+  PERFLET_MAX_SITES = 4096,           // a kernel has about 2,000 tracepoints
   PERFLET_MAX_DYNAMIC_FIELDS = 16,
   PERFLET_MAX_USER_ARGUMENTS = 3,
   PERFLET_USER_ARGUMENT_SIZE = 63,  // as much as the kernel itself keeps
@@ -42,20 +43,16 @@ struct perflet_user_argument {
   __u16 length_offset;  // 0 for a string that only its NUL ends
 };
 
-// How to copy the record of one tracepoint for one program.
+// One program on one tracepoint: how to copy the record, and what has become of the copies.
 struct perflet_site {
   __u64 period;
+  __u64 kept;  // counted only if `period` is more than 1
+  __u64 lost;
   __u32 fixed_size;
   __u16 dynamic_field_count;
   __u16 user_argument_count;
   struct perflet_dynamic_field dynamic_fields[PERFLET_MAX_DYNAMIC_FIELDS];
   struct perflet_user_argument user_arguments[PERFLET_MAX_USER_ARGUMENTS];
-};
-
-// One for each site and CPU.
-struct perflet_tally {
-  __u64 since_last_sample;
-  __u64 lost;
 };
 
 // The raw data of a kept sample is this, the record, and a perflet_user_copy for each argument.

@@ -60,14 +60,6 @@ void list_map(std::string_view path, std::string_view name, int fd) {
 struct Scriptlet::Loading {
   static inline thread_local Loading* current = nullptr;
 
-  static void claim_sections() {
-    const libbpf_prog_handler_opts handler{.sz = sizeof handler, .prog_prepare_load_fn = prepare};
-    // The null name stands for every section that libbpf does not know.
-    for (const char* section : {"tp/", "tracepoint/", static_cast<const char*>(nullptr)}) {
-      libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
-    }
-  }
-
   static int prepare(bpf_program* handle, bpf_prog_load_opts* options, long /*cookie*/) {
     Program& program = *std::ranges::find(current->programs, handle, &Program::handle);
     const bpf_insn* first = bpf_program__insns(handle);
@@ -91,6 +83,18 @@ struct Scriptlet::Loading {
   Code linked;
 };
 
+void Scriptlet::claim_sections() {
+  static bool claimed = false;
+  if (std::exchange(claimed, true)) return;
+
+  const libbpf_prog_handler_opts handler{.sz = sizeof handler,
+                                         .prog_prepare_load_fn = Loading::prepare};
+  // The null name stands for every section that libbpf does not know.
+  for (const char* section : {"tp/", "tracepoint/", static_cast<const char*>(nullptr)}) {
+    libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
+  }
+}
+
 Scriptlet::Scriptlet(std::string path, std::string_view object) : path_(std::move(path)) {
   try {
     open(object);
@@ -100,7 +104,7 @@ Scriptlet::Scriptlet(std::string path, std::string_view object) : path_(std::mov
 }
 
 void Scriptlet::open(std::string_view object) {
-  [[maybe_unused]] static const bool claimed = (Loading::claim_sections(), true);
+  claim_sections();
   file_ = ObjectFile::prepare(object);
 
   const LibbpfWarnings warnings;

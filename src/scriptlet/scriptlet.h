@@ -26,6 +26,9 @@ struct Program {
 // One object's programs and maps.
 class Scriptlet {
  public:
+  // Tells libbpf about scriptlets' sections, the first time. No other thread may be using libbpf.
+  static void claim_sections();
+
   // Checks `object`, which needs no privilege. `path` is what messages call it.
   Scriptlet(std::string path, std::string_view object);
 

@@ -18,9 +18,10 @@ struct Diagnosis {
   bool has_a_place = true;
 };
 
-constexpr Diagnosis unbounded_loop{"back-edge|infinite loop|program is too large|is too complex",
-                                   "unbounded loop: the verifier cannot show that this ends",
-                                   "give the loop a small constant bound, or use bpf_loop()"};
+constexpr Diagnosis unbounded_loop{
+    "back-edge|infinite loop|never exits|program is too large|is too complex",
+    "unbounded loop: the verifier cannot show that this ends",
+    "give the loop a small constant bound, or use bpf_loop()"};
 
 // The first that matches is the one.
 constexpr std::array diagnoses{
@@ -70,7 +71,8 @@ bool is_commentary(std::string_view line) {
 }
 
 std::optional<u32> instruction_named_in(std::string_view verdict) {
-  for (const std::string_view phrase : {"back-edge from insn ", "detected at insn "}) {
+  for (const std::string_view phrase :
+       {"back-edge from insn ", "detected at insn ", "loop at insn "}) {
     const auto words = split(cut(verdict, phrase).second, " \n");
     if (!words.empty()) return parse_integer<u32>(words[0]);
   }

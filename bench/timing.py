@@ -1,0 +1,71 @@
+"""Times commands side by side, and prints the ratios as a table."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+PERFLET = CHECKOUT / "build/release/bin/perflet"
+PROGRAMS = CHECKOUT / "build/release/tests/programs"
+
+DEV_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perflet-dev"
+PERFS = {"perf 6.1": Path("/usr/bin/perf"), "perf 6.12": DEV_CACHE / "perf-6.12/perf"}
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One task, as perflet does it and as each peer does."""
+
+    name: str
+    perflet: Command
+    peers: dict[str, Command]
+    runs: int = 11
+
+    # Called before each run, off the clock.
+    prepare: Callable[[], None] = field(default=lambda: None)
+
+    # Whether each tool makes all its runs in a row, so that each run follows one of its own.
+    in_a_row: bool = False
+
+
+def run(command: Command) -> float:
+    """The seconds from start to exit. Output is discarded, and a failure ends the benchmark."""
+    with open("stderr.txt", "w+", errors="replace") as stderr:
+        start = time.perf_counter()
+        status = subprocess.call(command, stdout=subprocess.DEVNULL, stderr=stderr)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            stderr.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
+    return seconds
+
+
+def median_times(job: Job) -> dict[str, float]:
+    """The tools take turns, so that a change in the machine's load falls on all of them."""
+    commands = {"perflet": job.perflet, **job.peers}
+    turns = list(commands) * (1 + job.runs)
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for name in sorted(turns) if job.in_a_row else turns:
+        job.prepare()
+        times[name].append(run(commands[name]))
+
+    # The first run of each only warms the caches.
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+def print_heading() -> None:
+    print("| Job | perflet | Peers | Against the fastest |\n|---|---|---|---|")
+
+
+def print_row(job: Job) -> None:
+    times = median_times(job)
+    ours = times.pop("perflet")
+    peers = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in times.items())
+    ratio = min(times.values()) / ours
+    print(f"| {job.name} | {ours * 1000:.1f} ms | {peers} | {ratio:.1f}x |", flush=True)

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/commands.h"
+#include "selftest/checks.h"
+#include "selftest/workloads.h"
+
+namespace perflet::cli {
+namespace {
+
+using selftest::Check;
+
+std::string on_one_line(std::string_view text) {
+  std::vector<std::string_view> parts = lines(text);
+  std::ranges::transform(parts, parts.begin(), trim);
+  return escape_controls(fmt::to_string(fmt::join(parts, "; ")));
+}
+
+// Prints the check's line, and returns false if it failed.
+bool run_check(const Check& check) {
+  std::string_view verdict = "passed";
+  std::string detail;
+  try {
+    detail = check.run();
+  } catch (const Error& error) {
+    verdict = error.is_unavailable() ? "skipped" : "failed";
+    detail = on_one_line(error.what());
+  }
+  fmt::print("{:7} {:15}  {}: {}\n", verdict, check.name, check.capability, detail);
+  std::fflush(stdout);
+  return verdict != "failed";
+}
+
+int run(std::span<const std::string> patterns) {
+  std::vector<std::string> names;
+  std::vector<Check> chosen;
+  for (const Check& check : selftest::all_checks()) {
+    const std::string& name = names.emplace_back(check.name);
+    const auto matches = [&](const std::string& pattern) {
+      return glob_matches("*" + pattern + "*", name);
+    };
+    if (patterns.empty() || std::ranges::any_of(patterns, matches)) chosen.push_back(check);
+  }
+  if (chosen.empty()) {
+    throw Error::usage("no check matches `{}`", fmt::join(patterns, " "))
+        .note("the checks are {}", fmt::join(names, ", "));
+  }
+  return std::ranges::count_if(chosen, run_check) == std::ssize(chosen) ? 0 : 1;
+}
+
+}  // namespace
+
+Command test_command() {
+  auto workload = std::make_shared<std::string>();
+  return {
+      .name = "test",
+      .summary = "Check what works on this machine",
+      .operands = "[PATTERN...]",
+      .options = {{0, "workload", "NAME",
+                   "Be the program that a check records: epoll, children or spin",
+                   assign(*workload)},
+                  verbose_option()},
+      .run =
+          [workload](auto patterns) {
+            if (workload->empty()) return run(patterns);
+            selftest::run_workload(*workload);
+            return 0;
+          },
+  };
+}
+
+}  // namespace perflet::cli

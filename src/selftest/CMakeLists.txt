@@ -1,0 +1,10 @@
+perflet_library(selftest record)
+
+foreach(name every_other every_other_legacy)
+  perflet_bpf_object(object ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c)
+  list(APPEND scriptlets ${name}.o ${object})
+endforeach()
+foreach(name every_other kernel_types)
+  list(APPEND scriptlets ${name}.c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c)
+endforeach()
+perflet_embed(selftest perflet::selftest::bundled_scriptlets ${scriptlets})

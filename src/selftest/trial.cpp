@@ -1,0 +1,56 @@
+#include "selftest/trial.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/temporary_folder.h"
+#include "perfdata/reader.h"
+#include "record/record.h"
+#include "selftest/workloads.h"
+
+namespace perflet::selftest {
+namespace {
+
+std::string unpack(const std::string& name, const TemporaryFolder& folder) {
+  const auto scriptlets = bundled_scriptlets();
+  const std::string path = folder.path() / name;
+  std::ofstream(path) << std::ranges::find(scriptlets, name, &EmbeddedFile::name)->content;
+  return path;
+}
+
+std::vector<u64> samples_in(const std::string& path) {
+  perfdata::Reader reader({.path = path}, perfdata::Order::as_written);
+  std::vector<u64> counts(reader.header().events.size());
+  const auto count = [&](const perfdata::Entry& entry) {
+    if (entry.record.type() == perfdata::RecordType::sample) ++counts.at(entry.event);
+  };
+  while (reader.read(count)) {
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::vector<u64> count_samples(const std::string& events, const std::string& workload) {
+  const TemporaryFolder inputs;
+  const TemporaryFolder outputs = [] {
+    const AsSudoUser as_output_is_written;
+    return TemporaryFolder();
+  }();
+
+  record::Options options{
+      .events = kernel::parse_events(events, [](const std::string&) { return false; }),
+      .command = workload_command(workload),
+      .output = outputs.path() / "perf.data"};
+  for (kernel::EventRequest& event : options.events) {
+    if (event.kind == kernel::EventRequest::Kind::scriptlet)
+      event.name = unpack(event.name, inputs);
+  }
+
+  const record::Outcome outcome = record::record(options);
+  if (outcome.exit_status != 0)
+    throw Error("the workload ended with status {}", outcome.exit_status);
+  return samples_in(options.output);
+}
+
+}  // namespace perflet::selftest

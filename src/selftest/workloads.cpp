@@ -1,0 +1,53 @@
+#include "selftest/workloads.h"
+
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "record/clock.h"
+
+namespace perflet::selftest {
+namespace {
+
+void call_epoll() {
+  epoll_event event{};
+  for (int call = 1; call <= epoll_calls; ++call) epoll_pwait(-call, &event, 1, 0, nullptr);
+}
+
+void call_epoll_in_child() {
+  if (fork() == 0) {
+    call_epoll();
+    _exit(0);
+  }
+  wait(nullptr);
+}
+
+void spin() {
+  const u64 end = record::now(CLOCK_THREAD_CPUTIME_ID) + u64{spin_milliseconds} * 1'000'000;
+  while (record::now(CLOCK_THREAD_CPUTIME_ID) < end) {
+    // Reading the clock is a system call, and the time must be spent in user space.
+    for (int step = 0; step < 100'000; ++step) asm volatile("");
+  }
+}
+
+}  // namespace
+
+void run_workload(std::string_view name) {
+  if (name == "epoll") {
+    call_epoll();
+  } else if (name == "children") {
+    call_epoll_in_child();
+    call_epoll_in_child();
+  } else if (name == "spin") {
+    spin();
+  } else {
+    throw Error::usage("there is no workload `{}`", name);
+  }
+}
+
+std::vector<std::string> workload_command(const std::string& name) {
+  return {"/proc/self/exe", "test", "--workload", name};
+}
+
+}  // namespace perflet::selftest

@@ -1,0 +1,3 @@
+int forgotten(void* record) {
+  return 1;
+}

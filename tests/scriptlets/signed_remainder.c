@@ -1,0 +1,7 @@
+// Needs version 4 of the instruction set.
+#include <perflet.h>
+
+SEC("syscalls:sys_enter_epoll_pwait")
+int every_hundredth(struct perflet_sys_enter* call) {
+  return (int)call->args[0] % 100 == 0;
+}
