@@ -39,7 +39,6 @@ std::optional<Kind> consume_kind(std::string_view& format) {
   if (consume(format, "u")) return Kind::decimal;
   if (consume(format, "x")) return Kind::hex;
   if (consume(format, "o")) return Kind::octal;
-  if (consume(format, "c")) return Kind::character;
   if (consume(format, "s")) return Kind::text;
   if (!consume(format, "p")) return std::nullopt;
 
@@ -101,10 +100,6 @@ void print_number(const Conversion& conversion, u64 value, TextBuffer& out) {
       const int shortest = std::max(width, length + (conversion.shows_base && value != 0 ? 1 : 0));
       for (int i = length; i < shortest; ++i) out.append('0');
       return out.append({digits.data(), end});
-    }
-    case Kind::character: {
-      const auto letter = static_cast<char>(value);
-      return out.append_escaped({&letter, letter != '\0' ? size_t{1} : 0});
     }
     case Kind::pointer:
       if (value == 0) return out.append("(nil)");

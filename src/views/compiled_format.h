@@ -15,7 +15,7 @@ class CompiledFormat {
 
   // One `%` of the format.
   struct Conversion {
-    enum class Kind { signed_decimal, decimal, hex, octal, character, pointer, code, text };
+    enum class Kind { signed_decimal, decimal, hex, octal, pointer, code, text };
 
     Kind kind = Kind::decimal;
     u8 size = sizeof(int);

@@ -1,0 +1,178 @@
+"""`perflet script`, compared with perf 6.12's."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+BUSY = [
+    "sh",
+    "-c",
+    "ls -R /usr/include > /dev/null; sleep 0.01; cat /missing 2> /dev/null; echo hi",
+]
+RECORD = ["record", "-q", "--no-bpf-event"]
+TRACEPOINTS = ",".join(
+    [
+        "sched:sched_switch",
+        "sched:sched_wakeup",
+        "sched:sched_process_exec",
+        "sched:sched_process_fork",
+        "syscalls:sys_enter_openat",
+        "syscalls:sys_exit_openat",
+        "raw_syscalls:sys_enter",
+        "kmem:mm_page_alloc",
+        "signal:signal_generate",
+    ]
+)
+
+# Debian's perf 6.1 ships the plugins that libtraceevent has in a package of its own.
+PLUGINS = {"TRACEEVENT_PLUGIN_DIR": "/usr/lib/traceevent/plugins"}
+
+
+@pytest.fixture
+def new_perf(new_perf):
+    """perf mounts tracefs when it wants it, and leaves it mounted."""
+    return new_perf.under("unshare", "--mount") if os.geteuid() == 0 else new_perf
+
+
+@pytest.fixture
+def record(new_perf):
+    return lambda *args: new_perf(*RECORD, "-o", "perf.data", *args)
+
+
+@pytest.fixture
+def assert_same(perflet, new_perf):
+    def compare(*args, **options):
+        ours = perflet("script", "-i", "perf.data", *args, **options)
+        theirs = new_perf("script", "-i", "perf.data", "--no-inline", *args, **options)
+        assert ours.stdout.split("\n") == without_symbols(theirs.stdout).split("\n")
+        assert ours.stdout and not ours.stderr
+        return ours.stdout
+
+    return compare
+
+
+def without_symbols(text):
+    return re.sub(r"(?<=[0-9a-f] )[^\s:]+\+0x[0-9a-f]+(?= \()", "[unknown]", text)
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-e", "cpu-clock"],
+        ["-e", "cpu-clock", "-g", "--sample-cpu"],
+        ["-e", "cpu-clock", "-z"],
+        ["-e", "cpu-clock", "--threads"],
+        ["-e", "{cpu-clock,page-faults}:S"],
+        ["-e", TRACEPOINTS],
+        ["-e", "sched:sched_switch", "-g"],
+    ],
+    ids=["clock", "stacks", "compressed", "directory", "group", "tracepoints", "tracepoint-stacks"],
+)
+def test_default_fields_are_perfs(record, assert_same, options):
+    record(*options, "--", *BUSY)
+    assert_same()
+
+
+@pytest.mark.root
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--ns"],
+        ["--header"],
+        ["-F", "pid,tid,time,event"],
+        ["-F", "comm,period,ip,dso"],
+        ["-F", "+pid,-period"],
+        ["-F", "addr,data_src"],
+    ],
+    ids=" ".join,
+)
+def test_options_mean_what_perfs_do(record, assert_same, options):
+    record("-e", "page-faults:u", "-c", "1", "-d", "--", "true")
+    assert_same(*options)
+
+
+@pytest.mark.root
+def test_format_that_libtraceevent_cannot_parse_is_printed_quietly(record, assert_same):
+    record("-e", "syscalls:sys_enter_write", "--", "echo", "hello")
+    assert "sys_enter_write" in assert_same()
+
+
+@pytest.mark.root
+def test_plugins_of_libtraceevent_are_used(record, assert_same):
+    record("-e", "sched:sched_switch", "--", "sleep", "0.01")
+    assert re.search(r"sleep:\d+ \[120\] S ==> ", assert_same(env=PLUGINS))
+
+
+@pytest.mark.root
+def test_tracepoints_are_read_from_a_pipe(perflet, new_perf):
+    stream = new_perf(*RECORD, "-e", TRACEPOINTS, "-o", "-", "--", "true", text=False).stdout
+
+    ours, theirs = (
+        tool("script", "-i", "-", input=stream, text=False).stdout for tool in (perflet, new_perf)
+    )
+    assert b"sched_process_exec: filename=" in ours
+    assert ours == theirs
+
+
+@pytest.mark.root
+def test_names_cannot_drive_a_terminal(perflet, record):
+    name = "./\x1b[2J\x9b\r"
+    shutil.copy("/bin/true", name)
+    record("-e", "sched:sched_process_exec,page-faults/period=1/", "--", name)
+
+    text = perflet("script", "--header", text=False).stdout.decode()
+    assert r"filename=./\x1b[2J\xc2\x9b\x0d" in text
+    assert not re.search("[\x1b\x9b\r]", text)
+
+
+@pytest.mark.root
+def test_cut_recording_gives_its_whole_samples(perflet, record):
+    record("-e", "page-faults", "-c", "1", "--", *BUSY)
+    whole = perflet("script", "-F", "tid,time,ip").stdout.splitlines()
+    start, size = re.findall(r"data \w+ +: (\d+)", perflet("script", "--header-only").stdout)
+    os.truncate("perf.data", int(start) + int(size) * 3 // 4)
+
+    result = perflet("script", "-F", "tid,time,ip")
+    assert set() < set(result.stdout.splitlines()) < set(whole)
+    assert "perf.data is cut short" in result.stderr
+
+
+@pytest.mark.root
+def test_failure_to_write_is_an_error(perflet, record):
+    record("-e", "page-faults", "--", "true")
+    with open("/dev/full", "w") as full:
+        assert "cannot write standard output" in perflet("script", stdout=full, status=1).stderr
+
+
+def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
+    fields = ["-F", "tid,time,period,event,ip"]
+    compared = 0
+    for line in (corpus / "MANIFEST.tsv").read_text().splitlines()[1:]:
+        path, samples, _, traits, *_ = line.split("\t")
+        command = ["script", "-f", "-i", corpus / path]
+        assert bool(perflet(*command).stdout) == (samples != "0"), path
+
+        # perf makes up samples from hardware traces, and frames from copies of the stack.
+        if re.search("AUXTRACE|stack_user", traits):
+            continue
+        theirs = new_perf(*command, *fields, "--max-stack", "10000", status=None)
+        if theirs.returncode == 0:
+            assert perflet(*command, *fields).stdout.split("\n") == theirs.stdout.split("\n"), path
+            compared += 1
+    assert compared > 35
+
+
+@pytest.mark.parametrize("path", ["linuxtracepoints/perf.data", "quipper/perf.data.weight_struct"])
+def test_corpus_tracepoints_and_memory_accesses_are_perfs(assert_same, corpus, path):
+    Path("perf.data").write_bytes((corpus / path).read_bytes())
+    assert_same()
+
+
+def test_unknown_fields_are_refused(perflet):
+    assert "did you mean `comm`" in perflet("script", "-F", "com", status=2).stderr
+    assert "either" in perflet("script", "-F", "comm,+pid", status=2).stderr
+    assert "perf's option `--xed`" in perflet("script", "--xed", status=2).stderr
