@@ -1,7 +1,5 @@
 #include "scriptlet/code.h"
 
-#include "scriptlet/runtime_layout.h"
-
 namespace perflet::scriptlet {
 namespace {
 
@@ -48,11 +46,12 @@ Instructions gate(const GateOptions& options, const Linkage& linkage) {
   code << op::set(r1, r6);
   const size_t call = code.size();
   code << bpf_insn{};
-  if (!options.has_wide_result) code << op::truncate(r0);
-  leave_if_zero();
-
-  code << op::set(r1, r6) << op::set_to_map(r2, linkage.emitter_map) << op::set(r3, 0)
-       << op::call_kernel(BPF_FUNC_tail_call);
+  if (options.keeps_samples) {
+    if (!options.has_wide_result) code << op::truncate(r0);
+    leave_if_zero();
+    code << op::set(r1, r6) << op::set_to_map(r2, linkage.emitter_map) << op::set(r3, 0)
+         << op::call_kernel(BPF_FUNC_tail_call);
+  }
 
   for (const size_t jump : ways_out) code[jump].off = static_cast<s16>(code.size() - jump - 1);
   code << op::set(r0, 1) << op::exit();
@@ -100,6 +99,21 @@ Code behind_gate(const Code& program, const GateOptions& options, const Linkage&
     for (const bpf_line_info& line : program.lines) code.lines.emplace_back(line).insn_off += shift;
   }
   return code;
+}
+
+Code pager(const perflet_site& site, const Linkage& linkage) {
+  constexpr s32 size = PERFLET_USER_ARGUMENT_SIZE + 1;
+
+  Code code;
+  code.instructions << op::set(r6, r1);
+  for (const perflet_user_argument& argument :
+       std::span(site.user_arguments, site.user_argument_count)) {
+    code.instructions << op::set(r1, frame) << op::compute(BPF_ADD, r1, -size) << op::set(r2, size)
+                      << op::load(BPF_DW, r3, r6, static_cast<s16>(argument.pointer_offset))
+                      << op::call_kernel(BPF_FUNC_copy_from_user);
+  }
+  code.instructions << op::exit();
+  return link(behind_gate(code, {.keeps_samples = false}, linkage), linkage);
 }
 
 }  // namespace perflet::scriptlet

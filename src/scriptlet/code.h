@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "scriptlet/instructions.h"
+#include "scriptlet/runtime_layout.h"
 
 namespace perflet::scriptlet {
 
@@ -30,6 +31,7 @@ Code link(Code code, const Linkage& linkage);
 struct GateOptions {
   bool for_every_task = false;
   bool has_wide_result = false;
+  bool keeps_samples = true;
 
   // The verifier would check a global function apart from its caller, and not as a program.
   u32 static_type = 0;
@@ -43,5 +45,9 @@ struct GateOptions {
 // The kernel runs a tracepoint's program for every task, and a result of 0 would hide the event
 // from all other tracers.
 Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage);
+
+// A program that pages in what a system call's arguments point to, and keeps no samples. It must
+// be loaded as sleepable.
+Code pager(const perflet_site& site, const Linkage& linkage);
 
 }  // namespace perflet::scriptlet

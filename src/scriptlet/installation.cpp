@@ -88,27 +88,44 @@ void Installation::attach() {
   runtime_->follow_tasks();
 }
 
+void Installation::attach(const Site& site, u32 index) {
+  runtime_->set_site(index, site.shape.site());
+  if (site.shape.site().user_argument_count > 0) attach_pager(site);
+
+  const kernel::PerfEvent& anchor = open_anchor(site.tracepoint);
+  site_ids_.push_back(anchor.id());
+  if (!link_to(anchor, site.program->gated, index)) throw attach_failure(site);
+  log::verbose("{} is attached to {}", site.scriptlet->describe(*site.program),
+               site.tracepoint.name());
+}
+
+// The tracepoint itself waits for a string that is not paged in, which a scriptlet cannot do. This
+// program can, since Linux 7.2, and runs first. Without it such a string shows as "(fault)".
+void Installation::attach_pager(const Site& site) {
+  const Instructions code = pager(site.shape.site(), runtime_->linkage()).instructions;
+  bpf_prog_load_opts options{.sz = sizeof options, .prog_flags = BPF_F_SLEEPABLE};
+  const Fd program(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, "perflet_pager", "Dual MIT/GPL",
+                                 code.data(), code.size(), &options));
+  if (program) link_to(open_anchor(site.tracepoint), program, 0);
+}
+
 // A program belongs to the tracepoint, whichever event it is attached through. On an event that
 // children inherit, it would be detached when the first child exits; so this one is on perflet
 // itself, and is never enabled.
-void Installation::attach(const Site& site, u32 index) {
-  runtime_->set_site(index, site.shape.site());
-
+const kernel::PerfEvent& Installation::open_anchor(const kernel::Tracepoint& tracepoint) {
   const perf_event_attr attribute{
-      .type = PERF_TYPE_TRACEPOINT, .config = site.tracepoint.format.id, .disabled = 1};
+      .type = PERF_TYPE_TRACEPOINT, .config = tracepoint.format.id, .disabled = 1};
   const kernel::Place place{.tid = kernel::Place::this_thread};
   auto anchor = kernel::PerfEvent::open(attribute, place);
-  if (!anchor) throw kernel::open_failure(site.tracepoint.name(), attribute, place);
-  const int event = anchors_.emplace_back(std::move(*anchor)).fd();
+  if (!anchor) throw kernel::open_failure(tracepoint.name(), attribute, place);
+  return anchors_.emplace_back(std::move(*anchor));
+}
 
+bool Installation::link_to(const kernel::PerfEvent& anchor, const Fd& program, u64 cookie) {
   bpf_link_create_opts options{.sz = sizeof options};
-  options.perf_event.bpf_cookie = index;
-  if (!links_.emplace_back(
-          bpf_link_create(site.program->gated.get(), event, BPF_PERF_EVENT, &options))) {
-    throw attach_failure(site);
-  }
-  log::verbose("{} is attached to {}", site.scriptlet->describe(*site.program),
-               site.tracepoint.name());
+  options.perf_event.bpf_cookie = cookie;
+  return static_cast<bool>(
+      links_.emplace_back(bpf_link_create(program.get(), anchor.fd(), BPF_PERF_EVENT, &options)));
 }
 
 void Installation::report_mishaps() const {

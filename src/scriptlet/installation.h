@@ -37,7 +37,7 @@ class Installation {
   Runtime& runtime() { return *runtime_; }
 
   // An id that no other event has, for the site's samples to carry.
-  u64 id_of(size_t site) const { return anchors_[site].id(); }
+  u64 id_of(size_t site) const { return site_ids_[site]; }
 
   // Warns of the runs of each program that the kernel has skipped or cut short.
   void report_mishaps() const;
@@ -47,6 +47,9 @@ class Installation {
 
  private:
   void attach(const Site& site, u32 index);
+  void attach_pager(const Site& site);
+  const kernel::PerfEvent& open_anchor(const kernel::Tracepoint& tracepoint);
+  bool link_to(const kernel::PerfEvent& anchor, const Fd& program, u64 cookie);
 
   Scope scope_;
   std::future<Runtime> loading_runtime_;
@@ -55,6 +58,7 @@ class Installation {
   std::optional<Runtime> runtime_;
   std::vector<kernel::PerfEvent> anchors_;
   std::vector<Fd> links_;
+  std::vector<u64> site_ids_;
 };
 
 }  // namespace perflet::scriptlet

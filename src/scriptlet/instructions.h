@@ -13,7 +13,7 @@ namespace perflet::scriptlet {
 using Instructions = std::vector<bpf_insn>;
 
 // r0 is the result, r1 to r5 are arguments, and r6 survives calls.
-enum Register : u8 { r0, r1, r2, r3, r4, r5, r6 };
+enum Register : u8 { r0, r1, r2, r3, r4, r5, r6, frame = 10 };
 
 namespace op {
 
@@ -42,8 +42,11 @@ constexpr bpf_insn truncate(Register target) {
 }
 
 // `size` is BPF_B, BPF_H, BPF_W or BPF_DW.
-constexpr bpf_insn load(u8 size, Register target, Register address) {
-  return {.code = static_cast<u8>(BPF_LDX | BPF_MEM | size), .dst_reg = target, .src_reg = address};
+constexpr bpf_insn load(u8 size, Register target, Register address, s16 offset = 0) {
+  return {.code = static_cast<u8>(BPF_LDX | BPF_MEM | size),
+          .dst_reg = target,
+          .src_reg = address,
+          .off = offset};
 }
 
 constexpr std::array<bpf_insn, 2> set_to_map(Register target, int map_fd) {

@@ -28,9 +28,11 @@ size_t write_text(std::string_view text, char* out) {
 }
 
 size_t write_argument(const perflet_user_copy& copy, bool is_text, std::byte* out) {
-  if (copy.size < 0) return 0;
-  const std::string_view bytes(copy.bytes, std::min<size_t>(copy.size, sizeof copy.bytes));
   auto* letters = reinterpret_cast<char*>(out);
+  if (copy.size < 0 && is_text) return write_text("(fault)", letters);
+  if (copy.size <= 0) return 0;
+
+  const std::string_view bytes(copy.bytes, std::min<size_t>(copy.size, sizeof copy.bytes));
   return is_text ? write_text(bytes, letters) : bytes.copy(letters, PERFLET_USER_ARGUMENT_SIZE);
 }
 

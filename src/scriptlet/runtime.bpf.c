@@ -33,6 +33,7 @@ struct task_iteration {
 };
 
 struct scratch {
+  u64 in_use;
   struct perflet_kept kept;
   char record[PERFLET_MAX_RECORD];
   struct perflet_user_copy room_for_copies[PERFLET_MAX_USER_ARGUMENTS];
@@ -60,10 +61,12 @@ struct {
   __type(value, struct perflet_site);
 } sites SEC(".maps");
 
-// One for each CPU is enough: the kernel runs one tracepoint program at a time on each.
+// Since Linux 7.2 a program on a system call can be preempted, or interrupted by another.
+enum { SCRATCHES_PER_CPU = 4 };
+
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
+  __uint(max_entries, SCRATCHES_PER_CPU);
   __uint(key_size, sizeof(u32));
   __uint(value_size, sizeof(struct scratch));
 } scratches SEC(".maps");
@@ -207,6 +210,9 @@ static __always_inline u64 copy_record(char* copy, void* record, const struct pe
 static __always_inline void copy_user_argument(struct perflet_user_copy* copy, const char* record,
                                                struct perflet_user_argument argument) {
   const void* address = (const void*)word_at(record, argument.pointer_offset);
+  copy->size = 0;
+  if (!address) return;
+
   if (argument.length_offset == 0) {
     copy->size = bpf_probe_read_user_str(copy->bytes, PERFLET_USER_ARGUMENT_SIZE + 2, address);
     return;
@@ -239,19 +245,35 @@ static __always_inline u64 describe(struct scratch* scratch, void* record,
   return sizeof scratch->kept + size;
 }
 
+static __always_inline struct scratch* claim_scratch(void) {
+  for (u32 tries = 0; tries < SCRATCHES_PER_CPU; ++tries) {
+    const u32 index = tries;
+    struct scratch* scratch = bpf_map_lookup_elem(&scratches, &index);
+    if (scratch && __sync_lock_test_and_set(&scratch->in_use, 1) == 0) return scratch;
+  }
+  return NULL;
+}
+
+static __always_inline bool send(void* record, u32 index, const struct perflet_site* site) {
+  struct scratch* scratch = claim_scratch();
+  if (!scratch) return false;
+
+  scratch->kept.site = index;
+  const u64 size = describe(scratch, record, site);
+  const long failure =
+      bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, &scratch->kept, size);
+  scratch->in_use = 0;
+  return failure == 0;
+}
+
 // Always returns 1: a 0 would hide the event from every other tracer.
 SEC("tracepoint")
 int emit(void* record) {
   const u32 index = bpf_get_attach_cookie(record);
   struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
-  struct scratch* scratch = only_value(&scratches);
-  if (!site || !scratch) return 1;
+  if (!site) return 1;
   if (site->period > 1 && (__sync_fetch_and_add(&site->kept, 1) + 1) % site->period != 0) return 1;
 
-  scratch->kept.site = index;
-  const u64 size = describe(scratch, record, site);
-  if (bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, scratch, size) != 0) {
-    __sync_fetch_and_add(&site->lost, 1);
-  }
+  if (!send(record, index, site)) __sync_fetch_and_add(&site->lost, 1);
   return 1;
 }
