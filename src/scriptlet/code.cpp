@@ -26,21 +26,21 @@ void append_recorded_function(Code& code, const Linkage& linkage) {
 Instructions gate(const GateOptions& options, const Linkage& linkage) {
   Instructions code;
   std::vector<size_t> ways_out;
-  const auto leave_if_zero = [&] {
+  const auto leave_if = [&](bpf_insn condition) {
     ways_out.push_back(code.size());
-    code << op::skip_if(BPF_JEQ, r0, 0);
+    code << condition;
   };
 
   code << op::set(r6, r1) << op::call_kernel(BPF_FUNC_get_smp_processor_id)
        << op::compute(BPF_AND, r0, PERFLET_MAX_CPUS - 1)
        << op::set_to_address(r1, linkage.scope_map, offsetof(perflet_scope, cpu_is_recorded))
-       << op::compute(BPF_ADD, r1, r0) << op::load(BPF_B, r0, r1);
-  leave_if_zero();
+       << op::compute(BPF_ADD, r1, r0) << op::load(BPF_B, r7, r1);
+  leave_if(op::skip_if(BPF_JEQ, r7, 0));
 
   if (!options.for_every_task) {
     code << op::call_kernel(BPF_FUNC_get_current_pid_tgid) << op::set(r1, r0)
          << op::call_kernel(recorded_function);
-    leave_if_zero();
+    leave_if(op::skip_if(BPF_JEQ, r0, 0));
   }
 
   code << op::set(r1, r6);
@@ -48,7 +48,10 @@ Instructions gate(const GateOptions& options, const Linkage& linkage) {
   code << bpf_insn{};
   if (options.keeps_samples) {
     if (!options.has_wide_result) code << op::truncate(r0);
-    leave_if_zero();
+    // This makes r7 zero without the verifier knowing. Older ones overlook that a tail call can
+    // supply the result, and would remove the rest if the program's own is always 0.
+    code << op::compute(BPF_SUB, r7, 1);
+    leave_if(op::skip_if(BPF_JEQ, r0, r7));
     code << op::set(r1, r6) << op::set_to_map(r2, linkage.emitter_map) << op::set(r3, 0)
          << op::call_kernel(BPF_FUNC_tail_call);
   }

@@ -12,8 +12,8 @@ namespace perflet::scriptlet {
 
 using Instructions = std::vector<bpf_insn>;
 
-// r0 is the result, r1 to r5 are arguments, and r6 survives calls.
-enum Register : u8 { r0, r1, r2, r3, r4, r5, r6, frame = 10 };
+// r0 is the result, r1 to r5 are arguments, and r6 and r7 survive calls.
+enum Register : u8 { r0, r1, r2, r3, r4, r5, r6, r7, frame = 10 };
 
 namespace op {
 
@@ -66,6 +66,10 @@ constexpr bpf_insn skip_if(u8 comparison, Register left, s32 right, s16 count = 
           .dst_reg = left,
           .off = count,
           .imm = right};
+}
+
+constexpr bpf_insn skip_if(u8 comparison, Register left, Register right) {
+  return {.code = static_cast<u8>(BPF_JMP | comparison | BPF_X), .dst_reg = left, .src_reg = right};
 }
 
 constexpr bpf_insn call_kernel(s32 function) {

@@ -16,7 +16,7 @@ enum {
 
 // Where and for whom scriptlets run.
 struct perflet_scope {
-  // All zero before the recording starts and after it ends.
+  // 1 or 0. All are 0 before the recording starts and after it ends.
   __u8 cpu_is_recorded[PERFLET_MAX_CPUS];
 
   // A bit for every possible thread id: unlike a hash table it is never full, and costs one load.
