@@ -33,7 +33,8 @@ Chunk block_in_file(size_t size) {
   const Fd file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
 
   // Without the space in hand, a full disk would be a SIGBUS.
-  if (file && (errno = posix_fallocate(file.get(), 0, static_cast<off_t>(size))) == 0) {
+  if (file) errno = posix_fallocate(file.get(), 0, static_cast<off_t>(size));
+  if (file && errno == 0) {
     if (auto mapping = Mapping::create(file.get(), size, PROT_READ | PROT_WRITE)) {
       return chunk_of(std::move(*mapping));
     }

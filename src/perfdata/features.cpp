@@ -264,8 +264,10 @@ void layout(auto& io, TracingData::System& system) {
   format_list(io, system.formats);
 }
 
-void tracefs_file(auto& io, std::string name, std::string& content) {
+void tracefs_file(auto& io, std::string_view expected_name, std::string& content) {
+  std::string name(expected_name);
   io.terminated_text(name);
+  if (name != expected_name) throw Error("`{}` is missing", expected_name);
   io.template counted_text<u64>(content);
 }
 

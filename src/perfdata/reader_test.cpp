@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/files.h"
 #include "perfdata/sample_decoder.h"
 #include "perfdata/test_recording.h"

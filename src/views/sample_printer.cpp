@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "views/data_source.h"
 
@@ -149,8 +150,9 @@ const TracepointPrinter* SamplePrinter::tracepoint_of(const perfdata::Event& eve
 void SamplePrinter::print_start(u32 event, const stacks::Thread& thread, const Sample& sample,
                                 TextBuffer& out) {
   const Style& style = *styles_[event];
-  const Opening::Key key{thread.name.data(), event,      sample.pid,
-                         sample.tid,         sample.cpu, sample.time / nanoseconds_per_second};
+  const Opening::Key key{
+      bytes_of(thread.name).data(),        event, sample.pid, sample.tid, sample.cpu,
+      sample.time / nanoseconds_per_second};
 
   // The three are each small and dense, so odd factors are enough to spread them.
   const u32 hash = static_cast<u32>(key.tid) + 37 * static_cast<u32>(key.cpu) + 211 * event;

@@ -30,7 +30,7 @@ class SamplePrinter {
   // The start of a line, which for one thread on one CPU changes once a second.
   struct Opening {
     struct Key {
-      const char* name = nullptr;
+      const std::byte* name = nullptr;  // Equal names have one address.
       u32 event = 0;
       s32 pid = 0;
       s32 tid = 0;

@@ -27,10 +27,16 @@ class Losses {
   u64 of_events_ = 0;
 };
 
+stacks::Machine machine_of(const perfdata::Reader& reader) try {
+  return stacks::Machine(reader.header());
+} catch (const Error& error) {
+  throw error.within(reader.container().name);
+}
+
 }  // namespace
 
 void print_samples(perfdata::Reader& reader, const ScriptOptions& options) {
-  stacks::Machine machine(reader.header());
+  stacks::Machine machine = machine_of(reader);
   Losses losses;
   perfdata::SampleDecoder decoder(reader);
   SamplePrinter printer(reader.header(), machine, options);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <new>
 
+#include "base/text.h"
 #include "perfdata/tracepoint_format.h"
 #include "views/traceevent.h"
 
@@ -23,6 +24,19 @@ size_t end_of_fields(const tep_event& event) {
     for (const auto* field : list_of(first)) end = std::max(end, TraceField(*field).end());
   }
   return end;
+}
+
+// Lines such as `0xffffffff82000000 : "text"`. The library strips a closing `\n` without checking
+// that the text is that long, so each is given one.
+void register_kernel_strings(tep_handle& library, std::string_view list) {
+  for (const std::string_view line : lines(list)) {
+    auto [address_text, text] = cut(line, " : \"");
+    const auto address = parse_integer<u64>(address_text);
+    if (!address || !text.ends_with('"') || text.contains('\0')) continue;
+
+    text.remove_suffix(text.ends_with(R"(\n")") ? 3 : 1);
+    tep_register_print_string(&library, fmt::format(R"("{}\n")", text).c_str(), *address);
+  }
 }
 
 }  // namespace
@@ -69,7 +83,7 @@ TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder ord
   if (library_ == nullptr) throw std::bad_alloc();
   tep_set_file_bigendian(library_, order == ByteOrder::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
   tep_set_long_size(library_, data.long_size);
-  tep_parse_printk_formats(library_, data.printk_formats.c_str());
+  register_kernel_strings(*library_, data.printk_formats);
   plugins_ = tep_load_plugins(library_);
 }
 

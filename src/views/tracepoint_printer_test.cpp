@@ -1,5 +1,6 @@
 #include "views/tracepoint_printer.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
@@ -81,6 +82,15 @@ TEST_P(CompiledForm, PrintsWhatLibtraceeventDoes) {
 TEST(TracepointPrinter, LeavesRareFormsToTheLibrary) {
   EXPECT_EQ(printed(R"("%s", __print_hex(REC->comm, REC->number))", bytes_of({.number = 2})),
             "73 68");
+}
+
+TEST(TracepointPrinter, LooksUpTheKernelsConstantStrings) {
+  TracepointPrinters printers({.systems = {{"test", {format_with(R"("<%s>", REC->word)")}}},
+                               .printk_formats = "0x1 : \"\"\n0x2 : \"Start\\n\"\n0x3 :\n"},
+                              ByteOrder::native);
+  TextBuffer out;
+  for (const u64 address : {1, 2, 3}) printers.find(1)->print(bytes_of({.word = address}), out);
+  EXPECT_EQ(out.text(), "<><Start><3>");
 }
 
 TEST(TracepointPrinter, ListsTheFieldsOfAFormatThatCannotBeParsed) {
