@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(PERFLET_FUZZING "Link the fuzzers; needs clang" OFF)
 
 # Designated initialisers leave fields out on purpose. GCC 12 sees overlap in std::string's own
 # code (GCC bug 105329).

@@ -124,9 +124,13 @@ def perflet(tool, build):
 
 @pytest.fixture
 def perfs(tool, scratch):
-    """perf 6.1 and 6.12, as Tools. Their build-id cache, ~/.debug, is the test's own."""
+    """perf 6.1 and 6.12, as Tools. Their build-id cache, ~/.debug, is the test's own.
+
+    So are their mounts: run as root, even `perf script` can mount tracefs and leave it there.
+    """
     home = tempfile.mkdtemp(prefix="home-", dir=scratch)
-    return [tool(path, HOME=home) for path in PERFS.values()]
+    launcher = ["unshare", "--mount"] if os.geteuid() == 0 else []
+    return [tool(path, HOME=home).under(*launcher) for path in PERFS.values()]
 
 
 @pytest.fixture(params=range(len(PERFS)), ids=[f"perf-{version}" for version in PERFS])

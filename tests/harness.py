@@ -21,7 +21,9 @@ TIMEOUT = 300 if GUEST else 60
 
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
 
-MOUNT_TRACEFS = 'mount -t tracefs tracefs /sys/kernel/tracing && exec "$@"'
+MOUNT_TRACEFS = """
+    mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing && exec "$@"
+"""
 
 
 class Process(subprocess.Popen):

@@ -89,7 +89,7 @@ def test_licence_is_the_scriptlets_own(refusal):
         (["-e", f"{EVERY_OTHER}:u"], 2, "the modifier in `:u` cannot be applied"),
         (["-e", EVERY_OTHER, "-F", 99], 2, "-F cannot be applied"),
         (["-o", "no/such/folder"], 1, "cannot create no/such/folder"),
-        (["-o", "."], 1, "Is a directory"),
+        (["-o", "/usr"], 1, "/usr is a folder, and not a recording"),
     ],
 )
 def test_bad_request(refusal, arguments, status, phrase):

@@ -23,12 +23,6 @@ def manifest(corpus):
         return list(csv.DictReader(table, delimiter="\t"))
 
 
-@pytest.fixture
-def new_perf(new_perf):
-    """perf mounts tracefs when it prints a header, and leaves it mounted."""
-    return new_perf.under("unshare", "--mount") if os.geteuid() == 0 else new_perf
-
-
 def test_corpus_has_the_records_that_its_manifest_lists(perflet, corpus):
     for row in manifest(corpus):
         result = perflet("report", "--stats", "-f", "-i", corpus / row["path"])

@@ -32,12 +32,6 @@ PLUGINS = {"TRACEEVENT_PLUGIN_DIR": "/usr/lib/traceevent/plugins"}
 
 
 @pytest.fixture
-def new_perf(new_perf):
-    """perf mounts tracefs when it wants it, and leaves it mounted."""
-    return new_perf.under("unshare", "--mount") if os.geteuid() == 0 else new_perf
-
-
-@pytest.fixture
 def record(new_perf):
     return lambda *args: new_perf(*RECORD, "-o", "perf.data", *args)
 

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "base/text.h"
+#include "base/text_buffer.h"
 
 namespace perflet::log {
 namespace {
@@ -20,7 +20,7 @@ bool enabled(Level level) {
 }
 
 void write_line(std::string_view prefix, std::string_view text) {
-  const std::string line = fmt::format("{}{}\n", prefix, escape_controls(text));
+  const std::string line = fmt::format("{}{}\n", prefix, escaped(text));
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 

@@ -14,32 +14,41 @@
 namespace perflet {
 namespace {
 
+// Network file systems and FAT have no files without a name.
+Fd create_unpublished(const std::string& temporary, mode_t mode) {
+  const std::string folder = std::filesystem::path(temporary).replace_filename(".");
+  Fd file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  if (file || errno != EOPNOTSUPP) return file;
+  return Fd(open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+}
+
+}  // namespace
+
 std::string temporary_beside(const std::string& path) {
   return std::filesystem::path(path).replace_filename(
       fmt::format(".perflet-{:08x}", std::random_device()()));
 }
 
-void keep_as_old(const std::string& path) {
-  struct stat status{};
-  if (lstat(path.c_str(), &status) != 0 || status.st_size == 0) return;
-
-  const std::string old = path + ".old";
-  if (rename(path.c_str(), old.c_str()) != 0) {
-    throw Error::system("cannot rename {} to {}", path, old);
-  }
-}
-
-}  // namespace
-
 OutputFile OutputFile::create(const std::string& path, mode_t mode) {
   if (path == "-") return {"standard output", "", Fd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0))};
+  if (path.empty()) throw Error::usage("the output's name is empty");
 
   const AsSudoUser rights;
   struct stat status{};
-  const bool in_place = stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+  const bool exists = stat(path.c_str(), &status) == 0;
+  // Those in /dev and /proc stand for a descriptor, as /dev/stdout does, and are not to be
+  // replaced.
+  const bool is_descriptor =
+      path == "/dev/stdout" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  const bool in_place =
+      exists && (is_descriptor || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)));
+
   const std::string temporary = in_place ? "" : temporary_beside(path);
-  Fd file(in_place ? open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)
-                   : open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  Fd file;
+  if (exists || errno == ENOENT) {
+    file = in_place ? Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY))
+                    : create_unpublished(temporary, mode);
+  }
   if (!file) {
     const bool denied_under_sudo = errno == EACCES && sudo_user();
     throw Error::system("cannot create {}", path)
@@ -56,7 +65,7 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
                  std::move(other.file_)) {}
 
 OutputFile::~OutputFile() {
-  if (temporary_path_.empty()) return;
+  if (is_in_place()) return;
   const AsSudoUser rights;
   unlink(temporary_path_.c_str());
 }
@@ -75,15 +84,19 @@ void OutputFile::write_at(u64 offset, Bytes bytes) {
   }
 }
 
-void OutputFile::publish(Previous previous) {
-  if (temporary_path_.empty()) return;
+// Only a rename replaces a file in one step, so a file without a name gets the temporary one first.
+void OutputFile::publish_as(const std::string& path) {
+  if (is_in_place()) return;
 
   const AsSudoUser rights;
-  if (previous == Previous::keep_as_old) keep_as_old(path_);
-  if (rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+  struct stat status{};
+  const std::string self = fmt::format("/proc/self/fd/{}", fd());
+  if (fstat(fd(), &status) != 0 ||
+      (status.st_nlink == 0 &&
+       linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
+      rename(temporary_path_.c_str(), path.c_str()) != 0) {
     throw Error::system("cannot create {}", path_);
   }
-  temporary_path_.clear();
 }
 
 }  // namespace perflet

@@ -9,13 +9,11 @@
 
 namespace perflet {
 
-// A result that takes the place of any earlier file only when `publish` is called; until then it
-// has a temporary name, and is removed if abandoned. Under sudo it is the invoking user's and is
-// made with that user's rights. "-" is stdout; devices and FIFOs are written in place.
+// A result that has no name until `publish` is called, so that failing or being killed leaves
+// nothing behind and spoils no earlier file. Under sudo it is the invoking user's and is made with
+// that user's rights. "-" is stdout; devices and FIFOs are written in place.
 class OutputFile {
  public:
-  enum class Previous { replace, keep_as_old };
-
   static OutputFile create(const std::string& path, mode_t mode = 0600);
   OutputFile(OutputFile&& other) noexcept;
   OutputFile& operator=(OutputFile&&) = delete;
@@ -24,9 +22,13 @@ class OutputFile {
   void write(Bytes bytes);
   void write_at(u64 offset, Bytes bytes);
 
-  // Gives the file its name. Writing may go on afterwards.
-  void publish(Previous previous);
+  // Replaces whatever has the name. Writing may go on afterwards.
+  void publish() { publish_as(path_); }
 
+  // The same under another name, on the same file system.
+  void publish_as(const std::string& path);
+
+  bool is_in_place() const { return temporary_path_.empty(); }
   const std::string& path() const { return path_; }
   int fd() const { return file_.get(); }
 
@@ -37,5 +39,8 @@ class OutputFile {
   std::string temporary_path_;
   Fd file_;
 };
+
+// An unused, hidden name in the folder that `path` is in.
+std::string temporary_beside(const std::string& path);
 
 }  // namespace perflet

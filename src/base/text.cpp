@@ -79,19 +79,6 @@ std::string suggest(std::string_view typed, std::span<const std::string> names) 
   return fmt::format("did you mean `{}`?", fmt::join(nearest, "` or `"));
 }
 
-std::string escape_controls(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const auto code = static_cast<u8>(letter);
-    if ((code < ' ' && letter != '\n' && letter != '\t') || code == 0x7f) {
-      escaped += fmt::format("\\x{:02x}", code);
-    } else {
-      escaped += letter;
-    }
-  }
-  return escaped;
-}
-
 std::string count_of(u64 count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -44,9 +44,6 @@ bool glob_matches(const std::string& pattern, const std::string& text);
 // "did you mean `a` or `b`?" for the names nearest to `typed`, or nothing if none is near.
 std::string suggest(std::string_view typed, std::span<const std::string> names);
 
-// Spells control characters other than newline and tab as \xNN, so a terminal does not obey them.
-std::string escape_controls(std::string_view text);
-
 // "1 sample", "2 samples".
 std::string count_of(u64 count, std::string_view noun);
 

@@ -33,9 +33,5 @@ TEST(Text, SuggestsOnlyNearNames) {
   EXPECT_EQ(suggest("banana", names), "");
 }
 
-TEST(Text, EscapesTerminalSequences) {
-  EXPECT_EQ(escape_controls("a\x1b[2J\n\xc3\xa9"), "a\\x1b[2J\n\xc3\xa9");
-}
-
 }  // namespace
 }  // namespace perflet

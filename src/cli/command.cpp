@@ -20,10 +20,11 @@ class OptionTable {
   explicit OptionTable(const Command& command)
       : command_(command), letters_(command.runs_a_program ? "+:h" : ":h") {
     for (int code = first_long_code; const Option& option : command.options) {
-      const bool takes_value = !option.value.empty();
-      if (option.letter != 0) letters_.append(1, option.letter).append(takes_value ? ":" : "");
-      names_.push_back(
-          {option.name.c_str(), takes_value ? required_argument : no_argument, nullptr, code++});
+      const int colons = option.value.empty()            ? no_argument
+                         : option.value.starts_with('[') ? optional_argument
+                                                         : required_argument;
+      if (option.letter != 0) letters_.append(1, option.letter).append(colons, ':');
+      names_.push_back({option.name.c_str(), colons, nullptr, code++});
     }
     const auto lacking = split(command.lacks, " ");
     lacking_.assign(lacking.begin(), lacking.end());
@@ -111,8 +112,9 @@ std::string help_for(const Command& command) {
   std::string help = fmt::format("{}\n\nusage: {}\n\n", command.summary, trim(usage));
   for (const Option& option : command.options) {
     const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
-    help +=
-        fmt::format("  {:3} --{:22} {}\n", letter, option.name + " " + option.value, option.help);
+    help += fmt::format("  {:3} --{:22} {}\n", letter,
+                        option.name + (option.value.starts_with('[') ? "" : " ") + option.value,
+                        option.help);
   }
   return help;
 }

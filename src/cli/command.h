@@ -13,7 +13,8 @@
 namespace perflet::cli {
 
 struct Option {
-  // `letter` is 0 if there is no short form, and `value` is empty if the option takes none.
+  // `letter` is 0 if there is no short form, and `value` is empty if the option takes none. One
+  // in brackets, as in "[=LEVEL]", may be left out.
   char letter;
   std::string name;
   std::string value;

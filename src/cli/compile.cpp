@@ -30,7 +30,7 @@ int run(const Settings& settings, std::span<const std::string> operands) {
 
   OutputFile file = OutputFile::create(output, 0666);
   file.write(bytes_of(object));
-  file.publish(OutputFile::Previous::replace);
+  file.publish();
   return 0;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/text_buffer.h"
 #include "cli/commands.h"
 #include "selftest/checks.h"
 #include "selftest/workloads.h"
@@ -13,7 +14,7 @@ using selftest::Check;
 std::string on_one_line(std::string_view text) {
   std::vector<std::string_view> parts = lines(text);
   std::ranges::transform(parts, parts.begin(), trim);
-  return escape_controls(fmt::to_string(fmt::join(parts, "; ")));
+  return escaped(fmt::to_string(fmt::join(parts, "; ")));
 }
 
 // Prints the check's line, and returns false if it failed.

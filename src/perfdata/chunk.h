@@ -39,8 +39,15 @@ struct Window {
   // Adds to `rest`, moving it to a new chunk if need be. Returns false if there was no more.
   bool extend(const Fill& fill);
 
+  // Lets go of the pages of a mapped file that are far behind, so that they do not add up to its
+  // size in the process's memory. Views of them stay valid.
+  void release_consumed();
+
   SharedChunk chunk;
   Bytes rest;
+
+  // Set only for a mapped file.
+  std::byte* unreleased = nullptr;
 };
 
 }  // namespace perflet::perfdata

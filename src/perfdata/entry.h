@@ -25,6 +25,8 @@ struct Entry {
   // An index of the header's events. The recorder's own records have none, and neither has a
   // sample whose id is unknown.
   u32 event = no_event;
+
+  bool was_compressed = false;
 };
 
 // Entries, and the memory that keeps them valid.

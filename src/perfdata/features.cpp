@@ -250,6 +250,15 @@ void layout(Decoder& in, BuildIds& section) {
   }
 }
 
+void layout(auto& io, AuxtraceIndex& section) {
+  u64 count = section.records.size();
+  io(count);
+  for (u64 i = 0; i < count; ++i) {
+    if (i == section.records.size()) section.records.emplace_back();
+    io(section.records[i].offset, section.records[i].size);
+  }
+}
+
 void format_list(auto& io, std::vector<std::string>& formats) {
   auto count = static_cast<u32>(formats.size());
   io(count);
@@ -316,6 +325,7 @@ std::optional<Section> Header::get() const {
   template std::optional<Section> Header::get() const
 
 PERFLET_SECTION(Arch);
+PERFLET_SECTION(AuxtraceIndex);
 PERFLET_SECTION(BuildIds);
 PERFLET_SECTION(Caches);
 PERFLET_SECTION(ClockData);

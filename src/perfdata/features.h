@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "perfdata/build_id.h"
+#include "perfdata/file_layout.h"
 #include "perfdata/header.h"
 
 // The feature sections as values, for Header's `get` and `set`. Lists of CPUs are text in the
@@ -117,6 +118,12 @@ struct GroupDescriptions {
     u32 size = 0;
   };
   std::vector<Group> groups;
+};
+
+// Where the AUXTRACE records are in the file.
+struct AuxtraceIndex {
+  static constexpr Feature feature = Feature::auxtrace;
+  std::vector<Extent> records;  // Each without its payload.
 };
 
 struct Caches {

@@ -130,7 +130,7 @@ FileHeader FileHeader::decode(Bytes file) {
   const auto entry_size = in.read<u64>();
   const Extent event_table = read_extent(in);
   const Extent data = read_extent(in);
-  read_extent(in);  // The obsolete table of event types.
+  const Extent event_types = read_extent(in);
   const auto listed = listed_features(Cursor(in.take(in.at_end() ? 0 : bitmap_size), order));
   if (data.offset < header_size) throw Error("offset {:#x}: data is in the header", data.offset);
 
@@ -138,6 +138,11 @@ FileHeader FileHeader::decode(Bytes file) {
       .header = {.order = order, .events = read_events(parts, event_table, entry_size, order)},
       .declared_data = data,
       .data = file.subspan(std::min<u64>(data.offset, file.size()))};
+  if (is_within(event_types, file)) {
+    const Bytes table = parts.claim(event_types, "the table of event types");
+    result.header.event_types.assign(table.begin(), table.end());
+  }
+
   if (!is_within(data, file)) {
     result.state = State::cut_in_data;
   } else if (is_unfinished(file, data, listed.size(), order)) {

@@ -44,6 +44,9 @@ enum class Feature : u8 {
   pmu_capabilities = 31,
 };
 
+// As perf spells it, such as "HOSTNAME". Empty if the number is not one of the above.
+std::string_view name_of(Feature feature);
+
 struct Event {
   Attribute attribute;
 
@@ -60,6 +63,10 @@ struct Header {
 
   // Sections stay as bytes, so that a rewrite keeps those that it does not understand.
   std::map<Feature, Buffer> features;
+
+  // How perf 3 named tracepoints: for each a 64-bit id and a name of this length.
+  static constexpr size_t event_type_name_size = 64;
+  Buffer event_types;
 
   // `Section` is one of the types in features.h.
   template <class Section>

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "perfdata/event_names.h"
+#include "perfdata/file_layout.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -29,15 +30,40 @@ void set_feature(Feature feature, Bytes body, Header& header, EventIndex& index)
 void add_feature(Cursor in, Header& header, EventIndex& index) {
   const auto number = in.read<u64>();
 
-  // The last record is empty, and has the first number that its writer did not know.
-  if (in.at_end() || number > std::numeric_limits<u8>::max()) return;
+  // The last record is empty, and has the first number that its writer did not know. Pipes have
+  // carried features since a time when that was this one.
+  constexpr u64 first_end_marker = std::to_underlying(Feature::sample_time);
+  if ((in.at_end() && number >= first_end_marker) || number > std::numeric_limits<u8>::max())
+    return;
   set_feature(static_cast<Feature>(number), in.rest(), header, index);
 }
 
 // simpleperf keeps the data inside the record.
 Bytes tracing_data_of(const Entry& entry) {
   Cursor in = entry.record.body();
-  return entry.payload_size != 0 ? entry.payload() : in.take(in.read<u32>());
+  const auto size = in.read<u32>();
+  if (entry.payload_size == 0) return in.take(size);
+
+  const u32 padding = in.remaining() >= sizeof(u32) ? in.read<u32>() : 0;
+  return entry.payload().first(padding < std::min<size_t>(size, sizeof(u64)) ? size - padding
+                                                                             : size);
+}
+
+void add_event_type(Cursor in, Header& header) {
+  ByteWriter type(in.order());
+  type.write<u64>(in.read<u64>());
+  type.write_text(in.read_text(in.remaining()), Header::event_type_name_size);
+  std::ranges::copy(type.bytes(), std::back_inserter(header.event_types));
+}
+
+void add_build_id(const Record& record, Header& header) {
+  const bool was_typed = (record.misc() & build_id_entry_was_typed) != 0;
+  ByteWriter entry(record.order());
+  entry.write<u32>(was_typed ? std::to_underlying(record.type()) : 0);
+  entry.write<u16>(record.misc() & ~build_id_entry_was_typed);
+  entry.write<u16>(record.size());
+  entry.write_bytes(record.body().rest());
+  std::ranges::copy(entry.bytes(), std::back_inserter(header.features[Feature::build_id]));
 }
 
 void update_event(Cursor in, Header& header, const EventIndex& index) {
@@ -64,13 +90,18 @@ void add_ids(Cursor in, Header& header, EventIndex& index) {
 
 bool is_header_record(RecordType type) {
   return type == RecordType::attribute || type == RecordType::event_type ||
-         type == RecordType::feature || type == RecordType::tracing_data;
+         type == RecordType::feature || type == RecordType::tracing_data ||
+         type == RecordType::build_id;
 }
 
 void absorb(const Entry& entry, Header& header, EventIndex& index) {
   switch (entry.record.type()) {
     case RecordType::attribute:
       return add_event(entry.record.body(), header, index);
+    case RecordType::event_type:
+      return add_event_type(entry.record.body(), header);
+    case RecordType::build_id:
+      return add_build_id(entry.record, header);
     case RecordType::feature:
       return add_feature(entry.record.body(), header, index);
     case RecordType::tracing_data:

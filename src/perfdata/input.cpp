@@ -75,13 +75,14 @@ Input input_from(Window window, Window::Fill more) {
     input.header = std::move(file.header);
     window.rest = file.data;
   }
+  if (!more) input.container.size = window.rest.size();
   input.streams.emplace_back(std::move(window), std::move(more), signature.order);
   return input;
 }
 
 Input input_from(OpenFile file) {
   const std::string name = file.name;
-  const std::time_t modified = file.status.st_mtime;
+  const timespec modified = file.status.st_mtim;
   const bool is_regular = S_ISREG(file.status.st_mode);
   Window window = is_regular ? map_whole(file) : Window::of_stream(name);
   try {
@@ -113,7 +114,9 @@ Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
   input.container.name = folder;
   input.container.layout = Container::Layout::directory;
   for (const auto& [number, name] : parts) {
-    input.streams.emplace_back(map_whole(member(name)), nullptr, input.header.order);
+    Window part = map_whole(member(name));
+    input.container.size += part.rest.size();
+    input.streams.emplace_back(std::move(part), nullptr, input.header.order);
   }
   return input;
 }

@@ -14,7 +14,11 @@ struct Container {
   std::string name;
   Layout layout = Layout::file;
   u32 version = 1;
-  std::time_t modified = 0;
+  timespec modified{};
+
+  // Of all the records, as they are stored; 0 if they are still to arrive.
+  u64 size = 0;
+
   Extent data;
   FileHeader::State state = FileHeader::State::whole;
 };

@@ -132,6 +132,7 @@ void Reader::note_unusual(const Entry& entry) {
 
 // Stops at the end of a round, since a live pipe may have nothing more for a while.
 void Reader::frame_batch() {
+  if (!is_exhausted()) input_.streams[stream_].release_consumed();
   if (!framed_.entries.empty() && last_type(framed_) == RecordType::finished_round) return;
   while (!framed_.is_full() && frame_record() && last_type(framed_) != RecordType::finished_round) {
   }

@@ -210,11 +210,11 @@ TEST(Writer, StoresIdsThatEventsGainedWhileRecording) {
   TestRecording recording;
   recording.add_sample(1, 0, /*id=*/7);
   OutputFile file = OutputFile::create(recording.save("perf.data", {}).path);
-  Writer writer(file, recording.header);
+  FileWriter writer(file, recording.header);
   writer.append(recording.data.bytes());
   recording.header.events[1].ids.push_back(7);
   writer.finish(recording.header);
-  file.publish(OutputFile::Previous::replace);
+  file.publish();
 
   EXPECT_THAT(read_all({file.path()}).samples, ElementsAre(Seen{1, 0, 1}));
 }

@@ -63,6 +63,10 @@ enum class RecordType : u32 {
 // perf's name for it, such as "MMAP2", or "" if the type is unknown.
 std::string_view name_of(RecordType type);
 
+constexpr bool is_compressed(RecordType type) {
+  return type == RecordType::compressed || type == RecordType::compressed2;
+}
+
 constexpr bool is_from_kernel(RecordType type) {
   return type < RecordType::attribute;
 }
@@ -71,6 +75,7 @@ constexpr bool is_from_kernel(RecordType type) {
 class Record {
  public:
   static constexpr size_t header_size = sizeof(perf_event_header);
+  static constexpr size_t largest_size = 0xffff;
 
   Record() = default;
 

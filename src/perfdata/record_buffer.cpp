@@ -1,20 +1,18 @@
 #include "perfdata/record_buffer.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "base/error.h"
 
 namespace perflet::perfdata {
 namespace {
 
-constexpr size_t largest_record = std::numeric_limits<u16>::max();
 constexpr size_t thread_name_size = 16;
 
 // The longest start of `items` that fits in a record after its count.
 template <class Item>
 std::span<const Item> fitting(std::span<const Item> items, size_t item_size) {
-  constexpr size_t room = largest_record - Record::header_size - sizeof(u64);
+  constexpr size_t room = Record::largest_size - Record::header_size - sizeof(u64);
   return items.first(std::min(items.size(), room / item_size));
 }
 
@@ -76,6 +74,13 @@ void RecordBuffer::add(const Ksymbol& symbol, const SampleId& origin) {
 void RecordBuffer::add(const LostSamples& lost, const SampleId& origin) {
   begin(RecordType::lost_samples, lost.is_by_filter ? LostSamples::by_filter : 0);
   out_.write<u64>(lost.count);
+  end(origin);
+}
+
+void RecordBuffer::add(const Record& record, size_t trailer_size, const SampleId& origin) {
+  Cursor in = record.body();
+  begin(record.type(), record.misc());
+  out_.write_bytes(in.take(in.remaining() - trailer_size));
   end(origin);
 }
 
@@ -163,7 +168,8 @@ void RecordBuffer::end(const SampleId& origin) {
 
 void RecordBuffer::end() {
   const size_t size = round_up(out_.size() - start_, sizeof(u64));
-  if (size > largest_record) throw Error("a record of {} bytes is too long for perf.data", size);
+  if (size > Record::largest_size)
+    throw Error("a record of {} bytes is too long for perf.data", size);
   out_.write_zeros(start_ + size - out_.size());
   out_.write_at<u16>(start_ + offsetof(perf_event_header, size), size);
 }

@@ -20,6 +20,9 @@ class RecordBuffer {
   void add(const Ksymbol& symbol, const SampleId& origin = {});
   void add(const LostSamples& lost, const SampleId& origin = {});
 
+  // A copy of another event's record, whose own trailer is left out.
+  void add(const Record& record, size_t trailer_size, const SampleId& origin);
+
   // As many records as it takes.
   void add(const IdIndex& index);
 

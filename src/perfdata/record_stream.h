@@ -12,18 +12,20 @@ class RecordStream {
   // `more` continues `data`. It is empty if all is there already.
   RecordStream(Window data, Window::Fill more, ByteOrder order);
 
-  // Adds one entry to `batch`, with only its record and payload set. Returns false at the end.
+  // Adds one entry to `batch`, without its time and event. Returns false at the end.
   bool read(Batch& batch) {
     if (window_.rest.size() >= Record::header_size) [[likely]] {
       const Record record(window_.rest.data(), order_);
       if (is_from_kernel(record.type()) && record.size() >= Record::header_size &&
           record.size() <= window_.rest.size()) [[likely]] {
-        take({.record = record}, batch);
+        take({.record = record, .was_compressed = is_decompressing_}, batch);
         return true;
       }
     }
     return read_with_care(batch);
   }
+
+  void release_consumed() { (is_decompressing_ ? other_window_ : window_).release_consumed(); }
 
   // Once `read` has returned false: where a last record starts that is not all there, or "".
   std::string cut_record() const;

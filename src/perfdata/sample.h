@@ -1,5 +1,7 @@
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "base/byte_order.h"
 
 namespace perflet::perfdata {
@@ -19,6 +21,22 @@ class Words {
   Bytes bytes_;
   ByteOrder order_ = ByteOrder::native;
 };
+
+// Calls `visit` with the CPU mode and the address of each frame, the innermost first.
+void for_each_frame(const Words& callchain, auto&& visit) {
+  u16 cpu_mode = PERF_RECORD_MISC_USER;
+  for (size_t i = 0; i < callchain.size(); ++i) {
+    const u64 word = callchain[i];
+    if (word < PERF_CONTEXT_MAX) [[likely]] {
+      visit(cpu_mode, word);
+    } else if (word == PERF_CONTEXT_KERNEL) {
+      cpu_mode = PERF_RECORD_MISC_KERNEL;
+    } else {
+      cpu_mode =
+          word == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+  }
+}
 
 // Where and when a kernel record was made. Samples start with these, and others end with them.
 struct SampleId {

@@ -36,6 +36,7 @@ class SampleLayout {
 
   // Of a kernel record other than a sample.
   SampleId trailer(const Record& record) const;
+  size_t trailer_size() const { return trailer_size_; }
 
   // Sets only the fields that this event samples, so that a Sample that is kept for one event
   // need not be cleared between records.

@@ -3,9 +3,10 @@
 #include <zstd.h>
 
 #include "base/temporary_folder.h"
+#include "perfdata/features.h"
+#include "perfdata/file_writer.h"
 #include "perfdata/reader.h"
 #include "perfdata/test_records.h"
-#include "perfdata/writer.h"
 
 namespace perflet::perfdata {
 
@@ -48,9 +49,11 @@ class TestRecording {
 
   ReadOptions save_as_file(const std::string& name = "perf.data", bool finishes = true) const {
     OutputFile file = create(name);
-    Writer writer(file, header);
+    FileWriter writer(file, header);
     writer.append(data.bytes());
-    if (finishes) writer.finish(header);
+    Header described = header;
+    described.set(EventDescriptions{header.events});
+    if (finishes) writer.finish(described);
     return {file.path()};
   }
 
@@ -81,7 +84,7 @@ class TestRecording {
  private:
   OutputFile create(const std::string& name) const {
     OutputFile file = OutputFile::create(folder.path() / name);
-    file.publish(OutputFile::Previous::replace);
+    file.publish();
     return file;
   }
 };

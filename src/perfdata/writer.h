@@ -1,40 +1,25 @@
 #pragma once
 
-#include "base/output_file.h"
-#include "perfdata/file_layout.h"
 #include "perfdata/header.h"
 
 namespace perflet::perfdata {
 
-// Writes a recording in the file layout. Until `finish`, the file declares its events and no
-// data, which is how readers know to recover the records of a recorder that was killed.
+// Writes a recording in one of the layouts. Nothing is buffered, so pass many records at once.
 class Writer {
  public:
-  // `file` is empty, and outlives the writer. Its owner chooses when to publish it.
-  Writer(OutputFile& file, const Header& header);
+  virtual ~Writer() = default;
 
-  // Whole records, in the header's byte order. Nothing is buffered, so pass many at once.
-  void append(Bytes records);
+  // Whole records, in the header's byte order.
+  virtual void append(Bytes records) = 0;
 
-  // Stores the features, among them a description of the events. These may have gained ids or
-  // members since the start.
-  void finish(Header header);
+  // The header has gained events or features that the records from here on may need.
+  virtual void update(const Header& /*header*/) {}
+
+  // Since the start, events may have gained ids and features may have changed.
+  virtual void finish(const Header& header) = 0;
 
   // The bytes written so far.
-  u64 size() const { return size_; }
-
- private:
-  Extent write(Bytes bytes);
-  void write_events(const Header& header);
-  void write_features(const Header& header);
-  Buffer file_header(const Header& header) const;
-
-  OutputFile& file_;
-  u64 size_ = 0;
-  u64 event_entry_size_ = 0;
-  Extent event_table_;
-  Extent data_;
-  Buffer first_events_;
+  virtual u64 size() const = 0;
 };
 
 }  // namespace perflet::perfdata

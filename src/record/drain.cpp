@@ -10,7 +10,6 @@ using perfdata::RecordType;
 
 // Small enough to stay in the second-level cache between being filled, walked and written.
 constexpr size_t buffer_size = size_t{256} << 10;
-constexpr size_t largest_record = size_t{64} << 10;
 
 constexpr perf_event_header round_marker{.type = static_cast<u32>(RecordType::finished_round),
                                          .size = sizeof(perf_event_header)};
@@ -33,7 +32,7 @@ void Drain::run(std::span<kernel::Ring> rings) {
       const MutableBytes records = ring.take({buffer_.get(), buffer_size});
       write(records);
       taken += records.size();
-      if (records.size() < buffer_size - largest_record) break;
+      if (records.size() < buffer_size - Record::largest_size) break;
     }
   }
   if (writer_.size() != size_before) writer_.append(std::as_bytes(std::span(&round_marker, 1)));

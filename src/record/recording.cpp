@@ -49,8 +49,8 @@ Recording::Recording(const std::string& path, const Plan& plan, OpenEvents& even
       events_(events),
       scriptlets_(scriptlets),
       header_(describe_events()),
-      file_(OutputFile::create(path)),
-      writer_(file_, header_),
+      destination_(path),
+      writer_(destination_.file(), header_),
       drain_(header_.events[0].attribute, KeptSamples(events.output(), scriptlets), files_,
              writer_),
       surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))) {}
@@ -110,6 +110,7 @@ Summary Recording::finish() {
   const u64 lost = write_losses();
   const Drain::Totals& totals = drain_.totals();
 
+  header_.set(perfdata::EventDescriptions{header_.events});
   header_.set(files_.build_ids());
   if (totals.samples > 0)
     header_.set(perfdata::SampleTime{totals.first_sample_time, totals.last_sample_time});

@@ -2,7 +2,8 @@
 
 #include <future>
 
-#include "base/output_file.h"
+#include "perfdata/destination.h"
+#include "perfdata/file_writer.h"
 #include "record/drain.h"
 #include "record/open_events.h"
 
@@ -23,7 +24,7 @@ class Recording {
   void write_initial_state(const Target& target);
 
   // Moves any earlier recording aside.
-  void publish() { file_.publish(OutputFile::Previous::keep_as_old); }
+  void publish() { destination_.publish(); }
 
   void drain() { drain_.run(events_.rings()); }
 
@@ -38,8 +39,8 @@ class Recording {
   OpenEvents& events_;
   scriptlet::Installation& scriptlets_;
   perfdata::Header header_;
-  OutputFile file_;
-  perfdata::Writer writer_;
+  perfdata::Destination destination_;
+  perfdata::FileWriter writer_;
   MappedFiles files_;
   Drain drain_;
   std::future<perfdata::Header> surroundings_;

@@ -25,7 +25,7 @@ bool is_safe_parent(const struct stat& folder) {
 }
 
 // Walks down from the root, so that nothing is created below a folder that is not safe.
-std::optional<fs::path> make_private_folder(const fs::path& parent) {
+std::optional<fs::path> prepare_below(const fs::path& parent) {
   std::error_code failure;
   const fs::path wanted = fs::weakly_canonical(parent, failure) / "perflet";
   if (failure || !parent.is_absolute()) return std::nullopt;
@@ -43,14 +43,14 @@ std::optional<fs::path> make_private_folder(const fs::path& parent) {
 
 std::optional<fs::path> find_private_folder() {
   if (const char* cache = std::getenv("XDG_CACHE_HOME")) {
-    if (auto folder = make_private_folder(cache)) return folder;
+    if (auto folder = prepare_below(cache)) return folder;
   }
   if (const char* home = std::getenv("HOME")) {
-    if (auto folder = make_private_folder(fs::path(home) / ".cache")) return folder;
+    if (auto folder = prepare_below(fs::path(home) / ".cache")) return folder;
   }
   const passwd* user = getpwuid(geteuid());
   if (user == nullptr || access(user->pw_dir, W_OK) != 0) return std::nullopt;
-  return make_private_folder(fs::path(user->pw_dir) / ".cache");
+  return prepare_below(fs::path(user->pw_dir) / ".cache");
 }
 
 }  // namespace

@@ -205,61 +205,62 @@ std::string groups_text(const Header& header) {
 }
 
 struct Topic {
-  std::string_view name;
-  std::string (*text)(const Header&) = nullptr;
+  Feature feature;
+  std::string (*text)(const Header&);
   bool is_long = false;
 };
 
-// By feature number, from 1.
 constexpr auto topics = std::to_array<Topic>({
-    {"TRACING_DATA"},
-    {"BUILD_ID"},
-    {"HOSTNAME", section_text<Hostname>},
-    {"OSRELEASE", section_text<OsRelease>},
-    {"VERSION", section_text<Version>},
-    {"ARCH", section_text<Arch>},
-    {"NRCPUS", section_text<CpuCount>},
-    {"CPUDESC", section_text<CpuDescription>},
-    {"CPUID", section_text<CpuId>},
-    {"TOTAL_MEM", section_text<TotalMemory>},
-    {"CMDLINE", section_text<CommandLine>},
-    {"EVENT_DESC", event_descriptions_text},
-    {"CPU_TOPOLOGY", section_text<CpuTopology>, true},
-    {"NUMA_TOPOLOGY", section_text<NumaTopology>, true},
-    {"BRANCH_STACK", [](const Header&) { return "# contains samples with branch stack\n"s; }},
-    {"PMU_MAPPINGS", section_text<PmuMappings>},
-    {"GROUP_DESC", groups_text},
-    {"AUXTRACE",
+    {Feature::hostname, section_text<Hostname>},
+    {Feature::os_release, section_text<OsRelease>},
+    {Feature::version, section_text<Version>},
+    {Feature::arch, section_text<Arch>},
+    {Feature::cpu_count, section_text<CpuCount>},
+    {Feature::cpu_description, section_text<CpuDescription>},
+    {Feature::cpu_id, section_text<CpuId>},
+    {Feature::total_memory, section_text<TotalMemory>},
+    {Feature::command_line, section_text<CommandLine>},
+    {Feature::event_descriptions, event_descriptions_text},
+    {Feature::cpu_topology, section_text<CpuTopology>, true},
+    {Feature::numa_topology, section_text<NumaTopology>, true},
+    {Feature::branch_stack,
+     [](const Header&) { return "# contains samples with branch stack\n"s; }},
+    {Feature::pmu_mappings, section_text<PmuMappings>},
+    {Feature::group_descriptions, groups_text},
+    {Feature::auxtrace,
      [](const Header&) { return "# contains AUX area data (e.g. instruction trace)\n"s; }},
-    {"STAT", [](const Header&) { return "# contains stat data\n"s; }},
-    {"CACHE", section_text<Caches>, true},
-    {"SAMPLE_TIME", section_text<SampleTime>},
-    {"MEM_TOPOLOGY", section_text<MemoryTopology>, true},
-    {"CLOCKID", section_text<ClockResolution>},
-    {"DIR_FORMAT", section_text<DirectoryFormat>},
-    {"BPF_PROG_INFO", bpf_programs_text},
-    {"BPF_BTF", bpf_types_text},
-    {"COMPRESSED", section_text<Compression>},
-    {"CPU_PMU_CAPS", section_text<CpuPmuCapabilities>},
-    {"CLOCK_DATA", section_text<ClockData>},
-    {"HYBRID_TOPOLOGY", section_text<HybridTopology>, true},
-    {"PMU_CAPS", section_text<PmuCapabilities>},
+    {Feature::stat, [](const Header&) { return "# contains stat data\n"s; }},
+    {Feature::caches, section_text<Caches>, true},
+    {Feature::sample_time, section_text<SampleTime>},
+    {Feature::memory_topology, section_text<MemoryTopology>, true},
+    {Feature::clock_resolution, section_text<ClockResolution>},
+    {Feature::directory_format, section_text<DirectoryFormat>},
+    {Feature::bpf_program_info, bpf_programs_text},
+    {Feature::bpf_btf, bpf_types_text},
+    {Feature::compression, section_text<Compression>},
+    {Feature::cpu_pmu_capabilities, section_text<CpuPmuCapabilities>},
+    {Feature::clock_data, section_text<ClockData>},
+    {Feature::hybrid_topology, section_text<HybridTopology>, true},
+    {Feature::pmu_capabilities, section_text<PmuCapabilities>},
 });
 
 std::string feature_text(const Header& header, Feature feature, bool in_full) {
-  const size_t number = std::to_underlying(feature);
-  if (number == 0 || number > topics.size()) return format("# unknown feature {}\n", number);
+  if (name_of(feature).empty())
+    return format("# unknown feature {}\n", std::to_underlying(feature));
 
-  const Topic& topic = topics[number - 1];
-  if (topic.is_long && !in_full)
-    return format("# {} info available, use -I to display\n", topic.name);
-  return topic.text != nullptr ? topic.text(header) : "";
+  const auto* topic = std::ranges::find(topics, feature, &Topic::feature);
+  if (topic == topics.end()) return "";
+  if (topic->is_long && !in_full) {
+    return format("# {} info available, use -I to display\n", name_of(feature));
+  }
+  return topic->text(header);
 }
 
 std::string missing_features_text(const Header& header) {
   std::string text = "# missing features: ";
-  for (u8 number = 1; const Topic& topic : topics) {
-    if (!header.features.contains(Feature{number++})) text.append(topic.name).append(" ");
+  for (u8 number = 1; !name_of(Feature{number}).empty(); ++number) {
+    if (!header.features.contains(Feature{number}))
+      text.append(name_of(Feature{number})).append(" ");
   }
   return text + "\n";
 }
@@ -270,8 +271,8 @@ std::string header_text(const Container& container, const Header& header, bool i
   const std::string opening = format(
       "# ========\n# captured on    : {}\n# header version : {}\n# data offset    : {}\n"
       "# data size      : {}\n# feat offset    : {}\n",
-      local_time(container.modified, "%a %b %e %T %Y"), container.version, container.data.offset,
-      container.data.size, container.data.end());
+      local_time(container.modified.tv_sec, "%a %b %e %T %Y"), container.version,
+      container.data.offset, container.data.size, container.data.end());
   const std::string closing = "# ========\n#\n";
 
   std::string features;

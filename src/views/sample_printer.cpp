@@ -85,12 +85,6 @@ bool is_page_fault(const perf_event_attr& attribute) {
           attribute.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-u16 cpu_mode_of(u64 context_marker) {
-  if (context_marker == PERF_CONTEXT_KERNEL) return PERF_RECORD_MISC_KERNEL;
-  if (context_marker == PERF_CONTEXT_USER) return PERF_RECORD_MISC_USER;
-  return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-}
-
 }  // namespace
 
 void SamplePrinter::print(u32 event, const Sample& sample, TextBuffer& out) {
@@ -212,18 +206,12 @@ void SamplePrinter::print_memory_access(const Style& style, const stacks::Thread
 void SamplePrinter::print_callchain(Fields fields, const stacks::Thread& thread,
                                     perfdata::Words chain, TextBuffer& out) const {
   out.append('\n');
-  u16 cpu_mode = PERF_RECORD_MISC_USER;
-  for (size_t i = 0; i < chain.size(); ++i) {
-    const u64 address = chain[i];
-    if (address >= PERF_CONTEXT_MAX) {
-      cpu_mode = cpu_mode_of(address);
-      continue;
-    }
+  for_each_frame(chain, [&](u16 cpu_mode, u64 address) {
     out.append('\t');
     print_address(address, out);
     print_place(fields, machine_.region_at(thread, cpu_mode, address), out);
     out.append('\n');
-  }
+  });
 }
 
 }  // namespace perflet::views

@@ -1,11 +1,10 @@
-#include "perfdata/writer.h"
+#include "perfdata/file_writer.h"
 
 #include <unistd.h>
 
 #include <array>
 
 #include "base/error.h"
-#include "perfdata/features.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -34,7 +33,7 @@ Buffer encode_events(const Header& header, u64 offset) {
 
 }  // namespace
 
-Writer::Writer(OutputFile& file, const Header& header)
+FileWriter::FileWriter(OutputFile& file, const Header& header)
     : file_(file), first_events_(encode_events(header, file_header_size)) {
   if (lseek(file.fd(), 0, SEEK_CUR) != 0) {
     throw Error("cannot write a recording to {}: it is not a file of its own", file.path());
@@ -46,25 +45,25 @@ Writer::Writer(OutputFile& file, const Header& header)
   file_.write_at(0, file_header({.order = header.order}));
 }
 
-void Writer::append(Bytes records) {
+void FileWriter::append(Bytes records) {
   data_.size += write(records).size;
 }
 
-void Writer::finish(Header header) {
-  header.set(EventDescriptions{header.events});
+void FileWriter::finish(const Header& header) {
   write_features(header);
+  if (!header.event_types.empty()) event_types_ = write(header.event_types);
 
   // A table that has grown no longer fits before the data.
   if (encode_events(header, file_header_size) != first_events_) write_events(header);
   file_.write_at(0, file_header(header));
 }
 
-Extent Writer::write(Bytes bytes) {
+Extent FileWriter::write(Bytes bytes) {
   file_.write(bytes);
   return {.offset = std::exchange(size_, size_ + bytes.size()), .size = bytes.size()};
 }
 
-void Writer::write_events(const Header& header) {
+void FileWriter::write_events(const Header& header) {
   write(encode_events(header, size_));
   event_entry_size_ = attribute_length(header.events) + sizeof(Extent);
   event_table_.size = header.events.size() * event_entry_size_;
@@ -72,7 +71,7 @@ void Writer::write_events(const Header& header) {
 }
 
 // Nothing points at the table of features: it directly follows the data.
-void Writer::write_features(const Header& header) {
+void FileWriter::write_features(const Header& header) {
   ByteWriter out(header.order);
   Extent section{.offset = size_ + header.features.size() * sizeof(Extent)};
   for (const auto& [feature, bytes] : header.features) {
@@ -83,7 +82,7 @@ void Writer::write_features(const Header& header) {
   write(out.bytes());
 }
 
-Buffer Writer::file_header(const Header& header) const {
+Buffer FileWriter::file_header(const Header& header) const {
   std::array<u64, feature_bitmap_words> bitmap{};
   for (const auto& [feature, bytes] : header.features) {
     const u8 bit = std::to_underlying(feature);
@@ -96,7 +95,7 @@ Buffer Writer::file_header(const Header& header) const {
   out.write<u64>(event_entry_size_);
   write_extent(out, event_table_);
   write_extent(out, data_);
-  write_extent(out, {});  // The obsolete table of event types.
+  write_extent(out, event_types_);
   for (const u64 word : bitmap) out.write<u64>(word);
   return out.release();
 }

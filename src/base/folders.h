@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+
+// Output that is more than one file. Under sudo, all of it is made with the user's rights.
+namespace perflet {
+
+void make_private_folder(const std::filesystem::path& path);
+
+// Keeps modes, and copies symbolic links as links. `to` must not exist.
+void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// Removes what it can, folders that are not writable included.
+void remove_tree(const std::filesystem::path& path);
+
+// A temporary name. Whatever still has it is removed with this object.
+class Staged {
+ public:
+  explicit Staged(std::filesystem::path path) : path_(std::move(path)) {}
+  Staged(const Staged&) = delete;
+  Staged& operator=(const Staged&) = delete;
+  ~Staged() { remove_tree(path_); }
+
+  const std::filesystem::path& path() const { return path_; }
+  void rename_to(const std::filesystem::path& path) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace perflet

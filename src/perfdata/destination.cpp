@@ -1,0 +1,105 @@
+#include "perfdata/destination.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/folders.h"
+#include "base/text.h"
+#include "base/user.h"
+
+namespace perflet::perfdata {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kcore_folder_prefix = "kcore_dir";
+
+bool is_part_of_recording(std::string_view name) {
+  const auto [stem, number] = cut(name, ".");
+  return name == "data" || (stem == "data" && parse_integer<u32>(number)) ||
+         name.starts_with(kcore_folder_prefix);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code absent;
+  return fs::is_directory(fs::symlink_status(path, absent));
+}
+
+void refuse_other_folder(const std::string& path) {
+  if (is_folder(path) && !std::ranges::all_of(list_folder(path), is_part_of_recording)) {
+    throw Error("{} is a folder, and not a recording to be replaced", path);
+  }
+}
+
+std::string checked(std::string path) {
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  if (path == "-") return path;
+
+  const AsSudoUser rights;
+  refuse_other_folder(path);
+  if (access(path.c_str(), F_OK) == 0) refuse_other_folder(path + ".old");
+  return path;
+}
+
+}  // namespace
+
+Destination::Destination(const std::string& path)
+    : path_(checked(path)), file_(OutputFile::create(path_)) {}
+
+bool Destination::is_stream() const {
+  return path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0;
+}
+
+void Destination::publish(std::span<const fs::path> folders) {
+  if (file_.is_in_place()) return;
+  if (!folders.empty()) return publish_folder(folders);
+
+  // Taking a name needs room on the disk, so that is done before anything is moved.
+  const Staged staged(temporary_beside(path_));
+  file_.publish_as(staged.path());
+  set_previous_aside();
+  staged.rename_to(path_);
+}
+
+void Destination::publish_folder(std::span<const fs::path> folders) {
+  const Staged staged(temporary_beside(path_));
+  make_private_folder(staged.path());
+  for (const fs::path& folder : folders) copy_tree(folder, staged.path() / folder.filename());
+  file_.publish_as(staged.path() / "data");
+  set_previous_aside();
+  staged.rename_to(path_);
+}
+
+void Destination::set_previous_aside() const {
+  const AsSudoUser rights;
+  struct stat status{};
+  if (lstat(path_.c_str(), &status) != 0) return;
+
+  const std::string old = path_ + ".old";
+  if (S_ISREG(status.st_mode) && status.st_size == 0) {
+    unlink(path_.c_str());
+    return;
+  }
+  // A rename replaces only a file by a file.
+  if (is_folder(old) || is_folder(path_)) {
+    refuse_other_folder(old);
+    remove_tree(old);
+  }
+  if (rename(path_.c_str(), old.c_str()) != 0) {
+    throw Error::system("cannot rename {} to {}", path_, old);
+  }
+}
+
+std::vector<fs::path> kcore_folders_in(const std::string& path) {
+  std::vector<fs::path> folders;
+  for (const std::string& name : list_folder(path)) {
+    if (name.starts_with(kcore_folder_prefix)) folders.push_back(fs::path(path) / name);
+  }
+  return folders;
+}
+
+}  // namespace perflet::perfdata

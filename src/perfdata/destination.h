@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/output_file.h"
+
+namespace perflet::perfdata {
+
+// Where a new recording goes. An earlier one of that name, file or folder, becomes NAME.old when
+// the new one is published, as with perf. A folder that holds anything else is never touched.
+class Destination {
+ public:
+  explicit Destination(const std::string& path);
+
+  OutputFile& file() { return file_; }
+
+  // Whether it can only be written front to back, as standard output and FIFOs can.
+  bool is_stream() const;
+
+  // With `folders`, the recording becomes a folder of `data` and a copy of each.
+  void publish(std::span<const std::filesystem::path> folders = {});
+
+ private:
+  void publish_folder(std::span<const std::filesystem::path> folders);
+  void set_previous_aside() const;
+
+  std::string path_;
+  OutputFile file_;
+};
+
+// The copies of kernels, the host's and any guests', that the recording at `path` has.
+std::vector<std::filesystem::path> kcore_folders_in(const std::string& path);
+
+}  // namespace perflet::perfdata
