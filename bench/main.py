@@ -4,10 +4,11 @@ import os
 import sys
 import tempfile
 
+import inject
 import record
 from timing import print_heading, print_row
 
-SUITES = {"record": record.jobs}
+SUITES = {"record": record.jobs, "inject": inject.jobs}
 
 
 def main(patterns: list[str]) -> None:

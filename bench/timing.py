@@ -27,6 +27,9 @@ class Job:
     peers: dict[str, Command]
     runs: int = 11
 
+    # Not a peer, but the least that the task could take.
+    floor: dict[str, Command] = field(default_factory=dict)
+
     # Called before each run, off the clock.
     prepare: Callable[[], None] = field(default=lambda: None)
 
@@ -48,7 +51,7 @@ def run(command: Command) -> float:
 
 def median_times(job: Job) -> dict[str, float]:
     """The tools take turns, so that a change in the machine's load falls on all of them."""
-    commands = {"perflet": job.perflet, **job.peers}
+    commands = {"perflet": job.perflet, **job.peers, **job.floor}
     turns = list(commands) * (1 + job.runs)
     times: dict[str, list[float]] = {name: [] for name in commands}
     for name in sorted(turns) if job.in_a_row else turns:
@@ -67,5 +70,5 @@ def print_row(job: Job) -> None:
     times = median_times(job)
     ours = times.pop("perflet")
     peers = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in times.items())
-    ratio = min(times.values()) / ours
+    ratio = min(times[name] for name in job.peers) / ours
     print(f"| {job.name} | {ours * 1000:.1f} ms | {peers} | {ratio:.1f}x |", flush=True)

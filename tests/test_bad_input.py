@@ -46,7 +46,9 @@ def refusal(perflet):
         ("misspelt_event", [f"did you mean `{EPOLL}`"]),
         ("no_result", ["`no_result` returns void"]),
         ("no_section", ["no function is attached to an event"]),
-        ("undefined_function", ["defined_nowhere"]),
+        ("undefined_function", ["`defined_nowhere` is used but not defined"]),
+        ("pointer_in_global", ["`wanted` is initialised with a pointer"]),
+        ("unsized_map", ["cannot create the map `no_entries`", "max_entries 0"]),
     ],
 )
 def test_bad_scriptlet(refusal, name, phrases):
@@ -88,6 +90,7 @@ def test_licence_is_the_scriptlets_own(refusal):
         (["-e", EVERY_OTHER, "--filter", "epfd > 1"], 2, "--filter cannot be applied"),
         (["-e", f"{EVERY_OTHER}:u"], 2, "the modifier in `:u` cannot be applied"),
         (["-e", EVERY_OTHER, "-F", 99], 2, "-F cannot be applied"),
+        (["-e", "/etc/passwd"], 2, "is not a scriptlet"),
         (["-o", "no/such/folder"], 1, "cannot create no/such/folder"),
         (["-o", "/usr"], 1, "/usr is a folder, and not a recording"),
     ],

@@ -90,6 +90,17 @@ def test_cache_is_private(compiles):
     assert stat.S_IMODE(Path(os.environ["XDG_CACHE_HOME"], "perflet").stat().st_mode) == 0o700
 
 
+@pytest.mark.root
+def test_full_cache_is_passed_over(perflet):
+    os.mkdir("full")
+    mount = 'mount -t tmpfs -o size=4k,mode=700 none full && "$@"'
+    cramped = perflet.under("unshare", "-m", "sh", "-c", mount, "-")
+    cramped(
+        "compile", EVERY_OTHER, "-o", "filter.o", env={"XDG_CACHE_HOME": os.path.abspath("full")}
+    )
+    assert Path("filter.o").read_bytes().startswith(b"\x7fELF")
+
+
 def test_folder_that_others_can_write_is_not_used(perflet):
     os.mkdir("open")
     os.chmod("open", 0o777)

@@ -1,9 +1,11 @@
 """Plain events, the file that is written, and the ways in which a recording ends."""
 
+import fcntl
 import os
 import re
 import signal
 import stat
+import termios
 import time
 from pathlib import Path
 
@@ -129,6 +131,18 @@ def test_signals_finish_the_file(record, perflet, epoll_calls, ending):
     recorder.send_signal(ending)
     assert len(record.read(recorder.finish())) == 56
     assert not Path("/proc", Path("pid").read_text().strip()).exists()
+
+
+def test_ctrl_c_stops_a_shell_loop(perflet, tool, epoll_calls):
+    terminal, far_end = os.openpty()
+    command = f"{epoll_calls} 111; echo ready >&2; exec sleep 1000"
+    loop = f'for i in 1 2; do {perflet.path} record -e {EVERY_OTHER} sh -c "{command}"; done'
+    shell = tool("bash").start(
+        "-c", loop, stdin=far_end, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    )
+    shell.wait_for("ready")
+    os.write(terminal, b"\x03")
+    assert shell.finish(status=-signal.SIGINT).stderr.count("wrote 56 samples") == 1
 
 
 @pytest.mark.parametrize("event", [["-e", EPOLL], keep_all(EPOLL)], ids=["plain", "scriptlet"])

@@ -1,6 +1,5 @@
 """`perflet report`, and the reader behind every command."""
 
-import csv
 import os
 import re
 import signal
@@ -9,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from perf_data import manifest
+
 BUSY = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"]
 RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
 
@@ -16,11 +17,6 @@ RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
 def count(stats, record_type):
     found = re.search(rf"\b{record_type} events: +(\d+)", stats)
     return int(found[1]) if found else 0
-
-
-def manifest(corpus):
-    with open(corpus / "MANIFEST.tsv") as table:
-        return list(csv.DictReader(table, delimiter="\t"))
 
 
 def test_corpus_has_the_records_that_its_manifest_lists(perflet, corpus):

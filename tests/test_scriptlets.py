@@ -44,6 +44,8 @@ def test_legacy_map_sizes(record, epoll_calls, words):
         ("empty_maps", 111),
         ("libbpf_style", 111 // 3),
         ("licensed", 111),
+        ("old_headers", 56),
+        pytest.param("global_subprogram", 56, marks=pytest.mark.guest),
         pytest.param("tail_call", 56, marks=pytest.mark.guest),
     ],
 )
@@ -120,6 +122,7 @@ def test_dry_run_loads_but_runs_nothing(perflet):
         pytest.param("syscalls:sys_exit_openat", ["awkward_paths"], marks=pytest.mark.guest),
         ("raw_syscalls:sys_enter", ["epoll_calls", 3, "exec"]),
         pytest.param("sched:sched_process_exec", ["epoll_calls", 1], marks=pytest.mark.guest),
+        ("task:task_rename", ["epoll_calls", 1]),
         ("sched:sched_process_fork", ["epoll_calls", 1, "children", 3]),
         ("sched:sched_process_exit", ["epoll_calls", 1, "children", 3]),
     ],

@@ -119,6 +119,15 @@ std::string help_for(const Command& command) {
   return help;
 }
 
+std::vector<std::string_view> items_of(std::string_view list) {
+  // Line ends too, for the output of pgrep.
+  std::vector<std::string_view> items = split(list, ",\n");
+  std::ranges::transform(items, items.begin(), trim);
+  std::erase(items, "");
+  if (items.empty()) throw Error::usage("the list is empty");
+  return items;
+}
+
 Option quiet_option() {
   return {'q', "quiet", "", "Print only warnings and errors",
           [](const std::string&) { log::set_level(log::Level::quiet); }};

@@ -63,6 +63,9 @@ Integer positive_number(std::string_view text) {
   return *number;
 }
 
+// The items of a list with commas between. There is at least one.
+std::vector<std::string_view> items_of(std::string_view list);
+
 Option quiet_option();
 Option verbose_option();
 

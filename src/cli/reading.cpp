@@ -8,12 +8,16 @@
 
 namespace perflet::cli {
 
+Option force_option(perfdata::ReadOptions& options) {
+  return {'f', "force", "", "Read a recording that belongs to another user",
+          set(options.trusts_any_owner)};
+}
+
 std::vector<Option> options_for(ReadingOptions& options) {
   return {
       {'i', "input", "FILE", "Read FILE instead of perf.data; - is standard input",
        assign(options.input.path)},
-      {'f', "force", "", "Read a recording that belongs to another user",
-       set(options.input.trusts_any_owner)},
+      force_option(options.input),
       {0, "header", "", "First describe the recording and its machine", set(options.shows_header)},
       {0, "header-only", "", "Do only that", set(options.shows_only_header)},
       {'I', "show-info", "", "Include the machine's topology in the header",

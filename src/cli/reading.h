@@ -13,6 +13,8 @@ struct ReadingOptions {
   bool shows_topology = false;
 };
 
+Option force_option(perfdata::ReadOptions& options);
+
 // -i, -f, --header, --header-only and -I.
 std::vector<Option> options_for(ReadingOptions& options);
 

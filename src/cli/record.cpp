@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include <bit>
+#include <csignal>
 #include <filesystem>
 
 #include "base/log.h"
@@ -47,9 +48,10 @@ struct Settings : record::Options {
 };
 
 void add_ids(std::string_view text, std::vector<pid_t>& ids) {
-  const auto words = split(text, ", \n");
-  if (words.empty()) throw Error::usage("the list is empty");
-  for (const std::string_view id : words) ids.push_back(positive_number<pid_t>(id));
+  for (const std::string_view item : items_of(text)) {
+    // pidof puts spaces between them.
+    for (const std::string_view id : split(item, " ")) ids.push_back(positive_number<pid_t>(id));
+  }
 }
 
 std::vector<int> parse_cpus(std::string_view text) {
@@ -78,6 +80,13 @@ void check(const record::Options& options) {
   exclude(options.all_cpus && !options.pids.empty(), "-a", "-p");
   exclude(options.all_cpus && !options.tids.empty(), "-a", "-t");
   if (options.run_as && options.command.empty()) throw Error::usage("--run-as needs a command");
+  for (const kernel::EventRequest& event : options.events) {
+    std::error_code absent;
+    if (event.kind == kernel::EventRequest::Kind::scriptlet &&
+        std::filesystem::equivalent(event.name, options.output, absent)) {
+      throw Error::usage("the recording would replace its scriptlet, {}", event.name);
+    }
+  }
   if (options.output == "-") throw Error::usage("recording to a pipe, `-o -`, is not supported");
 }
 
@@ -98,6 +107,8 @@ int run(record::Options& options, std::span<const std::string> command) {
 
   const record::Outcome outcome = record::record(options);
   if (!options.dry_run) report(outcome.summary, options.output);
+  // Only a death by this signal makes a shell leave the loop or script that it is in.
+  if (outcome.exit_status == 128 + SIGINT && outcome.was_interrupted) std::raise(SIGINT);
   return outcome.exit_status;
 }
 

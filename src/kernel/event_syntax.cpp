@@ -56,6 +56,10 @@ void take_name(std::string_view& text, const IsFile& is_file, EventRequest& even
     text.remove_prefix(length);
     return;
   }
+  if (const std::string path(cut(text, ",").first);
+      text.starts_with('/') || (path.find_first_of("./") != path.npos && is_file(path))) {
+    throw Error::usage("`{}` is not a scriptlet, whose name ends in .c or .o", path);
+  }
   if (text.starts_with('{')) throw Error::usage("event groups `{{...}}` are not supported");
 
   event.name = trim(take_until(text, ",/:"));

@@ -48,11 +48,9 @@ std::string checked(std::string path) {
 }  // namespace
 
 Destination::Destination(const std::string& path)
-    : path_(checked(path)), file_(OutputFile::create(path_)) {}
-
-bool Destination::is_stream() const {
-  return path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0;
-}
+    : path_(checked(path)),
+      file_(OutputFile::create(path_)),
+      is_stream_(path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0) {}
 
 void Destination::publish(std::span<const fs::path> folders) {
   if (file_.is_in_place()) return;

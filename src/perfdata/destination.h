@@ -18,7 +18,7 @@ class Destination {
   OutputFile& file() { return file_; }
 
   // Whether it can only be written front to back, as standard output and FIFOs can.
-  bool is_stream() const;
+  bool is_stream() const { return is_stream_; }
 
   // With `folders`, the recording becomes a folder of `data` and a copy of each.
   void publish(std::span<const std::filesystem::path> folders = {});
@@ -29,6 +29,7 @@ class Destination {
 
   std::string path_;
   OutputFile file_;
+  bool is_stream_;
 };
 
 // The copies of kernels, the host's and any guests', that the recording at `path` has.

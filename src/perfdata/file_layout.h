@@ -15,11 +15,17 @@ constexpr u64 file_header_size = 104;
 
 constexpr size_t feature_bitmap_words = 4;
 
-// Two things in a section have no place in the records that carry it through a pipe. perflet notes
-// them where perf writes zeros and reads nothing, so that a round trip gives the same bytes:
-// - how much of the tracing data is padding, in the spare word of its record;
-// - that a build id's entry had its record type filled in, with this bit of `misc`.
-constexpr u16 build_id_entry_was_typed = 1 << 8;
+// A file has things that a pipe has no place for. So that a round trip gives the same bytes,
+// perflet puts them where perf looks for nothing:
+// - How much of the tracing data is padding: in the spare word of its record.
+// - That a build id's entry had its record type filled in: `perflet_mark` in its record's `misc`.
+// - That an EVENT_UPDATE only stands for part of the header: the same mark.
+// - A section of another tool, which `perf report` would stop at: in such an update, of a kind of
+//   its own, with the section's number after the id.
+constexpr u16 perflet_mark = 1 << 8;
+constexpr u64 name_update = 2;
+constexpr u64 foreign_section_update = 0x70666c01;
+constexpr u8 first_foreign_feature = 128;
 
 // A part of the file, stored as these two words.
 struct Extent {

@@ -73,12 +73,18 @@ void FileWriter::write_events(const Header& header) {
 // Nothing points at the table of features: it directly follows the data.
 void FileWriter::write_features(const Header& header) {
   ByteWriter out(header.order);
-  Extent section{.offset = size_ + header.features.size() * sizeof(Extent)};
+  ByteWriter sections;
+  const u64 start = size_ + header.features.size() * sizeof(Extent);
   for (const auto& [feature, bytes] : header.features) {
-    section = {.offset = section.end(), .size = bytes.size()};
-    write_extent(out, section);
+    write_extent(out, {.offset = start + sections.size(), .size = bytes.size()});
+    sections.write_bytes(bytes);
+
+    // perf reads text from an empty section all the same. If it finds nonsense there, it gives up
+    // on the sections that follow, without which it cannot decompress.
+    if (bytes.empty() && header.features.contains(Feature::compression))
+      sections.write_zeros(sizeof(u64));
   }
-  for (const auto& [feature, bytes] : header.features) out.write_bytes(bytes);
+  out.write_bytes(sections.bytes());
   write(out.bytes());
 }
 

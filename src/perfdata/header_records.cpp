@@ -57,20 +57,22 @@ void add_event_type(Cursor in, Header& header) {
 }
 
 void add_build_id(const Record& record, Header& header) {
-  const bool was_typed = (record.misc() & build_id_entry_was_typed) != 0;
+  const bool was_typed = (record.misc() & perflet_mark) != 0;
   ByteWriter entry(record.order());
   entry.write<u32>(was_typed ? std::to_underlying(record.type()) : 0);
-  entry.write<u16>(record.misc() & ~build_id_entry_was_typed);
+  entry.write<u16>(record.misc() & ~perflet_mark);
   entry.write<u16>(record.size());
   entry.write_bytes(record.body().rest());
   std::ranges::copy(entry.bytes(), std::back_inserter(header.features[Feature::build_id]));
 }
 
-void update_event(Cursor in, Header& header, const EventIndex& index) {
-  constexpr u64 name_update = 2;
+void update_event(Cursor in, Header& header, EventIndex& index) {
   const auto kind = in.read<u64>();
   const u32 event = index.event_of(in.read<u64>());
-  if (kind == name_update && event < header.events.size()) {
+  if (kind == foreign_section_update) {
+    const auto feature = static_cast<Feature>(in.read<u64>());
+    set_feature(feature, in.rest(), header, index);
+  } else if (kind == name_update && event < header.events.size()) {
     header.events[event].name = in.read_text(in.remaining());
   }
 }
@@ -88,7 +90,9 @@ void add_ids(Cursor in, Header& header, EventIndex& index) {
 
 }  // namespace
 
-bool is_header_record(RecordType type) {
+bool is_header_record(const Record& record) {
+  const RecordType type = record.type();
+  if (type == RecordType::event_update) return (record.misc() & perflet_mark) != 0;
   return type == RecordType::attribute || type == RecordType::event_type ||
          type == RecordType::feature || type == RecordType::tracing_data ||
          type == RecordType::build_id;

@@ -4,8 +4,8 @@
 
 namespace perflet::perfdata {
 
-// Whether records of this type stand for the header in the pipe layout.
-bool is_header_record(RecordType type);
+// Whether the record stands for part of the header in the pipe layout.
+bool is_header_record(const Record& record);
 
 // Adds what `entry` says about the recording as a whole, if anything, to `header` and `index`.
 void absorb(const Entry& entry, Header& header, EventIndex& index);

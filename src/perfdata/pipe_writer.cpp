@@ -17,18 +17,45 @@ Bytes added_to(Bytes before, Bytes now) {
   return now.subspan(std::min(before.size(), now.size()));
 }
 
+void begin(ByteWriter& out, RecordType type, size_t body_size, u16 misc = 0) {
+  out.write<u32>(std::to_underlying(type));
+  out.write<u16>(misc);
+  out.write<u16>(Record::header_size + body_size);
+}
+
+void add_build_ids(ByteWriter& out, Cursor entries) try {
+  while (!entries.at_end()) {
+    const bool is_typed = entries.read<u32>() != 0;
+    const auto misc = entries.read<u16>();
+    const Bytes body = entries.take(entries.read<u16>() - Record::header_size);
+    begin(out, RecordType::build_id, body.size(), misc | (is_typed ? perflet_mark : 0));
+    out.write_bytes(body);
+  }
+} catch (const Error& error) {
+  throw error.within("the section of build ids");
+}
+
 }  // namespace
+
+Buffer PipeWriter::records_for(const BuildIds& ids, ByteOrder order) {
+  Header header{.order = order};
+  header.set(ids);
+  ByteWriter out(order);
+  add_build_ids(out, Cursor(header.features[Feature::build_id], order));
+  return out.release();
+}
 
 std::string_view PipeWriter::obstacle_to(Feature feature, Bytes section) {
   if (feature == Feature::auxtrace)
     return "it holds file offsets, and a rewrite to a file restores it";
 
   const bool has_own_records = feature == Feature::tracing_data || feature == Feature::build_id;
-  if (!has_own_records && sizeof(u64) + section.size() > largest_body) {
+  const bool is_foreign = std::to_underlying(feature) >= first_foreign_feature;
+  if (!has_own_records && (is_foreign ? 3 : 1) * sizeof(u64) + section.size() > largest_body) {
     return "it is larger than a record's 64 kB";
   }
-  const bool may_be_empty =
-      feature == Feature::build_id || feature == Feature::branch_stack || feature == Feature::stat;
+  const bool may_be_empty = is_foreign || feature == Feature::build_id ||
+                            feature == Feature::branch_stack || feature == Feature::stat;
   return section.empty() && !may_be_empty ? "it is empty, which perf takes for damage" : "";
 }
 
@@ -61,11 +88,14 @@ void PipeWriter::update(const Header& header) {
     if (feature == Feature::tracing_data) {
       add_tracing_data(section);
     } else if (feature == Feature::build_id && !section.empty()) {
-      add_build_ids(Cursor(is_new ? section : added_to(sent->second, section), header.order));
+      add_build_ids(out_, Cursor(section, header.order));
+    } else if (std::to_underlying(feature) >= first_foreign_feature) {
+      add_foreign_section(feature, section);
     } else {
       add_feature(std::to_underlying(feature), section);
     }
   }
+  add_names(header);
   append(out_.release());
   sent_ = header;
 }
@@ -77,51 +107,60 @@ void PipeWriter::add_event(const Event& event) {
     throw Error("a pipe cannot carry the {} ids of the event {}", event.ids.size(), event.name)
         .note("write to a file instead");
   }
-  begin(RecordType::attribute, size);
+  begin(out_, RecordType::attribute, size);
   event.attribute.encode(out_, length);
   for (const u64 id : event.ids) out_.write<u64>(id);
+}
+
+// In a pipe, perf takes names from these records and not from the events' descriptions.
+void PipeWriter::add_names(const Header& header) {
+  constexpr size_t longest_name = 4096;
+  if (!header.features.contains(Feature::event_descriptions)) return;
+
+  for (size_t index = sent_.events.size(); index < header.events.size(); ++index) {
+    const Event& event = header.events[index];
+    if (event.ids.empty() && index > 0) continue;
+
+    const size_t size = round_up(std::min(event.name.size(), longest_name) + 1, sizeof(u64));
+    begin_update(name_update, event.ids.empty() ? 0 : event.ids.front(), size);
+    out_.write_text(event.name, size);
+  }
+}
+
+void PipeWriter::add_foreign_section(Feature feature, Bytes section) {
+  begin_update(foreign_section_update, 0, sizeof(u64) + section.size());
+  out_.write<u64>(std::to_underlying(feature));
+  out_.write_bytes(section);
+}
+
+void PipeWriter::begin_update(u64 kind, u64 id, size_t size) {
+  begin(out_, RecordType::event_update, sizeof kind + sizeof id + size, perflet_mark);
+  out_.write<u64>(kind);
+  out_.write<u64>(id);
 }
 
 void PipeWriter::add_event_types(Cursor types) {
   constexpr size_t size = sizeof(u64) + Header::event_type_name_size;
   while (types.remaining() >= size) {
-    begin(RecordType::event_type, size);
+    begin(out_, RecordType::event_type, size);
     out_.write_bytes(types.take(size));
   }
 }
 
 // Not padded, since a reader could not tell the padding from the section.
 void PipeWriter::add_feature(u64 number, Bytes section) {
-  begin(RecordType::feature, sizeof number + section.size());
+  begin(out_, RecordType::feature, sizeof number + section.size());
   out_.write<u64>(number);
   out_.write_bytes(section);
 }
 
 void PipeWriter::add_tracing_data(Bytes section) {
   const size_t padding = round_up(section.size(), sizeof(u64)) - section.size();
-  begin(RecordType::tracing_data, 2 * sizeof(u32));
+  begin(out_, RecordType::tracing_data, 2 * sizeof(u32));
   out_.write<u32>(section.size() + padding);
   out_.write<u32>(padding);
   out_.write_bytes(section);
   out_.write_zeros(padding);
-}
-
-void PipeWriter::add_build_ids(Cursor entries) try {
-  while (!entries.at_end()) {
-    const bool is_typed = entries.read<u32>() != 0;
-    const auto misc = entries.read<u16>();
-    const Bytes body = entries.take(entries.read<u16>() - Record::header_size);
-    begin(RecordType::build_id, body.size(), misc | (is_typed ? build_id_entry_was_typed : 0));
-    out_.write_bytes(body);
-  }
-} catch (const Error& error) {
-  throw error.within("the section of build ids");
-}
-
-void PipeWriter::begin(RecordType type, size_t body_size, u16 misc) {
-  out_.write<u32>(std::to_underlying(type));
-  out_.write<u16>(misc);
-  out_.write<u16>(Record::header_size + body_size);
 }
 
 }  // namespace perflet::perfdata

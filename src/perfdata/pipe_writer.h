@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/output_file.h"
+#include "perfdata/features.h"
 #include "perfdata/record.h"
 #include "perfdata/writer.h"
 
@@ -21,13 +22,17 @@ class PipeWriter final : public Writer {
   // Why a section is left out of a pipe. Empty if it is not.
   static std::string_view obstacle_to(Feature feature, Bytes section);
 
+  // The records that stand for these in a pipe.
+  static Buffer records_for(const BuildIds& ids, ByteOrder order);
+
  private:
   void add_event(const Event& event);
+  void add_names(const Header& header);
+  void add_foreign_section(Feature feature, Bytes section);
+  void begin_update(u64 kind, u64 id, size_t size);
   void add_event_types(Cursor types);
   void add_feature(u64 number, Bytes section);
   void add_tracing_data(Bytes section);
-  void add_build_ids(Cursor entries);
-  void begin(RecordType type, size_t body_size, u16 misc = 0);
 
   OutputFile& file_;
   u64 size_ = 0;

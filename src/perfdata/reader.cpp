@@ -44,7 +44,7 @@ Reader::Reader(const ReadOptions& options, Order order)
   }
 
   if (container().layout == Container::Layout::pipe) {
-    while (frame_record() && is_header_record(last_type(framed_))) {
+    while (frame_record() && is_header_record(framed_.entries.back().record)) {
     }
     if (failure_) throw Error(*failure_);
   }

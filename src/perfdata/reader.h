@@ -40,6 +40,9 @@ class Reader {
   // Valid until the next call. Empty at the end.
   const Batch& next_batch();
 
+  // The one that was delivered last.
+  const Batch& batch() const { return delivered_; }
+
   // Visits the next batch, or returns false at the end. An Error from `visit` is blamed on the
   // record, and gains its place in the file.
   template <class Visit>

@@ -99,6 +99,12 @@ struct Registers {
 // A decoded sample, whose arrays are views of its record. A field that the event does not sample
 // keeps the value given here, except that `period` is the attribute's.
 struct Sample {
+  // Whether its user frames come in a later record. The chain then ends with a marker and a cookie.
+  bool awaits_callchain() const {
+    constexpr u64 user_deferred = -640;
+    return callchain.size() >= 2 && callchain[callchain.size() - 2] == user_deferred;
+  }
+
   u16 cpu_mode = 0;
   u64 ip = 0;
   s32 pid = -1;

@@ -24,7 +24,7 @@ class SampleDecoder {
 
     if (entry.record.type() == RecordType::sample) [[likely]] {
       Sample& sample = decode_record(entry.record, entry.event);
-      if (awaits_callchain(sample)) [[unlikely]] {
+      if (sample.awaits_callchain()) [[unlikely]] {
         hold(entry, sample.tid);
       } else {
         deliver(entry.event, sample, visit);
@@ -54,13 +54,6 @@ class SampleDecoder {
     u64 cookie = 0;
     Bytes addresses;
   };
-
-  // Such a chain ends with this marker and a cookie.
-  static bool awaits_callchain(const Sample& sample) {
-    constexpr u64 user_deferred = -640;
-    const Words& chain = sample.callchain;
-    return chain.size() >= 2 && chain[chain.size() - 2] == user_deferred;
-  }
 
   Sample& decode_record(const Record& record, u32 event) {
     if (event >= samples_.size()) samples_.resize(event + 1);

@@ -1,1 +1,1 @@
-perflet_library(record scriptlet)
+perflet_library(record scriptlet stacks)

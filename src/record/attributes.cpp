@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernel/perf_event.h"
-#include "record/clock.h"
 
 namespace perflet::record {
 namespace {

@@ -66,8 +66,7 @@ void Drain::inspect(const Record& record) {
     totals_.first_sample_time = std::min(totals_.first_sample_time, time);
     totals_.last_sample_time = std::max(totals_.last_sample_time, time);
   } else if (record.type() == RecordType::mmap2) {
-    const auto mapping = perfdata::Mmap2::decode(record);
-    files_.add(mapping.map.path, mapping.inode, layout_.time(record));
+    files_.add(perfdata::Mmap2::decode(record), layout_.time(record));
   } else if (record.type() == RecordType::lost) {
     totals_.lost_records += perfdata::Lost::decode(record).count;
   }

@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/kernel_code.h"
 #include "kernel/processes.h"
-#include "record/clock.h"
 
 namespace perflet::record {
 namespace {
@@ -27,19 +27,20 @@ Mmap kernel_mapping(const kernel::CodeRange& code, std::string_view path, u64 fi
 bool describe_mappings(pid_t pid, pid_t tid, RecordBuffer& records, MappedFiles& files) {
   const std::vector<kernel::CodeMapping> mappings = kernel::code_mappings_of(tid);
   for (const kernel::CodeMapping& mapping : mappings) {
-    records.add(
-        Mmap2{.map = {.pid = pid,
-                      .tid = pid,
-                      .start = mapping.start,
-                      .length = mapping.end - mapping.start,
-                      .file_offset = mapping.file_offset,
-                      .path = mapping.path.empty() ? std::string_view("//anon") : mapping.path},
-              .device_major = mapping.device_major,
-              .device_minor = mapping.device_minor,
-              .inode = mapping.inode,
-              .protection = mapping.protection,
-              .flags = static_cast<u32>(mapping.shared ? MAP_SHARED : MAP_PRIVATE)});
-    files.add(mapping.path, mapping.inode, now(record_clock));
+    const Mmap2 record{
+        .map = {.pid = pid,
+                .tid = pid,
+                .start = mapping.start,
+                .length = mapping.end - mapping.start,
+                .file_offset = mapping.file_offset,
+                .path = mapping.path.empty() ? std::string_view("//anon") : mapping.path},
+        .device_major = mapping.device_major,
+        .device_minor = mapping.device_minor,
+        .inode = mapping.inode,
+        .protection = mapping.protection,
+        .flags = static_cast<u32>(mapping.shared ? MAP_SHARED : MAP_PRIVATE)};
+    records.add(record);
+    files.add(record, now(record_clock));
   }
   return !mappings.empty();
 }

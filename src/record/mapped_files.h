@@ -2,9 +2,9 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 
 #include "perfdata/features.h"
+#include "perfdata/side_band.h"
 
 namespace perflet::record {
 
@@ -12,7 +12,7 @@ namespace perflet::record {
 class MappedFiles {
  public:
   // `time` is by the records' clock.
-  void add(std::string_view path, u64 inode, u64 time);
+  void add(const perfdata::Mmap2& mapping, u64 time);
 
   // Those of the kernel, its modules and the files. A file that has been replaced or written to
   // since it was mapped has none, since its id would be another build's.
@@ -21,6 +21,7 @@ class MappedFiles {
  private:
   struct File {
     u64 inode = 0;
+    u64 inode_generation = 0;
     u64 first_mapped = 0;
     bool was_replaced = false;
   };

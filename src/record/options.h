@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <ctime>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "scriptlet/compile.h"
 
 namespace perflet::record {
+
+// The clock of every record. JIT compilers stamp their code with it too.
+constexpr clockid_t record_clock = CLOCK_MONOTONIC;
 
 struct Options {
   // Stands for the most that the kernel allows.

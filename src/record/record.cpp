@@ -55,7 +55,7 @@ class Recorder {
 
     const Summary summary = recording.finish();
     scriptlets_.report_mishaps();
-    return {summary, command_ ? end_command(stop, signals) : 0};
+    return {summary, command_ ? end_command(stop, signals) : 0, stop && stop->from_terminal};
   }
 
  private:
@@ -119,6 +119,7 @@ class Recorder {
     const int status = *command_->wait_status();
     if (WIFEXITED(status)) return WEXITSTATUS(status);
     const int signal = WTERMSIG(status);
+    if (stop && stop->from_terminal && signal == SIGINT) return 128 + signal;
     if (stop && (signal == SIGINT || signal == SIGTERM)) return 0;
     log::warning("{} was ended by a signal: {}", options_.command[0], strsignal(signal));
     return 128 + signal;

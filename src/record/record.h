@@ -10,6 +10,9 @@ struct Outcome {
 
   // The command's, as a shell would give it. 0 if perflet ended it because it was asked to stop.
   int exit_status = 0;
+
+  // By Ctrl-C at a terminal, which the command has had too.
+  bool was_interrupted = false;
 };
 
 // Whatever is wrong with the options is found before the command starts, and before any earlier

@@ -1,12 +1,12 @@
 #include "record/recording.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "kernel/machine.h"
 #include "record/attributes.h"
-#include "record/clock.h"
 #include "record/initial_state.h"
 
 namespace perflet::record {

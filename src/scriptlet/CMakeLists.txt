@@ -1,6 +1,8 @@
 perflet_library(scriptlet kernel binary PkgConfig::libbpf PkgConfig::libxxhash)
 
-set(headers perflet.h ${PROJECT_SOURCE_DIR}/include/perflet.h)
+foreach(header perflet.h perflet_map_def.h uapi/linux/bpf.h)
+  list(APPEND headers ${header} ${PROJECT_SOURCE_DIR}/include/${header})
+endforeach()
 foreach(header bpf_core_read.h bpf_endian.h bpf_helper_defs.h bpf_helpers.h bpf_tracing.h)
   list(APPEND headers bpf/${header} ${libbpf_INCLUDEDIR}/bpf/${header})
 endforeach()

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/output_file.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -58,25 +59,55 @@ std::optional<fs::path> find_private_folder() {
 CacheFolder::CacheFolder() {
   if (auto folder = find_private_folder()) {
     root_ = std::move(*folder);
-    return;
+  } else {
+    become_temporary("there is no private folder for it");
   }
-  log::verbose("no private folder for a cache: compiled scriptlets are not kept");
+}
+
+void CacheFolder::become_temporary(std::string_view reason) {
+  log::verbose("not using a cache: {}", reason);
   root_ = temporary_.emplace().path();
 }
 
-std::optional<std::string> CacheFolder::read(const std::string& name) const {
-  return try_read_file(path_of(name));
+std::string CacheFolder::provide(const std::string& name, const std::function<Files()>& make) {
+  // Written last. A file is whole or absent, but a run can be killed between two.
+  const std::string seal = name + "/.complete";
+  if (fs::exists(root_ / seal)) return root_ / name;
+
+  const Files files = make();
+  const auto write_all_files = [&] {
+    for (const auto& [file, content] : files) write(fmt::format("{}/{}", name, file), content);
+    write(seal, "");
+  };
+  try {
+    write_all_files();
+  } catch (const std::exception& error) {
+    if (temporary_) throw;
+    become_temporary(error.what());
+    write_all_files();
+  }
+  return root_ / name;
 }
 
+std::optional<std::string> CacheFolder::read(const std::string& name) const {
+  return try_read_file(root_ / name);
+}
+
+// Not an OutputFile, which under sudo would belong to the user.
 void CacheFolder::write(const std::string& name, std::string_view content) const {
-  const fs::path path = path_of(name);
+  const fs::path path = root_ / name;
   fs::create_directories(path.parent_path());
 
-  std::string temporary = path.string() + ".XXXXXX";
-  const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (!file) throw Error::system("cannot create {}", temporary);
-  write_all(file.get(), bytes_of(content), temporary);
-  fs::rename(temporary, path);
+  const std::string temporary = temporary_beside(path);
+  try {
+    const Fd file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file) throw Error::system("cannot create {}", temporary);
+    write_all(file.get(), bytes_of(content), temporary);
+    fs::rename(temporary, path);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
 }
 
 }  // namespace perflet::scriptlet

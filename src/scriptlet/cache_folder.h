@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,9 +16,16 @@ namespace perflet::scriptlet {
 // caller's home, and with no safe place the folder is a temporary one.
 class CacheFolder {
  public:
+  // Contents, by their paths within a folder.
+  using Files = std::map<std::string, std::string>;
+
   CacheFolder();
 
-  std::filesystem::path path_of(const std::string& name) const { return root_ / name; }
+  // The path of the folder `name`, which is first filled from `make` unless it is there. If the
+  // cache has no room, it is a temporary one.
+  std::string provide(const std::string& name, const std::function<Files()>& make);
+
+  bool holds(const std::string& path) const { return path.starts_with(root_.string() + '/'); }
 
   std::optional<std::string> read(const std::string& name) const;
 
@@ -24,6 +33,8 @@ class CacheFolder {
   void write(const std::string& name, std::string_view content) const;
 
  private:
+  void become_temporary(std::string_view reason);
+
   std::filesystem::path root_;
   std::optional<TemporaryFolder> temporary_;
 };

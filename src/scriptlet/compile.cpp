@@ -25,6 +25,7 @@ namespace {
 struct Attempt {
   int instruction_set = 0;
   bool with_kernel_header = false;
+  bool with_map_definition = false;
 };
 
 u32 kernel_version_code() {
@@ -44,11 +45,12 @@ bool includes_kernel_header(std::string_view source) {
 }
 
 std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& options,
-                                   const CacheFolder& cache) {
+                                   CacheFolder& cache) {
   std::vector<std::string> flags{"--target=bpf",
                                  fmt::format("-mcpu=v{}", attempt.instruction_set),
                                  "-O2",
                                  "-g",
+                                 "-fasm",
                                  "-fno-stack-protector",
                                  "-Wno-unused-value",
                                  "-Wno-pointer-sign",
@@ -62,6 +64,7 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                  {"-DPERFLET_WITH_VMLINUX", "-fms-extensions", "-Wno-microsoft-anon-tag",
                   "-isystem" + provide_kernel_header(cache)});
   }
+  if (attempt.with_map_definition) flags.insert(flags.end(), {"-include", "perflet_map_def.h"});
   flags.push_back("-isystem" + provide_bundled_headers(cache));
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
   return flags;
@@ -71,6 +74,11 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
 bool improve(Attempt& attempt, std::string_view diagnostics) {
   if (!attempt.with_kernel_header && diagnostics.contains("'vmlinux.h' file not found")) {
     attempt.with_kernel_header = true;
+    return true;
+  }
+  if (!attempt.with_map_definition &&
+      diagnostics.contains("incomplete type 'struct bpf_map_def'")) {
+    attempt.with_map_definition = true;
     return true;
   }
   if (attempt.instruction_set > portable_instruction_set &&
@@ -89,7 +97,8 @@ std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
                : "signed `/` and `%` need Linux 6.6 and clang 18; make the operands unsigned";
   }
   if (diagnostics.contains("BPF stack limit")) {
-    return "the stack is too large: a program has 512 bytes; keep big values in a per-CPU array";
+    return "the stack is too large: a program has 512 bytes, whatever clang is told\n"
+           "keep big values in a per-CPU array";
   }
   return {};
 }
@@ -109,7 +118,7 @@ std::string compile(const std::string& path, InstructionSet set, const CompileOp
                                                                    : portable_instruction_set,
                   .with_kernel_header = includes_kernel_header(read_source(path))};
   const Clang clang = Clang::find(options.clang);
-  const CacheFolder cache;
+  CacheFolder cache;
 
   std::vector<std::string> flags = flags_for(attempt, options, cache);
   const CachedObject cached(cache, clang, path, flags);

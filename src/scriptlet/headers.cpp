@@ -46,23 +46,20 @@ std::string kernel_header() {
 
 }  // namespace
 
-std::string provide_bundled_headers(const CacheFolder& cache) {
+std::string provide_bundled_headers(CacheFolder& cache) {
   std::string digests;
   for (const EmbeddedFile& header : bundled_headers()) digests += digest(header.content);
 
-  const std::string folder = "include/" + digest(digests);
-  for (const EmbeddedFile& header : bundled_headers()) {
-    const std::string name = fmt::format("{}/{}", folder, header.name);
-    if (!exists(cache.path_of(name))) cache.write(name, header.content);
-  }
-  return cache.path_of(folder);
+  return cache.provide("include/" + digest(digests), [] {
+    CacheFolder::Files files;
+    for (const EmbeddedFile& header : bundled_headers()) files.emplace(header.name, header.content);
+    return files;
+  });
 }
 
-std::string provide_kernel_header(const CacheFolder& cache) {
-  const std::string folder = "include/" + kernel_identity();
-  const std::string name = folder + "/vmlinux.h";
-  if (!exists(cache.path_of(name))) cache.write(name, kernel_header());
-  return cache.path_of(folder);
+std::string provide_kernel_header(CacheFolder& cache) {
+  return cache.provide("include/" + kernel_identity(),
+                       [] { return CacheFolder::Files{{"vmlinux.h", kernel_header()}}; });
 }
 
 std::string kernel_identity() {

@@ -12,10 +12,10 @@ namespace perflet::scriptlet {
 
 // <perflet.h>, and those of libbpf that it uses.
 std::span<const EmbeddedFile> bundled_headers();
-std::string provide_bundled_headers(const CacheFolder& cache);
+std::string provide_bundled_headers(CacheFolder& cache);
 
 // <vmlinux.h>: the types of the running kernel.
-std::string provide_kernel_header(const CacheFolder& cache);
+std::string provide_kernel_header(CacheFolder& cache);
 
 // Differs between any two builds of the kernel.
 std::string kernel_identity();

@@ -84,8 +84,10 @@ void Installation::add(const std::string& path, u64 period, const CompileOptions
 void Installation::attach() {
   runtime_ = loading_runtime_.get();
   for (Scriptlet& scriptlet : scriptlets_) scriptlet.load(runtime_->linkage());
+
+  runtime_->follow_starts();
   for (u32 index = 0; index < sites_.size(); ++index) attach(sites_[index], index);
-  runtime_->follow_tasks();
+  runtime_->follow_exits();
 }
 
 void Installation::attach(const Site& site, u32 index) {

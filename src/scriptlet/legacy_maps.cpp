@@ -10,7 +10,7 @@
 namespace perflet::scriptlet {
 namespace {
 
-constexpr size_t shortest_definition = offsetof(LegacyMap::Definition, flags);
+constexpr size_t shortest_definition = offsetof(MapShape, flags);
 
 LegacyMap read_map(const binary::Symbol& symbol, size_t size, Bytes section) {
   const u64 offset = symbol.entry.st_value;
@@ -53,11 +53,7 @@ Fd create_map(const LegacyMap& map, std::span<const Fd> earlier) {
   });
   Fd created(bpf_map_create(static_cast<bpf_map_type>(wanted.type), name.c_str(), wanted.key_size,
                             wanted.value_size, wanted.max_entries, &options));
-  if (!created) {
-    throw Error::system("cannot create the map `{}`", map.name)
-        .note("it has type {}, key_size {}, value_size {}, max_entries {} and flags {:#x}",
-              wanted.type, wanted.key_size, wanted.value_size, wanted.max_entries, wanted.flags);
-  }
+  if (!created) throw creation_failure(map.name, wanted);
   return created;
 }
 

@@ -6,18 +6,14 @@
 
 #include "base/fd.h"
 #include "binary/elf_file.h"
+#include "scriptlet/maps.h"
 
 // Maps that are defined in a section called `maps`, as they were before BTF.
 namespace perflet::scriptlet {
 
 struct LegacyMap {
   // Definitions stop after `max_entries`, after `flags`, or at the end.
-  struct Definition {
-    u32 type = 0;
-    u32 key_size = 0;
-    u32 value_size = 0;
-    u32 max_entries = 0;
-    u32 flags = 0;
+  struct Definition : MapShape {
     u32 inner_map_index = 0;
     u32 numa_node = 0;
   };

@@ -39,7 +39,7 @@ Btf kernel_types() {
 void require_bpf_privilege() {
   if (kernel::has_capability(CAP_BPF) && kernel::has_capability(CAP_PERFMON)) return;
   throw Error("cannot load a scriptlet: that needs CAP_BPF and CAP_PERFMON")
-      .note("run perflet with sudo; `--run-as USER` keeps the command itself unprivileged")
+      .note("run perflet with sudo")
       .unavailable();
 }
 

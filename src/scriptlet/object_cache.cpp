@@ -73,8 +73,7 @@ void CachedObject::store(const Clang::Outcome& outcome) const {
 
   // The cache's own headers may be new, but are named after their content.
   std::vector<std::string> editable = outcome.inputs;
-  std::erase_if(editable,
-                [&](const auto& path) { return path.starts_with(cache_.path_of("").string()); });
+  std::erase_if(editable, [&](const auto& path) { return cache_.holds(path); });
   if (!cacheable_ || !inputs_now || editable.empty() || any_changed_since(editable, started_) ||
       outcome.diagnostics.contains('\0')) {
     return;

@@ -92,11 +92,14 @@ class Rewrite {
         .modern_section = modern != nullptr ? modern->index : Relocator::none};
     for (Section& table : sections_) {
       const size_t target = table.header.sh_info - size_t{1};
-      if (table.header.sh_type != SHT_REL || target >= sections_.size() ||
-          (sections_[target].header.sh_flags & SHF_EXECINSTR) == 0) {
-        continue;
+      if (table.header.sh_type != SHT_REL || target >= sections_.size()) continue;
+
+      const Section& relocated = sections_[target];
+      if ((relocated.header.sh_flags & SHF_EXECINSTR) != 0) {
+        table.header.sh_size = relocator.apply(content(table), content(relocated));
+      } else if (relocated.name.starts_with(".data") || relocated.name.starts_with(".rodata")) {
+        relocator.refuse_any(content(table), relocated);
       }
-      table.header.sh_size = relocator.apply(content(table), content(sections_[target]));
     }
 
     if (legacy != nullptr) hide(*legacy);

@@ -50,6 +50,19 @@ Error not_a_map(std::string_view variable) {
 
 }  // namespace
 
+void Relocator::refuse_any(Bytes table, const binary::Section& data) const {
+  if (table.size() < sizeof(Elf64_Rel)) return;
+
+  const u64 offset = load<Elf64_Rel>(table.data()).r_offset;
+  const auto holder = std::ranges::find_if(symbols, [&](const Symbol& symbol) {
+    return symbol.entry.st_shndx == data.index &&
+           offset - symbol.entry.st_value < symbol.entry.st_size;
+  });
+  throw Error("`{}` is initialised with a pointer, which BPF data cannot hold",
+              holder != symbols.end() ? holder->name : data.name)
+      .note("store the text itself, as in `const char name[] = ...` or `const char names[][16]`");
+}
+
 size_t Relocator::apply(MutableBytes table, MutableBytes code) const {
   size_t kept = 0;
   for (size_t at = 0; at + sizeof(Elf64_Rel) <= table.size(); at += sizeof(Elf64_Rel)) {

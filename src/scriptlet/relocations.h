@@ -14,6 +14,10 @@ struct Relocator {
   // as a map. The others are moved to the front of `table`, and their size is returned.
   size_t apply(MutableBytes table, MutableBytes code) const;
 
+  // BPF data has no fixed address, so a global cannot start out pointing to any. libbpf would
+  // leave such a pointer null.
+  void refuse_any(Bytes table, const binary::Section& data) const;
+
   std::span<const binary::Symbol> symbols;
   std::span<const LegacyMap> legacy_maps;
   size_t legacy_section = none;

@@ -230,8 +230,9 @@ static __always_inline u64 describe(struct scratch* scratch, void* record,
   const u32 tid = current_tid();
   struct perflet_scope* shared = only_value(&scope);
   scratch->kept.comm[0] = '\0';
-  if (shared && !is_recorded(shared, tid))
+  if (shared && (shared->name_every_task || !is_recorded(shared, tid))) {
     bpf_get_current_comm(scratch->kept.comm, PERFLET_COMM_SIZE);
+  }
 
   u64 size = copy_record(scratch->record, record, site);
   scratch->kept.record_size = size;

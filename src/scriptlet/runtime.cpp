@@ -54,23 +54,29 @@ void Runtime::set_site(u32 index, const perflet_site& site) {
   update("sites", index, &site);
 }
 
-void Runtime::follow_tasks() {
+void Runtime::follow_starts() {
   if (scope_.ids.empty()) {
     std::ranges::fill(shared().recorded, ~u64{0});
     return;
   }
   shared().follow_children = scope_.follow_children ? 1 : 0;
+  shared().name_every_task = scope_.kind != PERFLET_SEED_COMMAND ? 1 : 0;
+  for (const char* program : {"on_new_task", "on_rename", "on_exec"}) attach(program);
+}
 
-  bpf_program* program = nullptr;
-  bpf_object__for_each_program(program, object_.get()) {
-    if (bpf_program__type(program) != BPF_PROG_TYPE_RAW_TRACEPOINT) continue;
-    const std::string tracepoint(cut(bpf_program__section_name(program), "/").second);
-    if (!links_.emplace_back(
-            bpf_raw_tracepoint_open(tracepoint.c_str(), bpf_program__fd(program)))) {
-      throw Error::system("cannot follow tasks through the tracepoint {}", tracepoint);
-    }
-  }
+void Runtime::follow_exits() {
+  if (scope_.ids.empty()) return;
+  attach("on_exit");
   seed();
+}
+
+void Runtime::attach(const char* program) {
+  const char* section =
+      bpf_program__section_name(bpf_object__find_program_by_name(object_.get(), program));
+  const std::string tracepoint(cut(section, "/").second);
+  if (!links_.emplace_back(bpf_raw_tracepoint_open(tracepoint.c_str(), program_fd(program)))) {
+    throw Error::system("cannot follow tasks through the tracepoint {}", tracepoint);
+  }
 }
 
 // Only BPF can tell the kernel's own id of a thread in a PID namespace.

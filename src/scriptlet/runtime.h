@@ -32,9 +32,11 @@ class Runtime {
   // `index` is the cookie with which the site's program is attached.
   void set_site(u32 index, const perflet_site& site);
 
-  // Starts keeping the set of recorded threads. The kernel calls a tracepoint's users in the
-  // order of their arrival, so scriptlets that are attached by now see a thread's own exit.
-  void follow_tasks();
+  // These keep the set of recorded threads. The kernel calls a tracepoint's users in the order of
+  // their arrival, so scriptlets that are attached between the two see a thread's first event and
+  // its last.
+  void follow_starts();
+  void follow_exits();
 
   // `event` is the bpf-output event that takes the samples kept on `cpu`.
   void set_output(int cpu, int event);
@@ -52,6 +54,7 @@ class Runtime {
   int program_fd(const char* name) const;
   void update(const char* map, u32 key, const void* value) const;
   perflet_scope& shared() const;
+  void attach(const char* program);
   void seed();
 
   Scope scope_;

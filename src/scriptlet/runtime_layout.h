@@ -26,6 +26,9 @@ struct perflet_scope {
   __u32 awaiting_exec;
 
   __u32 follow_children;
+
+  // In a process that was already running, a thread can start before its start can be reported.
+  __u32 name_every_task;
 };
 
 // What a thread id, as perflet's PID namespace numbers them, stands for.
@@ -58,7 +61,7 @@ struct perflet_site {
 // The raw data of a kept sample is this, the record, and a perflet_user_copy for each argument.
 struct perflet_kept {
   __u64 user_address;
-  char comm[PERFLET_COMM_SIZE];  // empty for a recorded task
+  char comm[PERFLET_COMM_SIZE];  // empty if other records name the task
   __u32 site;
   __u32 record_size;
 };

@@ -6,6 +6,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "scriptlet/function_types.h"
+#include "scriptlet/maps.h"
 #include "scriptlet/source_line.h"
 #include "scriptlet/verifier.h"
 
@@ -33,24 +35,27 @@ void attach_debug_info(const Code& code, bpf_prog_load_opts& options) {
   options.line_info_rec_size = sizeof(bpf_line_info);
 }
 
-// In bytes; 0 for `void`, and nothing if the object has no types.
-std::optional<s64> result_size(const btf* types, const std::string& function) {
-  const int id =
-      types != nullptr ? btf__find_by_name_kind(types, function.c_str(), BTF_KIND_FUNC) : 0;
-  const btf_type* prototype =
-      id > 0 ? btf__type_by_id(types, btf__type_by_id(types, id)->type) : nullptr;
-  if (prototype == nullptr) return std::nullopt;
-  return prototype->type == 0 ? 0 : btf__resolve_size(types, prototype->type);
+// The name that follows `phrase` in libbpf's messages, in its quotes.
+std::string quoted_after(std::string_view warnings, std::string_view phrase) {
+  return std::string(cut(cut(warnings, phrase).second, "'").first);
 }
 
-void list_map(std::string_view path, std::string_view name, int fd) {
-  bpf_map_info map{};
-  u32 size = sizeof map;
-  if (bpf_obj_get_info_by_fd(fd, &map, &size) != 0) return;
-  const char* type = libbpf_bpf_map_type_str(static_cast<bpf_map_type>(map.type));
-  log::verbose("{}: map `{}`: {}, key_size {}, value_size {}, max_entries {}, flags {:#x}", path,
-               name, type != nullptr ? type : std::to_string(map.type), map.key_size,
-               map.value_size, map.max_entries, map.map_flags);
+Error open_failure(std::string_view warnings) {
+  const std::string undefined = quoted_after(warnings, "BTF for extern '");
+  if (undefined.empty()) return Error("cannot read the object").note("{}", warnings);
+  return Error("`{}` is used but not defined", undefined)
+      .note(
+          "a scriptlet is not linked with libc or any other file; it calls its own functions,\n"
+          "and the kernel's, whose names start with bpf_");
+}
+
+Error load_failure(const bpf_object& object, std::string_view warnings) {
+  const bpf_map* map =
+      warnings.contains("': failed to create")
+          ? bpf_object__find_map_by_name(&object, quoted_after(warnings, "libbpf: map '").c_str())
+          : nullptr;
+  if (map == nullptr) return Error::system("cannot load it").note("{}", warnings);
+  return creation_failure(bpf_map__name(map), MapShape::of(*map));
 }
 
 }  // namespace
@@ -110,10 +115,11 @@ void Scriptlet::open(std::string_view object) {
   const LibbpfWarnings warnings;
   const bpf_object_open_opts options{.sz = sizeof options, .object_name = "scriptlet"};
   object_.reset(bpf_object__open_mem(file_.image.data(), file_.image.size(), &options));
-  if (!object_) throw Error("cannot read the object").note("{}", warnings.text());
+  if (!object_) throw open_failure(warnings.text());
 
   bpf_program* handle = nullptr;
   bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
+  make_pointer_takers_static(*object_);
   if (std::ranges::none_of(programs_,
                            [](const Program& program) { return program.section.attached; })) {
     throw Error("no function is attached to an event")
@@ -132,23 +138,16 @@ Program Scriptlet::inspect(bpf_program* handle) {
     throw error.within(fmt::format("SEC(\"{}\")", section));
   }
 
-  const std::optional<s64> size = result_size(bpf_object__btf(object_.get()), program.name);
+  btf* types = bpf_object__btf(object_.get());
+  const std::optional<s64> size = result_size(types, program.name);
   if (size == 0) {
     throw Error("`{}` returns void", program.name)
         .note("return 0 to drop the event, and anything else to keep it");
   }
   program.gate_options = {.for_every_task = program.section.for_every_task,
                           .has_wide_result = size == sizeof(u64),
-                          .static_type = add_static_function(program.name.c_str())};
+                          .static_type = add_static_function(types, program.name)};
   return program;
-}
-
-// Returns the id of a new type, `static int name(void)`, or 0 if the object has no types.
-u32 Scriptlet::add_static_function(const char* name) {
-  btf* types = bpf_object__btf(object_.get());
-  if (types == nullptr) return 0;
-  const int result = btf__add_int(types, "int", sizeof(int), BTF_INT_SIGNED);
-  return btf__add_func(types, name, BTF_FUNC_STATIC, btf__add_func_proto(types, result));
 }
 
 void Scriptlet::load(Linkage linkage) {
@@ -158,7 +157,7 @@ void Scriptlet::load(Linkage linkage) {
     throw error.within(path_);
   }
   linkage.legacy_maps = legacy_maps_;
-  linkage.builtin_type = add_static_function("perflet_recorded");
+  linkage.builtin_type = add_static_function(bpf_object__btf(object_.get()), "perflet_recorded");
 
   Loading loading{.programs = programs_, .linkage = linkage};
   loading.log[0] = '\0';
@@ -174,7 +173,7 @@ void Scriptlet::load(Linkage linkage) {
   if (!loaded && loading.latest != nullptr && loading.log[0] != '\0') {
     throw rejection(*loading.latest, loading.linked, loading.log.get());
   }
-  if (!loaded) throw Error::system("cannot load {}", path_).note("{}", warnings.text());
+  if (!loaded) throw load_failure(*object_, warnings.text()).within(path_);
 
   if (log::enabled(log::Level::verbose)) list_maps();
   for (Program& program : programs_) {
@@ -201,12 +200,17 @@ void Scriptlet::load_gated(Program& program, const Loading& loading) {
 }
 
 void Scriptlet::list_maps() const {
-  for (size_t i = 0; i < legacy_maps_.size(); ++i) {
-    list_map(path_, file_.legacy_maps[i].name, legacy_maps_[i].get());
-  }
+  const auto list = [&](std::string_view name, const MapShape& shape) {
+    log::verbose("{}: map `{}`: {}", path_, name, shape.describe());
+  };
+  for (const LegacyMap& map : file_.legacy_maps) list(map.name, map.definition);
+
   bpf_map* map = nullptr;
-  bpf_object__for_each_map(map, object_.get())
-      list_map(path_, bpf_map__name(map), bpf_map__fd(map));
+  bpf_object__for_each_map(map, object_.get()) {
+    // libbpf puts the object's name before that of a section of globals.
+    const std::string_view name = bpf_map__name(map);
+    list(bpf_map__is_internal(map) ? name.substr(name.find('.')) : name, MapShape::of(*map));
+  }
 }
 
 Error Scriptlet::rejection(const Program& program, const Code& code, std::string_view log) const {

@@ -46,7 +46,6 @@ class Scriptlet {
 
   void open(std::string_view object);
   Program inspect(bpf_program* handle);
-  u32 add_static_function(const char* name);
   void load_gated(Program& program, const Loading& loading);
   void list_maps() const;
   Error rejection(const Program& program, const Code& code, std::string_view log) const;

@@ -25,6 +25,8 @@ constexpr Diagnosis unbounded_loop{
 
 // The first that matches is the one.
 constexpr std::array diagnoses{
+    Diagnosis{"'mem_or_null'|ringbuf_mem_or_null|ptr_or_null", "the pointer may be NULL here",
+              "test it first"},
     Diagnosis{"_or_null", "unchecked map lookup: the pointer may be NULL here",
               "test it first, as in `if (!value) return 0;`"},
     unbounded_loop,

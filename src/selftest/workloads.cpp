@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "record/clock.h"
 
 namespace perflet::selftest {
 namespace {
@@ -24,8 +24,8 @@ void call_epoll_in_child() {
 }
 
 void spin() {
-  const u64 end = record::now(CLOCK_THREAD_CPUTIME_ID) + u64{spin_milliseconds} * 1'000'000;
-  while (record::now(CLOCK_THREAD_CPUTIME_ID) < end) {
+  const u64 end = now(CLOCK_THREAD_CPUTIME_ID) + u64{spin_milliseconds} * 1'000'000;
+  while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
     // Reading the clock is a system call, and the time must be spent in user space.
     for (int step = 0; step < 100'000; ++step) asm volatile("");
   }

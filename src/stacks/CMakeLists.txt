@@ -1,1 +1,1 @@
-perflet_library(stacks perfdata)
+perflet_library(stacks perfdata binary)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <ranges>
 #include <string_view>
 
 #include "base/integers.h"
@@ -25,6 +26,8 @@ class AddressSpace {
 
   // Null if nothing is there.
   const Region* find(u64 address) const;
+
+  auto regions() const { return std::views::values(by_end_); }
 
  private:
   std::map<u64, Region> by_end_;

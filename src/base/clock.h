@@ -4,10 +4,7 @@
 
 #include "base/integers.h"
 
-namespace perflet::record {
-
-// The clock of every record. JIT compilers stamp their code with it too.
-constexpr clockid_t record_clock = CLOCK_MONOTONIC;
+namespace perflet {
 
 constexpr u64 nanoseconds(timespec time) {
   return static_cast<u64>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
@@ -19,4 +16,4 @@ inline u64 now(clockid_t clock) {
   return nanoseconds(time);
 }
 
-}  // namespace perflet::record
+}  // namespace perflet

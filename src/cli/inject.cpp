@@ -1,0 +1,84 @@
+#include "inject/inject.h"
+
+#include <csignal>
+
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "perfdata/compressor.h"
+
+namespace perflet::cli {
+namespace {
+
+using inject::BuildIdScope;
+
+constexpr std::string_view perf_options =
+    "-B -j -k -s --aslr --convert-callchain --guest-data --guestmount --ignore-vmlinux --itrace "
+    "--jit --kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
+    "--unwind-style --vm-time-correlation --vmlinux";
+
+int parse_level(const std::string& text) {
+  const int level = text.empty() ? 1 : positive_number<int>(text);
+  const int highest = perfdata::Compressor::highest_level();
+  if (level > highest) throw Error::usage("the highest level is {}", highest);
+  return level;
+}
+
+std::vector<Option> options_for(inject::Options& o) {
+  using Text = const std::string&;
+  inject::Selection& selection = o.selection;
+  return {
+      {'i', "input", "FILE", "Read this recording (default: -, standard input)",
+       assign(o.input.path)},
+      {'o', "output", "FILE", "Write this one (default: -, standard output)", assign(o.output)},
+      force_option(o.input),
+      {'b', "build-ids", "", "Add the build ids of the files that samples hit",
+       [&](Text) { o.build_ids = std::max(o.build_ids, BuildIdScope::sampled_files); }},
+      {0, "buildid-all", "", "Add the build ids of all mapped files",
+       [&](Text) { o.build_ids = BuildIdScope::mapped_files; }},
+      {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
+       [&](Text text) { o.compression_level = parse_level(text); }},
+      {0, "decompress", "", "Write no compressed records", set(o.decompresses)},
+      {0, "time", "START,END", "Keep the samples between these times, in seconds",
+       [&](Text text) { selection.time = inject::TimeRange::parse(text); }},
+      {0, "pid", "PIDS", "Keep the samples of these processes",
+       [&](Text text) {
+         for (const auto pid : items_of(text))
+           selection.pids.push_back(pid == "0" ? 0 : positive_number<s32>(pid));
+       }},
+      {0, "comm", "NAMES", "Keep the samples of the threads with these names",
+       [&](Text text) {
+         for (const auto name : items_of(text)) selection.comms.emplace_back(name);
+       }},
+      {0, "event", "EVENTS", "Keep these events",
+       [&](Text text) {
+         selection.events.push_back(fmt::to_string(fmt::join(items_of(text), ",")));
+       }},
+      quiet_option(),
+      verbose_option(),
+  };
+}
+
+int run(const inject::Options& options) {
+  if (options.decompresses && options.compression_level) {
+    throw Error::usage("-z and --decompress exclude each other");
+  }
+  // A file that reaches its limit is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  inject::inject(options);
+  return 0;
+}
+
+}  // namespace
+
+Command inject_command() {
+  auto options = std::make_shared<inject::Options>();
+  return {
+      .name = "inject",
+      .summary = "Rewrite a recording, and lose nothing",
+      .options = options_for(*options),
+      .lacks = perf_options,
+      .run = [options](auto) { return run(*options); },
+  };
+}
+
+}  // namespace perflet::cli

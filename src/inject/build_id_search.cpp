@@ -1,0 +1,217 @@
+#include "inject/build_id_search.h"
+
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace perflet::inject {
+namespace {
+
+using namespace perfdata;
+
+constexpr std::string_view kernel_name = "[kernel.kallsyms]";
+
+template <class Section>
+bool says(const Header& header, std::string_view text) {
+  const auto section = header.features.find(Section::feature);
+  return section != header.features.end() && !section->second.empty() &&
+         header.get<Section>()->text == text;
+}
+
+utsname this_system() {
+  utsname system{};
+  uname(&system);
+  return system;
+}
+
+Mmap2 mapping_in(const Record& record) {
+  return record.type() == RecordType::mmap2 ? Mmap2::decode(record) : Mmap2{Mmap::decode(record)};
+}
+
+}  // namespace
+
+BuildIdSearch::BuildIdSearch(BuildIdScope scope, const Reader& reader, stacks::Machine& machine)
+    : scope_(scope),
+      reader_(reader),
+      machine_(machine),
+      samples_(reader),
+      clock_(reader.header().get<ClockData>()) {
+  const Header& header = reader.header();
+  const utsname system = this_system();
+  is_this_machine_ = says<Hostname>(header, system.nodename) && says<Arch>(header, system.machine);
+
+  // A kernel that was rebuilt keeps its release, but it takes a restart.
+  const u64 boot_time = now(CLOCK_REALTIME) - now(CLOCK_BOOTTIME);
+  is_this_kernel_ = is_this_machine_ && says<OsRelease>(header, system.release) &&
+                    (wall_time_after(0) == 0 || wall_time_after(0) >= boot_time);
+}
+
+// A pipe can bring more at any time.
+void BuildIdSearch::note_recorded_ids() {
+  const Header& header = reader_.header();
+  const auto section = header.features.find(Feature::build_id);
+  if (section == header.features.end() || section->second.size() == recorded_ids_size_) return;
+
+  recorded_ids_size_ = section->second.size();
+  BuildIds ids = *header.get<BuildIds>();
+  for (BuildIds::File& file : ids.files) identified_paths_.insert(std::move(file.path));
+}
+
+bool BuildIdSearch::apply(const Entry& entry) {
+  const size_t count = found_.size();
+  const RecordType type = entry.record.type();
+  if (type == RecordType::mmap || type == RecordType::mmap2) {
+    add_mapping(entry);
+  } else if (unsettled_count_ > 0) {
+    samples_.decode(entry, [this](u32, const Sample& sample) { add_hits(sample); });
+  }
+  return found_.size() > count;
+}
+
+void BuildIdSearch::finish() {
+  note_recorded_ids();
+  samples_.finish([this](u32, const Sample& sample) { add_hits(sample); });
+}
+
+void BuildIdSearch::add_mapping(const Entry& entry) {
+  const Mmap2 mapping = mapping_in(entry.record);
+  const Mmap& map = mapping.map;
+  const stacks::Region* region =
+      machine_.region_at(machine_.thread(map.pid, map.tid), map.cpu_mode, map.start);
+  const bool is_file = map.cpu_mode == PERF_RECORD_MISC_KERNEL ||
+                       (map.path.starts_with('/') && region != nullptr && region->name == map.path);
+  if (region == nullptr || region->start != map.start || map.is_data || !is_file) return;
+
+  const auto [place, is_new] = candidates_.try_emplace(region->name.data());
+  Candidate& candidate = place->second;
+  if (!is_new) {
+    const stacks::RecordedFile& file = candidate.file;
+    const bool both_have_generations = file.inode_generation != 0 && mapping.inode_generation != 0;
+    candidate.is_ambiguous |=
+        mapping.build_id.empty()
+            ? file.inode != mapping.inode ||
+                  (both_have_generations && file.inode_generation != mapping.inode_generation)
+            : candidate.id != mapping.build_id;
+    return;
+  }
+
+  candidate = {.file = {.path = std::string(region->name == kernel_name ? kernel_name : map.path),
+                        .inode = mapping.inode,
+                        .inode_generation = mapping.inode_generation,
+                        .least_size = map.file_offset,
+                        .mapped_by = wall_time_after(entry.time)},
+               .cpu_mode = map.cpu_mode,
+               .id = mapping.build_id};
+  ++unsettled_count_;
+  note_recorded_ids();
+  if (scope_ == BuildIdScope::mapped_files || identified_paths_.contains(candidate.file.path)) {
+    settle(region->name, candidate);
+  }
+}
+
+void BuildIdSearch::add_hits(const Sample& sample) {
+  const stacks::Thread& thread = machine_.thread(sample.pid, sample.tid);
+  const stacks::Region* last = nullptr;
+  const auto add_frame = [&](u16 cpu_mode, u64 address) {
+    if (last != nullptr && last->start <= address && address < last->end) return;
+    if (const stacks::Region* region = machine_.region_at(thread, cpu_mode, address)) {
+      add_hit(*region);
+      // The kernel's own region can span its modules'.
+      last = cpu_mode == PERF_RECORD_MISC_USER || region->name != kernel_name ? region : last;
+    }
+  };
+
+  add_frame(sample.cpu_mode, sample.ip);
+  for_each_frame(sample.callchain, add_frame);
+  for (size_t i = 0; i < sample.branches.size(); ++i) {
+    for (const u64 address : {sample.branches[i].from, sample.branches[i].to}) {
+      add_frame(address >> 63 != 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address);
+    }
+  }
+  // Only unwinding would tell which files a copy of the stack leads to.
+  if (!sample.user_stack.empty()) {
+    for (const stacks::Region& region : thread.memory->regions()) add_hit(region);
+  }
+}
+
+void BuildIdSearch::add_hit(const stacks::Region& region) {
+  const auto found = candidates_.find(region.name.data());
+  if (found != candidates_.end() && !found->second.is_settled) settle(region.name, found->second);
+}
+
+void BuildIdSearch::settle(std::string_view region_name, Candidate& candidate) {
+  candidate.is_settled = true;
+  --unsettled_count_;
+  note_recorded_ids();
+  if (identified_paths_.contains(candidate.file.path)) return;
+
+  const stacks::Identification identification = identify(region_name, candidate);
+  candidate.id = identification.id;
+  if (!candidate.id.empty()) found_.push_back(&candidate);
+  if (!identification.mismatch.empty()) {
+    mismatches_.push_back(fmt::format("{} {}", candidate.file.path, identification.mismatch));
+  }
+}
+
+stacks::Identification BuildIdSearch::identify(std::string_view region_name,
+                                               const Candidate& candidate) const {
+  if (candidate.is_ambiguous) return {.mismatch = "was more than one file"};
+  if (!candidate.id.empty()) return {candidate.id};
+
+  if (candidate.cpu_mode == PERF_RECORD_MISC_KERNEL) {
+    if (!is_this_kernel_) return {.mismatch = "is not known to be of the running kernel"};
+    if (region_name == kernel_name) return {stacks::kernel_build_id()};
+    return {stacks::module_build_id(cut(region_name.substr(1), "]").first)};
+  }
+  if (candidate.file.inode == 0 && !is_this_machine_) return {.mismatch = "was on another machine"};
+  return stacks::identify(candidate.file);
+}
+
+// A time by which something that was recorded at `record_time` had happened, or 0.
+u64 BuildIdSearch::wall_time_after(u64 record_time) const {
+  // What was there from the start has no time, and is described just after the clocks are read.
+  constexpr u64 start_up_ns = 1'000'000'000;
+
+  const u64 written = nanoseconds(reader_.container().modified);
+  if (!clock_) return written;
+
+  const u64 since_reading =
+      record_time == 0 ? start_up_ns : record_time - clock_->clock_nanoseconds;
+  return std::min(clock_->wall_nanoseconds + since_reading, written != 0 ? written : ~u64{0});
+}
+
+BuildIds BuildIdSearch::take_new() {
+  BuildIds ids;
+  while (taken_count_ < found_.size()) ids.files.push_back(found_[taken_count_++]->entry());
+  return ids;
+}
+
+BuildIds BuildIdSearch::result() const {
+  BuildIds ids;
+  for (const Candidate* candidate : found_) {
+    if (!candidate->is_ambiguous && !identified_paths_.contains(candidate->file.path))
+      ids.files.push_back(candidate->entry());
+  }
+  return ids;
+}
+
+void BuildIdSearch::report_mismatches() const {
+  constexpr size_t most_shown = 5;
+
+  std::vector<std::string> all = mismatches_;
+  for (const Candidate* candidate : found_) {
+    if (candidate->is_ambiguous) all.push_back(candidate->file.path + " was more than one file");
+  }
+  if (all.empty()) return;
+
+  const size_t count = all.size();
+  if (count > most_shown && !log::enabled(log::Level::verbose)) {
+    all.resize(most_shown);
+    all.emplace_back("-v lists the rest");
+  }
+  log::warning("no build id for {}:\n  {}", count_of(count, "file"), fmt::join(all, "\n  "));
+}
+
+}  // namespace perflet::inject

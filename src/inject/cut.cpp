@@ -1,0 +1,122 @@
+#include "inject/cut.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+
+namespace perflet::inject {
+namespace {
+
+using namespace perfdata;
+
+// The kernel keeps no more of a name.
+constexpr size_t longest_comm = 15;
+
+// Those that tell of one moment, where others tell of how things are from then on.
+bool is_momentary(RecordType type) {
+  return type == RecordType::context_switch || type == RecordType::context_switch_cpu_wide ||
+         type == RecordType::throttle || type == RecordType::unthrottle || type == RecordType::read;
+}
+
+void require_field(const Header& header, const EventSubset& events, u64 field,
+                   std::string_view what) {
+  for (u32 event = 0; event < header.events.size(); ++event) {
+    if (events.keeps(event) && !header.events[event].attribute.samples(field)) {
+      throw Error("cannot select by {}: the samples of {} do not say", what,
+                  header.events[event].name);
+    }
+  }
+}
+
+}  // namespace
+
+Cut::Cut(const Selection& selection, const Reader& reader, EventSubset& events, RecordWriter& out)
+    : selection_(selection),
+      reader_(reader),
+      events_(events),
+      out_(out),
+      histories_(out),
+      prunes_tasks_(selection.chooses_tasks_or_times()) {
+  const Header& header = reader.header();
+  if (selection.time) require_field(header, events, PERF_SAMPLE_TIME, "time");
+  if (!selection.pids.empty() || !selection.comms.empty())
+    require_field(header, events, PERF_SAMPLE_TID, "task");
+  for (const Event& event : header.events)
+    prunes_tasks_ &= event.attribute.samples(PERF_SAMPLE_TID);
+}
+
+bool Cut::apply(const Entry& entry, stacks::Machine& machine) {
+  const RecordType type = entry.record.type();
+  if (type == RecordType::sample) return apply_to_sample(entry, machine);
+
+  if (type == RecordType::auxtrace_info && !std::exchange(has_hardware_trace_, true)) {
+    log::warning("the hardware trace is kept whole, with all the records that decoding it needs");
+  }
+  if (!wants(entry, machine)) return false;
+
+  const Bytes bytes = events_.relabel(entry);
+  if (prunes_tasks_ && !has_hardware_trace_ && TaskHistories::takes(entry.record)) {
+    histories_.add(entry, bytes);
+  } else if (bytes.data() == entry.bytes().data()) {
+    out_.add(entry);
+  } else {
+    out_.add_copy(bytes, is_from_kernel(type));
+  }
+  return false;
+}
+
+bool Cut::selects(u64 time, s32 pid, s32 tid, stacks::Machine& machine) const {
+  const auto is_its_name = [&](std::string_view comm) {
+    return machine.thread(pid, tid).name == comm.substr(0, longest_comm);
+  };
+  return (!selection_.time || selection_.time->contains(time)) &&
+         (selection_.pids.empty() || std::ranges::count(selection_.pids, pid) > 0) &&
+         (selection_.comms.empty() || std::ranges::any_of(selection_.comms, is_its_name));
+}
+
+bool Cut::apply_to_sample(const Entry& entry, stacks::Machine& machine) {
+  if (entry.event == Entry::no_event || !events_.keeps(entry.event)) return false;
+  if (entry.event >= samples_.size()) samples_.resize(entry.event + 1);
+  Sample& sample = samples_[entry.event];
+  reader_.events().layout(entry.event).decode(entry.record, sample);
+
+  const bool has_totals = sample.counters.id_at != 0;
+  const bool is_inherited = reader_.header().events[entry.event].attribute.inherit != 0;
+  if (!selects(sample.time, sample.pid, sample.tid, machine)) {
+    if (has_totals) totals_.drop(sample, is_inherited);
+    return false;
+  }
+
+  if (prunes_tasks_) histories_.need(sample.pid);
+  if (sample.awaits_callchain()) awaiting_callchain_.insert(sample.tid);
+  if (has_totals) {
+    out_.add_copy(totals_.keep(entry.record, sample, is_inherited));
+  } else {
+    out_.add(entry);
+  }
+
+  times_ = {sample_count_++ == 0 ? sample.time : std::min(times_.first, sample.time),
+            std::max(times_.last, sample.time)};
+  return true;
+}
+
+bool Cut::wants(const Entry& entry, stacks::Machine& machine) {
+  const RecordType type = entry.record.type();
+  if (has_hardware_trace_) return true;
+  if (type == RecordType::finished_round) return !prunes_tasks_;
+  if (entry.event == Entry::no_event || entry.time == 0) return true;
+
+  const SampleId origin = reader_.events().layout(entry.event).trailer(entry.record);
+  if (type == RecordType::callchain_deferred) return awaiting_callchain_.erase(origin.tid) > 0;
+  if (is_momentary(type)) {
+    const bool is_selected = selects(entry.time, origin.pid, origin.tid, machine);
+    if (is_selected && prunes_tasks_) histories_.need(origin.pid);
+    return is_selected;
+  }
+
+  const TimeRange range = selection_.time.value_or(TimeRange());
+  const bool is_loss = type == RecordType::lost || type == RecordType::lost_samples;
+  return is_loss ? range.contains(entry.time) : entry.time <= range.end;
+}
+
+}  // namespace perflet::inject

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+
+#include "inject/counter_totals.h"
+#include "inject/event_subset.h"
+#include "inject/selection.h"
+#include "inject/task_histories.h"
+#include "perfdata/features.h"
+#include "stacks/machine.h"
+
+namespace perflet::inject {
+
+// Passes on the selected samples, and the other records as far as those need them.
+class Cut {
+ public:
+  Cut(const Selection& selection, const perfdata::Reader& reader, EventSubset& events,
+      perfdata::RecordWriter& out);
+
+  // Takes entries in time order, after `machine` has. Returns whether a sample was kept.
+  bool apply(const perfdata::Entry& entry, stacks::Machine& machine);
+
+  // Of the kept samples; zeros if there are none.
+  perfdata::SampleTime times() const { return times_; }
+  u64 sample_count() const { return sample_count_; }
+
+ private:
+  bool selects(u64 time, s32 pid, s32 tid, stacks::Machine& machine) const;
+  bool apply_to_sample(const perfdata::Entry& entry, stacks::Machine& machine);
+  bool wants(const perfdata::Entry& entry, stacks::Machine& machine);
+
+  const Selection& selection_;
+  const perfdata::Reader& reader_;
+  EventSubset& events_;
+  perfdata::RecordWriter& out_;
+  TaskHistories histories_;
+  CounterTotals totals_;
+
+  // Held records come out later than their time, which round markers promise that none does.
+  bool prunes_tasks_;
+  bool has_hardware_trace_ = false;
+
+  std::vector<perfdata::Sample> samples_;
+  std::set<s32> awaiting_callchain_;
+  perfdata::SampleTime times_;
+  u64 sample_count_ = 0;
+};
+
+}  // namespace perflet::inject

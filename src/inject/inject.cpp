@@ -1,0 +1,211 @@
+#include "inject/inject.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/progress.h"
+#include "inject/cut.h"
+#include "inject/packing.h"
+#include "perfdata/destination.h"
+#include "perfdata/file_writer.h"
+#include "perfdata/header_records.h"
+#include "perfdata/pipe_writer.h"
+
+namespace perflet::inject {
+namespace {
+
+using namespace perfdata;
+using Layout = Container::Layout;
+
+bool follows_tasks(const Options& options) {
+  return options.build_ids != BuildIdScope::none || !options.selection.is_everything();
+}
+
+// Without a reason to sort, the records stay in their order. Those of several files must be merged.
+Order order_for(const Options& options) {
+  const bool may_have_parts = std::filesystem::is_directory(options.input.path);
+  return follows_tasks(options) || may_have_parts ? Order::by_time : Order::as_written;
+}
+
+void append_build_ids(BuildIds ids, Header& header) {
+  if (ids.files.empty()) return;
+
+  // What is there stays as its writer left it.
+  Buffer section = std::move(header.features[Feature::build_id]);
+  header.set(std::move(ids));
+  std::ranges::copy(header.features[Feature::build_id], std::back_inserter(section));
+  header.features[Feature::build_id] = std::move(section);
+}
+
+void report_what_a_pipe_lacks(const Header& input) {
+  for (const auto& [feature, section] : input.features) {
+    const std::string_view obstacle = PipeWriter::obstacle_to(feature, section);
+    if (obstacle.empty()) continue;
+    const std::string_view name = name_of(feature).empty() ? "unknown" : name_of(feature);
+    log::warning("a pipe cannot carry feature section {} ({}): {}", std::to_underlying(feature),
+                 name, obstacle);
+  }
+}
+
+std::unique_ptr<Writer> writer_for(Destination& destination, const Header& header) {
+  if (isatty(destination.file().fd()) != 0) {
+    throw Error::usage("cannot write a recording to a terminal").note("name a file with -o");
+  }
+  if (destination.is_stream()) return std::make_unique<PipeWriter>(destination.file(), header);
+  return std::make_unique<FileWriter>(destination.file(), header);
+}
+
+class Rewrite {
+ public:
+  explicit Rewrite(const Options& options)
+      : options_(options),
+        reader_(options.input, order_for(options)),
+        first_header_(reader_.header()),
+        packing_(Packing::choose(first_header_, order_for(options), options.compression_level,
+                                 options.decompresses)),
+        events_(options.selection.events, reader_),
+        destination_(options.output),
+        writer_(writer_for(destination_, header(false))),
+        records_(*writer_, first_header_.order, packing_.level) {
+    if (follows_tasks(options)) machine_.emplace(first_header_);
+    if (!options.selection.is_everything())
+      cut_.emplace(options.selection, reader_, events_, records_);
+    if (options.build_ids != BuildIdScope::none)
+      search_.emplace(options.build_ids, reader_, *machine_);
+  }
+
+  void run() {
+    copy_records();
+    writer_->finish(header(true));
+
+    const auto folders = kcore_folders_in(options_.input.path);
+    destination_.publish(folders);
+    report(folders);
+  }
+
+ private:
+  bool is_from_pipe() const { return reader_.container().layout == Layout::pipe; }
+
+  // From pipe to pipe, each stays ahead of the samples that need it.
+  bool forwards_build_ids() const { return is_from_pipe() && destination_.is_stream(); }
+
+  void copy_records() {
+    Progress progress("rewriting", reader_.container().size);
+    while (reader_.read([this](const Entry& entry) { take(entry); })) {
+      records_.end_batch(reader_.batch());
+      progress.show(bytes_read_);
+    }
+    if (search_) {
+      search_->finish();
+      send_new_build_ids();
+    }
+    records_.flush();
+  }
+
+  void take(const Entry& entry) {
+    if (!entry.was_compressed) bytes_read_ += entry.bytes().size();
+    if (entry.was_compressed && packing_.copies_pieces) return;
+    if (!is_from_kernel(entry.record.type()) && !passes_on(entry.record)) return;
+    if (header_has_grown_) [[unlikely]]
+      announce_header();
+
+    if (machine_) {
+      follow(entry);
+    } else {
+      records_.add(entry);
+    }
+    // A reader at the other end of a live pipe waits for this.
+    if (entry.record.type() == RecordType::finished_round && is_from_pipe()) records_.flush();
+  }
+
+  // The header is the writer's to send, in its own layout.
+  bool passes_on(const Record& record) {
+    const RecordType type = record.type();
+    if (type == RecordType::build_id && forwards_build_ids()) return true;
+    if (is_from_pipe() && is_header_record(record)) {
+      header_has_grown_ = true;
+      return false;
+    }
+    has_hardware_trace_ |= type == RecordType::auxtrace_info;
+    return packing_.copies_pieces || !is_compressed(type);
+  }
+
+  void follow(const Entry& entry) {
+    if (entry.record.type() != RecordType::sample) machine_->apply(entry.record);
+
+    const bool is_cut_out =
+        cut_ && !cut_->apply(entry, *machine_) && entry.record.type() == RecordType::sample;
+    if (search_ && !is_cut_out && search_->apply(entry)) send_new_build_ids();
+    if (!cut_) records_.add(entry);
+  }
+
+  void send_new_build_ids() {
+    if (!destination_.is_stream()) return;
+    records_.add_copy(PipeWriter::records_for(search_->take_new(), first_header_.order), false);
+  }
+
+  void announce_header() {
+    header_has_grown_ = false;
+    events_.update();
+    if (!destination_.is_stream()) return;
+    records_.flush();
+    writer_->update(header(false));
+  }
+
+  // The input's header, made true of the output. Until `is_final`, no records are accounted for.
+  Header header(bool is_final) const {
+    // What a file's records add to its header stays in those records.
+    Header header = is_from_pipe() ? reader_.header() : first_header_;
+    events_.apply_to(header);
+    header.features.erase(Feature::directory_format);
+
+    if (forwards_build_ids()) header.features.erase(Feature::build_id);
+    packing_.describe(is_final ? records_.compression_ratio() : 0, header);
+
+    if (!options_.selection.is_everything() && header.features.contains(Feature::sample_time)) {
+      header.set(is_final ? cut_->times() : SampleTime{});
+    }
+    if (is_final && (has_hardware_trace_ || header.features.contains(Feature::auxtrace))) {
+      header.set(AuxtraceIndex{records_.auxtrace_records()});
+    }
+    if (search_ && !destination_.is_stream()) append_build_ids(search_->result(), header);
+    return header;
+  }
+
+  void report(std::span<const std::filesystem::path> folders) {
+    for (const std::string& warning : reader_.warnings()) log::warning("{}", warning);
+    if (search_) search_->report_mismatches();
+    if (cut_ && cut_->sample_count() == 0) log::warning("no sample matches the selection");
+
+    if (destination_.file().is_in_place()) {
+      for (const auto& folder : folders)
+        log::warning("{} is left behind: only a folder can hold it", folder.string());
+    }
+    if (destination_.is_stream()) report_what_a_pipe_lacks(reader_.header());
+  }
+
+  const Options& options_;
+  Reader reader_;
+  const Header first_header_;
+  const Packing packing_;
+  EventSubset events_;
+
+  std::optional<stacks::Machine> machine_;
+  std::optional<Cut> cut_;
+  std::optional<BuildIdSearch> search_;
+  bool header_has_grown_ = false;
+  bool has_hardware_trace_ = false;
+  u64 bytes_read_ = 0;
+
+  Destination destination_;
+  std::unique_ptr<Writer> writer_;
+  RecordWriter records_;
+};
+
+}  // namespace
+
+void inject(const Options& options) {
+  Rewrite(options).run();
+}
+
+}  // namespace perflet::inject

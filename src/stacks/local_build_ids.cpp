@@ -1,0 +1,63 @@
+#include "stacks/local_build_ids.h"
+
+#include <fmt/format.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "binary/elf_file.h"
+
+namespace perflet::stacks {
+namespace {
+
+using perfdata::BuildId;
+
+BuildId id_in_notes(const std::string& path) {
+  const Fd notes = open_regular_file(path);
+  return BuildId::from(binary::build_id_in_notes(bytes_of(read_to_end(notes.get()).value_or(""))));
+}
+
+// File systems give a deleted file's inode number to the next new file, with a new generation.
+bool is_same_inode(const RecordedFile& recorded, const Fd& file, const struct stat& status) {
+  u64 generation = 0;
+  const bool has_generations =
+      recorded.inode_generation != 0 && ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0;
+  return status.st_ino == recorded.inode &&
+         (!has_generations || generation == recorded.inode_generation);
+}
+
+std::string_view mismatch(const RecordedFile& recorded, const Fd& file) {
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0)
+    return errno == ENOENT ? "is not here" : "cannot be read";
+  if (recorded.inode != 0 && !is_same_inode(recorded, file, status)) return "is another file now";
+
+  // A write sets both times. Either alone also moves for other reasons.
+  const u64 written = std::min(nanoseconds(status.st_mtim), nanoseconds(status.st_ctim));
+  const bool is_newer = recorded.mapped_by != 0 && written > recorded.mapped_by;
+  return is_newer || static_cast<u64>(status.st_size) < recorded.least_size ? "has changed since"
+                                                                            : "";
+}
+
+}  // namespace
+
+Identification identify(const RecordedFile& recorded) {
+  Fd file = open_regular_file(recorded.path);
+  if (const std::string_view why = mismatch(recorded, file); !why.empty()) return {.mismatch = why};
+
+  const auto elf = binary::ElfFile::open(std::move(file));
+  return {.id = elf ? BuildId::from(elf->build_id()) : BuildId()};
+}
+
+BuildId kernel_build_id() {
+  return id_in_notes("/sys/kernel/notes");
+}
+
+BuildId module_build_id(std::string_view name) {
+  if (name.contains('/')) return {};
+  return id_in_notes(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name));
+}
+
+}  // namespace perflet::stacks
