@@ -54,6 +54,6 @@ struct perflet_sys_exit {
 
 // Whether a thread is one of those being recorded. `tid` is the kernel's own id, as tracepoints
 // and bpf_get_current_pid_tgid() give it.
-static long (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
+static int (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
 
 #endif

@@ -17,7 +17,7 @@ perf_packages=(
   libssl-dev
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
-lint_packages=(git clang-format-19 clang-tidy-19 shellcheck black flake8 mypy)
+lint_packages=(git bpftool clang-format-19 clang-tidy-19 shellcheck black flake8 mypy)
 
 say() {
   echo "${0##*/}: $*" >&2

@@ -63,7 +63,7 @@ def test_programs_share_globals_and_subprograms(record, epoll_calls):
     [("int", 2, 5), ("int", -2, 5), ("int", 0, 0), ("int", 1 << 32, 0), ("long", 1 << 32, 5)],
 )
 def test_any_result_but_zero_keeps(record, epoll_calls, type, value, kept):
-    flags = f"-DTYPE={type} -DVALUE={value}"
+    flags = f"-DRESULT={type} -DVALUE={value}"
     assert len(record("--clang-opt", flags, "-e", scriptlet("returns"), epoll_calls, 5)) == kept
 
 

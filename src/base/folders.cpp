@@ -75,8 +75,9 @@ void remove_tree(const fs::path& path) {
 
 void Staged::rename_to(const fs::path& path) const {
   const AsSudoUser rights;
-  if (rename(path_.c_str(), path.c_str()) != 0)
+  if (rename(path_.c_str(), path.c_str()) != 0) {
     throw Error::system("cannot create {}", path.string());
+  }
 }
 
 }  // namespace perflet

@@ -14,6 +14,12 @@
 namespace perflet {
 namespace {
 
+bool can_be_replaced(const std::string& path, const struct stat& status) {
+  const bool is_descriptor =
+      path == "/dev/stdout" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  return !is_descriptor && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
 // Network file systems and FAT have no files without a name.
 Fd create_unpublished(const std::string& temporary, mode_t mode) {
   const std::string folder = std::filesystem::path(temporary).replace_filename(".");
@@ -36,19 +42,12 @@ OutputFile OutputFile::create(const std::string& path, mode_t mode) {
   const AsSudoUser rights;
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
-  // Those in /dev and /proc stand for a descriptor, as /dev/stdout does, and are not to be
-  // replaced.
-  const bool is_descriptor =
-      path == "/dev/stdout" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  const bool in_place =
-      exists && (is_descriptor || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)));
+  if (!exists && errno == ENAMETOOLONG) throw Error::system("cannot create {}", path);
 
+  const bool in_place = exists && !can_be_replaced(path, status);
   const std::string temporary = in_place ? "" : temporary_beside(path);
-  Fd file;
-  if (exists || errno == ENOENT) {
-    file = in_place ? Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY))
-                    : create_unpublished(temporary, mode);
-  }
+  Fd file = in_place ? Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY))
+                     : create_unpublished(temporary, mode);
   if (!file) {
     const bool denied_under_sudo = errno == EACCES && sudo_user();
     throw Error::system("cannot create {}", path)

@@ -21,8 +21,9 @@ void expect_same_digits_as_fmt(u64 value) {
 TEST(TextBuffer, PrintsNumbersAroundEveryPowerOfTheirBase) {
   for (const u64 base : {2, 10}) {
     for (u64 power = 1, i = 0; i < 64; power *= base, ++i) {
-      for (const u64 value : {power - 1, power, power + 1, ~power})
+      for (const u64 value : {power - 1, power, power + 1, ~power}) {
         expect_same_digits_as_fmt(value);
+      }
     }
   }
 }

@@ -51,6 +51,7 @@ class OptionTable {
                           command_.name);
     }
     std::vector<std::string> known;
+    known.reserve(command_.options.size());
     for (const Option& option : command_.options) known.push_back("--" + option.name);
     if (std::ranges::count(known, flag) > 0) return Error::usage("`{}` takes no value", flag);
     return Error::usage("`perflet {}` has no option `{}`", command_.name, flag)

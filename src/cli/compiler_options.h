@@ -13,8 +13,9 @@ inline Option clang_path_option(scriptlet::CompileOptions& compiler) {
 inline Option clang_opt_option(scriptlet::CompileOptions& compiler) {
   return {0, "clang-opt", "FLAGS", "Pass these flags to clang",
           [&compiler](const std::string& text) {
-            for (std::string& flag : scriptlet::split_flags(text))
+            for (std::string& flag : scriptlet::split_flags(text)) {
               compiler.flags.push_back(std::move(flag));
+            }
           }};
 }
 

@@ -42,8 +42,9 @@ std::vector<Option> options_for(inject::Options& o) {
        [&](Text text) { selection.time = inject::TimeRange::parse(text); }},
       {0, "pid", "PIDS", "Keep the samples of these processes",
        [&](Text text) {
-         for (const auto pid : items_of(text))
+         for (const auto pid : items_of(text)) {
            selection.pids.push_back(pid == "0" ? 0 : positive_number<s32>(pid));
+         }
        }},
       {0, "comm", "NAMES", "Keep the samples of the threads with these names",
        [&](Text text) {

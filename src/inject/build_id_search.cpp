@@ -191,8 +191,9 @@ BuildIds BuildIdSearch::take_new() {
 BuildIds BuildIdSearch::result() const {
   BuildIds ids;
   for (const Candidate* candidate : found_) {
-    if (!candidate->is_ambiguous && !identified_paths_.contains(candidate->file.path))
+    if (!candidate->is_ambiguous && !identified_paths_.contains(candidate->file.path)) {
       ids.files.push_back(candidate->entry());
+    }
   }
   return ids;
 }

@@ -39,10 +39,12 @@ Cut::Cut(const Selection& selection, const Reader& reader, EventSubset& events, 
       prunes_tasks_(selection.chooses_tasks_or_times()) {
   const Header& header = reader.header();
   if (selection.time) require_field(header, events, PERF_SAMPLE_TIME, "time");
-  if (!selection.pids.empty() || !selection.comms.empty())
+  if (!selection.pids.empty() || !selection.comms.empty()) {
     require_field(header, events, PERF_SAMPLE_TID, "task");
-  for (const Event& event : header.events)
+  }
+  for (const Event& event : header.events) {
     prunes_tasks_ &= event.attribute.samples(PERF_SAMPLE_TID);
+  }
 }
 
 bool Cut::apply(const Entry& entry, stacks::Machine& machine) {

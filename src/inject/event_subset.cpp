@@ -114,8 +114,9 @@ void EventSubset::apply_to(Header& header) const {
   for (u32 event = 0; event < all.size(); ++event) {
     if (keeps(event)) header.events.push_back(std::move(all[event]));
   }
-  if (header.features.contains(Feature::event_descriptions))
+  if (header.features.contains(Feature::event_descriptions)) {
     header.set(EventDescriptions{header.events});
+  }
 }
 
 Bytes EventSubset::relabel(const Entry& entry) {

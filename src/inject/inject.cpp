@@ -68,10 +68,12 @@ class Rewrite {
         writer_(writer_for(destination_, header(false))),
         records_(*writer_, first_header_.order, packing_.level) {
     if (follows_tasks(options)) machine_.emplace(first_header_);
-    if (!options.selection.is_everything())
+    if (!options.selection.is_everything()) {
       cut_.emplace(options.selection, reader_, events_, records_);
-    if (options.build_ids != BuildIdScope::none)
+    }
+    if (options.build_ids != BuildIdScope::none) {
       search_.emplace(options.build_ids, reader_, *machine_);
+    }
   }
 
   void run() {
@@ -106,8 +108,9 @@ class Rewrite {
     if (!entry.was_compressed) bytes_read_ += entry.bytes().size();
     if (entry.was_compressed && packing_.copies_pieces) return;
     if (!is_from_kernel(entry.record.type()) && !passes_on(entry.record)) return;
-    if (header_has_grown_) [[unlikely]]
+    if (header_has_grown_) [[unlikely]] {
       announce_header();
+    }
 
     if (machine_) {
       follow(entry);
@@ -178,8 +181,9 @@ class Rewrite {
     if (cut_ && cut_->sample_count() == 0) log::warning("no sample matches the selection");
 
     if (destination_.file().is_in_place()) {
-      for (const auto& folder : folders)
+      for (const auto& folder : folders) {
         log::warning("{} is left behind: only a folder can hold it", folder.string());
+      }
     }
     if (destination_.is_stream()) report_what_a_pipe_lacks(reader_.header());
   }

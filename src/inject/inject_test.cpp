@@ -35,8 +35,9 @@ Content content_of(const std::string& path) {
   }
 
   content.order = reader.header().order;
-  for (const Event& event : reader.header().events)
+  for (const Event& event : reader.header().events) {
     content.events.emplace_back(event.ids, event.attribute.config2);
+  }
   content.features = reader.header().features;
   content.features.erase(Feature::compression);
   return content;
@@ -53,8 +54,9 @@ void fill(TestRecording& recording, std::mt19937_64& random) {
 
   recording.header.events[1].attribute.config2 = below(2) * random();
   for (const u8 number : {33, 77, 130, 255}) {
-    if (below(2) == 0)
+    if (below(2) == 0) {
       recording.header.features[Feature{number}] = Buffer(1 + below(300), std::byte{number});
+    }
   }
 
   u64 time = 1;
@@ -130,8 +132,9 @@ TEST(Inject, TheFilesOfADirectoryAreMergedByTime) {
     }
     folder.header.set(DirectoryFormat{});
     folder.save_as_file("data");
-    for (size_t i = 0; i < parts.size(); ++i)
+    for (size_t i = 0; i < parts.size(); ++i) {
       folder.save(fmt::format("data.{}", i), parts[i].data.bytes());
+    }
 
     const std::string merged = whole.folder.path() / "merged";
     inject({.input = {.path = folder.folder.path()}, .output = merged});
@@ -146,10 +149,12 @@ TEST(Inject, ADeferredCallChainStaysWithItsSample) {
   recording.header.events[0].attribute.sample_type =
       PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
   const auto task = [](u64 id) { return id << 32 | id; };
-  for (const u64 id : {7, 8})
+  for (const u64 id : {7, 8}) {
     recording.add(RecordType::sample, {task(id), id, 2, user_deferred, id});
-  for (const u64 id : {7, 8})
+  }
+  for (const u64 id : {7, 8}) {
     recording.add(RecordType::callchain_deferred, {id, 1, 0x1000, task(id), 100 + id});
+  }
 
   const ReadOptions input = recording.save_as_file();
   inject({.input = input, .output = input.path + "+", .selection = {.time = TimeRange{8, 9}}});

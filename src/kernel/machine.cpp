@@ -31,8 +31,9 @@ std::vector<u64> numbered_entries(std::string_view folder, std::string_view stem
   std::vector<u64> numbers;
   for (const std::string& name : list_folder(std::string(folder))) {
     if (!name.starts_with(stem)) continue;
-    if (const auto number = parse_integer<u64>(name.substr(stem.size())))
+    if (const auto number = parse_integer<u64>(name.substr(stem.size()))) {
       numbers.push_back(*number);
+    }
   }
   std::ranges::sort(numbers);
   return numbers;

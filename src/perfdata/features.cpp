@@ -76,8 +76,9 @@ struct Decoder : Cursor {
 
   template <std::integral Integer>
   void version(Integer known) {
-    if (const auto found = read<Integer>(); found != known)
+    if (const auto found = read<Integer>(); found != known) {
       throw Error("unknown version {}", found);
+    }
   }
 
   template <class Field>

@@ -81,8 +81,9 @@ void FileWriter::write_features(const Header& header) {
 
     // perf reads text from an empty section all the same. If it finds nonsense there, it gives up
     // on the sections that follow, without which it cannot decompress.
-    if (bytes.empty() && header.features.contains(Feature::compression))
+    if (bytes.empty() && header.features.contains(Feature::compression)) {
       sections.write_zeros(sizeof(u64));
+    }
   }
   out.write_bytes(sections.bytes());
   write(out.bytes());

@@ -33,8 +33,9 @@ void add_feature(Cursor in, Header& header, EventIndex& index) {
   // The last record is empty, and has the first number that its writer did not know. Pipes have
   // carried features since a time when that was this one.
   constexpr u64 first_end_marker = std::to_underlying(Feature::sample_time);
-  if ((in.at_end() && number >= first_end_marker) || number > std::numeric_limits<u8>::max())
+  if ((in.at_end() && number >= first_end_marker) || number > std::numeric_limits<u8>::max()) {
     return;
+  }
   set_feature(static_cast<Feature>(number), in.rest(), header, index);
 }
 

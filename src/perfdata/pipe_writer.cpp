@@ -46,8 +46,9 @@ Buffer PipeWriter::records_for(const BuildIds& ids, ByteOrder order) {
 }
 
 std::string_view PipeWriter::obstacle_to(Feature feature, Bytes section) {
-  if (feature == Feature::auxtrace)
+  if (feature == Feature::auxtrace) {
     return "it holds file offsets, and a rewrite to a file restores it";
+  }
 
   const bool has_own_records = feature == Feature::tracing_data || feature == Feature::build_id;
   const bool is_foreign = std::to_underlying(feature) >= first_foreign_feature;

@@ -224,8 +224,9 @@ std::vector<std::vector<u64>> decode_all(const TestRecording& recording) {
   std::vector<std::vector<u64>> samples;
   const auto keep = [&](u32 event, const Sample& sample) {
     samples.push_back({event, sample.period});
-    for (size_t i = 0; i < sample.callchain.size(); ++i)
+    for (size_t i = 0; i < sample.callchain.size(); ++i) {
       samples.back().push_back(sample.callchain[i]);
+    }
   };
   Reader reader(recording.save_as_file(), Order::as_written);
   SampleDecoder decoder(reader);

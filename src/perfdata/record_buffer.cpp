@@ -168,8 +168,9 @@ void RecordBuffer::end(const SampleId& origin) {
 
 void RecordBuffer::end() {
   const size_t size = round_up(out_.size() - start_, sizeof(u64));
-  if (size > Record::largest_size)
+  if (size > Record::largest_size) {
     throw Error("a record of {} bytes is too long for perf.data", size);
+  }
   out_.write_zeros(start_ + size - out_.size());
   out_.write_at<u16>(start_ + offsetof(perf_event_header, size), size);
 }

@@ -58,8 +58,9 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
   perf_event_attr attribute =
       common_attribute(code, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
   if (code.type == PERF_TYPE_TRACEPOINT) attribute.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
-  if (target.kind == Target::Kind::system || !options.cpus.empty())
+  if (target.kind == Target::Kind::system || !options.cpus.empty()) {
     attribute.sample_type |= PERF_SAMPLE_CPU;
+  }
   set_rate(request, options, highest_frequency, attribute);
 
   follow(target, attribute);

@@ -85,8 +85,9 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
     tracking_ = {.name = first.name, .attribute = tracking_attribute(first.attribute, target)};
-    for (const PlannedEvent& event : plan.events())
+    for (const PlannedEvent& event : plan.events()) {
       sources_.push_back({event.name, event.attribute, event.filter});
+    }
     for (const pid_t tid : threads) open_thread(tid, plan, target);
 
     const std::vector<pid_t> opened = std::exchange(threads, target.threads());

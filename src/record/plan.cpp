@@ -61,8 +61,9 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
     if (request.kind == EventRequest::Kind::scriptlet) {
       add_scriptlet(request, scriptlets);
     } else if (request.kind == EventRequest::Kind::tracepoint) {
-      for (const auto& tracepoint : tracefs().find(request.name))
+      for (const auto& tracepoint : tracefs().find(request.name)) {
         add_tracepoint(request, tracepoint);
+      }
     } else {
       add_named(request);
     }

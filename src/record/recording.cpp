@@ -112,8 +112,9 @@ Summary Recording::finish() {
 
   header_.set(perfdata::EventDescriptions{header_.events});
   header_.set(files_.build_ids());
-  if (totals.samples > 0)
+  if (totals.samples > 0) {
     header_.set(perfdata::SampleTime{totals.first_sample_time, totals.last_sample_time});
+  }
   header_.features.merge(surroundings_.get().features);
   writer_.finish(header_);
   return {.samples = totals.samples, .lost_samples = lost, .file_size = writer_.size()};

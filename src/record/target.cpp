@@ -53,8 +53,9 @@ std::vector<pid_t> Target::threads() const {
   if (kind != Kind::processes) return ids;
 
   std::vector<pid_t> threads;
-  for (const pid_t pid : ids)
+  for (const pid_t pid : ids) {
     std::ranges::copy(kernel::threads_of(pid), std::back_inserter(threads));
+  }
   std::ranges::sort(threads);
   return threads;
 }

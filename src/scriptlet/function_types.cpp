@@ -46,8 +46,9 @@ void make_pointer_takers_static(bpf_object& object) {
     const bool is_program =
         name == nullptr || bpf_object__find_program_by_name(&object, name) != nullptr;
     // A function's linkage is stored where other types have their length.
-    if (!is_program && takes_a_pointer(types, prototype_of(types, id)))
+    if (!is_program && takes_a_pointer(types, prototype_of(types, id))) {
       function->info -= BTF_FUNC_GLOBAL - BTF_FUNC_STATIC;
+    }
   }
 }
 

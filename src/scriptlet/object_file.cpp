@@ -82,8 +82,9 @@ class Rewrite {
   void convert_maps() {
     Section* legacy = find("maps");
     Section* modern = find(".maps");
-    if (legacy != nullptr)
+    if (legacy != nullptr) {
       object_.legacy_maps = read_legacy_maps(*legacy, content(*legacy), symbols_);
+    }
 
     const Relocator relocator{
         .symbols = symbols_,

@@ -214,11 +214,11 @@ static __always_inline void copy_user_argument(struct perflet_user_copy* copy, c
   if (!address) return;
 
   if (argument.length_offset == 0) {
-    copy->size = bpf_probe_read_user_str(copy->bytes, PERFLET_USER_ARGUMENT_SIZE + 2, address);
+    copy->size = (s32)bpf_probe_read_user_str(copy->bytes, PERFLET_USER_ARGUMENT_SIZE + 2, address);
     return;
   }
   const u64 size = at_most(word_at(record, argument.length_offset), PERFLET_USER_ARGUMENT_SIZE + 1);
-  copy->size = bpf_probe_read_user(copy->bytes, size, address) ?: size;
+  copy->size = bpf_probe_read_user(copy->bytes, size, address) == 0 ? (s32)size : -1;
 }
 
 // Returns the number of bytes to send.

@@ -16,8 +16,9 @@ Error probes_refused() {
 void apply_term(std::string_view term, SectionName& section) {
   const std::string_view key = trim(cut(term, "=").first);
   const std::string_view value = trim(cut(term, "=").second);
-  if (key == "exec" || key == "module" || key == "inlines" || key == "force")
+  if (key == "exec" || key == "module" || key == "inlines" || key == "force") {
     throw probes_refused();
+  }
   if (key != "scope") throw Error("unknown term `{}`", key).note("the only term is `scope`");
   if (value != "all" && value != "recorded") {
     throw Error("unknown scope `{}`", value).note("the scopes are `recorded` and `all`");

@@ -43,13 +43,15 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
       .command = workload_command(workload),
       .output = outputs.path() / "perf.data"};
   for (kernel::EventRequest& event : options.events) {
-    if (event.kind == kernel::EventRequest::Kind::scriptlet)
+    if (event.kind == kernel::EventRequest::Kind::scriptlet) {
       event.name = unpack(event.name, inputs);
+    }
   }
 
   const record::Outcome outcome = record::record(options);
-  if (outcome.exit_status != 0)
+  if (outcome.exit_status != 0) {
     throw Error("the workload ended with status {}", outcome.exit_status);
+  }
   return samples_in(options.output);
 }
 

@@ -30,8 +30,9 @@ bool is_same_inode(const RecordedFile& recorded, const Fd& file, const struct st
 
 std::string_view mismatch(const RecordedFile& recorded, const Fd& file) {
   struct stat status{};
-  if (!file || fstat(file.get(), &status) != 0)
+  if (!file || fstat(file.get(), &status) != 0) {
     return errno == ENOENT ? "is not here" : "cannot be read";
+  }
   if (recorded.inode != 0 && !is_same_inode(recorded, file, status)) return "is another file now";
 
   // A write sets both times. Either alone also moves for other reasons.

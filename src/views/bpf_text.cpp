@@ -117,8 +117,9 @@ std::string bpf_programs_text(const perfdata::Header& header) {
 
 std::string bpf_types_text(const perfdata::Header& header) {
   std::string text;
-  for (const auto& [id, types] : types_by_id(header))
+  for (const auto& [id, types] : types_by_id(header)) {
     text += fmt::format("# btf info of id {}\n", id);
+  }
   return text;
 }
 

@@ -182,8 +182,9 @@ std::string describe(const HybridTopology& topology) {
 
 std::string describe(const PmuCapabilities& section) {
   std::string text;
-  for (const auto& [name, capabilities] : section.pmus)
+  for (const auto& [name, capabilities] : section.pmus) {
     text += capabilities_text(name, capabilities);
+  }
   return text;
 }
 
@@ -245,8 +246,9 @@ constexpr auto topics = std::to_array<Topic>({
 });
 
 std::string feature_text(const Header& header, Feature feature, bool in_full) {
-  if (name_of(feature).empty())
+  if (name_of(feature).empty()) {
     return format("# unknown feature {}\n", std::to_underlying(feature));
+  }
 
   const auto* topic = std::ranges::find(topics, feature, &Topic::feature);
   if (topic == topics.end()) return "";
@@ -259,8 +261,9 @@ std::string feature_text(const Header& header, Feature feature, bool in_full) {
 std::string missing_features_text(const Header& header) {
   std::string text = "# missing features: ";
   for (u8 number = 1; !name_of(Feature{number}).empty(); ++number) {
-    if (!header.features.contains(Feature{number}))
+    if (!header.features.contains(Feature{number})) {
       text.append(name_of(Feature{number})).append(" ");
+    }
   }
   return text + "\n";
 }

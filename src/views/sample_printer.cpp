@@ -50,8 +50,9 @@ std::string opening_text(Fields fields, size_t name_width, std::string_view name
     out.append(fmt::format("{:7} ", fields.has(Field::pid) ? sample.pid : sample.tid));
   }
   if (fields.has(Field::cpu)) out.append(fmt::format("[{:03}] ", sample.cpu));
-  if (fields.has(Field::time))
+  if (fields.has(Field::time)) {
     out.append(fmt::format("{:5}.", sample.time / nanoseconds_per_second));
+  }
   return std::string(out.text());
 }
 

@@ -1,9 +1,9 @@
-// Returns -DVALUE, as a -DTYPE, in a way that the compiler cannot fold.
+// Returns -DVALUE, as a -DRESULT, in a way that the compiler cannot fold.
 #include <perflet.h>
 
 volatile long value = VALUE;
 
 SEC("syscalls:sys_enter_epoll_pwait")
-TYPE returns(void* record) {
+RESULT returns(void* record) {
   return value;
 }

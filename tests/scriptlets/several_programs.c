@@ -11,7 +11,9 @@ static __noinline bool divides(u32 divisor, u32 number) {
 }
 
 __noinline int take_entry(void) {
-  return entries_left > 0 && entries_left--;
+  if (entries_left == 0) return 0;
+  --entries_left;
+  return 1;
 }
 
 SEC("syscalls:sys_enter_epoll_pwait")
