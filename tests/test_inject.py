@@ -165,6 +165,7 @@ def test_threads_directory(perflet, new_perf, perfs, program, options):
     assert sample_count(perflet, "out.data") == sample_count(perflet, "threads") > 100
     assert printed(new_perf, "out.data") == printed(new_perf, "threads")
     assert printed(perfs[0], "out.data")
+    assert "name the folder" in perflet("inject", "-i", "threads/data", "-o", "x", status=1).stderr
 
 
 def tree(folder):
@@ -208,6 +209,54 @@ def test_in_place(perflet, kcore_recording):
         perflet("inject", "-z", "-i", path, "-o", path)
         Path(kcore_recording, "data.old").unlink(missing_ok=True)
         assert (tree(kcore_recording), sample_count(perflet, kcore_recording)) == before
+
+
+def test_input_that_is_the_outputs_backup_is_spared(perflet, recording):
+    os.rename(recording, "out.data.old")
+    Path("out.data").write_text("earlier")
+    before = Path("out.data.old").read_bytes()
+    perflet("inject", "-i", "out.data.old", "-o", "out.data")
+    assert Path("out.data.old").read_bytes() == before and sample_count(perflet, "out.data") > 0
+    assert sorted(os.listdir()) == ["out.data", "out.data.old"]
+
+
+def test_output_inside_the_input_is_refused(perflet, kcore_recording):
+    inside = kcore_recording / "kcore_dir/out"
+    assert (
+        "inside the recording"
+        in perflet("inject", "-i", kcore_recording, "-o", inside, status=1).stderr
+    )
+
+
+def test_ids_in_a_pipe_are_not_taken_for_fields(perflet, perf, recording):
+    def attributes(**source):
+        text = perf("evlist", "-v", "-i", "-" if source else recording, text=False, **source).stdout
+        return re.sub(rb"^\S+|size: \d+", b"", text)
+
+    perf(*RECORD, "-g", "-o", recording, "true")
+    assert attributes(input=to_pipe(perflet, recording).stdout) == attributes()
+
+
+def test_recording_without_records_is_finished(perflet, recording):
+    os.truncate(recording, PerfData.read(recording).records[0][0])
+    perflet("inject", "-i", recording, "-o", "out.data")
+    assert perflet("script", "-i", "out.data").stderr == ""
+
+
+def test_sample_that_is_too_short_is_an_error(perflet, recording):
+    piped = to_pipe(perflet, recording).stdout
+    short = struct.pack("IHH3Q", SAMPLE, 2, 32, 0, 0, 0)
+    stderr = perflet("inject", "-o", "out.data", input=piped + short, text=False, status=1).stderr
+    assert f"offset {len(piped):#x}: bad SAMPLE record" in stderr
+
+
+def test_header_cannot_grow_without_end(perflet, recording):
+    build_id = struct.pack("IHH", 67, 2, 4000).ljust(4000, b"\0")
+    flood = to_pipe(perflet, recording).stdout + build_id * 15_000
+    assert (
+        "limit of 48 MB"
+        in perflet("report", "--stats", "-i", "-", input=flood, text=False, status=1).stderr
+    )
 
 
 def test_another_folder_is_never_replaced(perflet, recording):
@@ -265,7 +314,8 @@ def test_damage_leaves_no_output(perflet, recording, earlier_output):
 
 def test_no_room_leaves_no_output(perflet, recording, earlier_output):
     cramped = perflet.under("prlimit", "--fsize=2000")
-    assert "File too large" in cramped("inject", "-i", recording, "-o", "out.data", status=1).stderr
+    stderr = cramped("inject", "-i", recording, "-o", "out.data", status=1).stderr
+    assert stderr == "error: cannot write out.data: File too large\n"
 
 
 @pytest.mark.root

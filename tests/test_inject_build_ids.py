@@ -9,7 +9,7 @@ import pytest
 
 from perf_data import BUILD_IDS, PerfData, manifest
 
-RECORD = ["record", "-q", "--no-bpf-event", "--no-buildid", "-e", "cpu-clock:u", "-o", "in.data"]
+RECORD = ["record", "-q", "--no-bpf-event", "-B", "-N", "-e", "cpu-clock:u", "-o", "in.data"]
 
 
 @pytest.fixture
@@ -78,6 +78,7 @@ def test_through_a_pipe_and_twice(perflet, new_perf, app, ids, true_id):
     "change, reason",
     [
         ("cp /bin/ls app", "has changed since"),
+        ("cp -p /bin/ls app", "has changed since"),
         ("cp -p /bin/ls other; mv other app", "is another file now"),
         ("rm app; cp -p /bin/ls app", "is another file now"),
         ("rm app; mkfifo app", "cannot be read"),
@@ -87,6 +88,7 @@ def test_through_a_pipe_and_twice(perflet, new_perf, app, ids, true_id):
 def test_never_from_another_file(perflet, new_perf, tool, app, change, reason):
     new_perf(*RECORD, app, 50)
     tool("sh")("-c", f"sleep 0.02; {change}")
+    perflet("inject", "-i", "in.data", "-o", "in.data")
     assert f"{app} {reason}" in perflet("inject", "-b", "-i", "in.data", "-o", "out.data").stderr
     assert app.encode() not in PerfData.read("out.data").features.get(BUILD_IDS, b"")
 

@@ -33,7 +33,9 @@ class Error : public std::exception {
   template <class... Args>
   static Error system(fmt::format_string<Args...> format, Args&&... args) {
     const int number = errno;
-    return Error("{}: {}", fmt::format(format, std::forward<Args>(args)...), std::strerror(number));
+    Error error("{}: {}", fmt::format(format, std::forward<Args>(args)...), std::strerror(number));
+    error.from_system_ = true;
+    return error;
   }
 
   // Something that this machine or this user lacks, as opposed to something that is broken.
@@ -54,6 +56,7 @@ class Error : public std::exception {
 
   const char* what() const noexcept override { return text_.c_str(); }
   int exit_status() const { return exit_status_; }
+  bool is_from_system() const { return from_system_; }
   bool is_unavailable() const { return unavailable_; }
 
  private:
@@ -61,6 +64,7 @@ class Error : public std::exception {
 
   std::string text_;
   int exit_status_ = 1;
+  bool from_system_ = false;
   bool unavailable_ = false;
 };
 

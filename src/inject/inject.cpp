@@ -1,6 +1,9 @@
 #include "inject/inject.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "base/log.h"
 #include "base/progress.h"
@@ -37,6 +40,18 @@ void append_build_ids(BuildIds ids, Header& header) {
   header.features[Feature::build_id] = std::move(section);
 }
 
+void report_missing_formats(const Header& output) {
+  const auto is_tracepoint = [](const Event& event) {
+    return event.attribute.type == PERF_TYPE_TRACEPOINT;
+  };
+  if (output.features.contains(Feature::tracing_data) ||
+      std::ranges::none_of(output.events, is_tracepoint)) {
+    return;
+  }
+  log::warning(
+      "perf will refuse the result, whose tracepoints have no formats; --event can leave them out");
+}
+
 void report_what_a_pipe_lacks(const Header& input) {
   for (const auto& [feature, section] : input.features) {
     const std::string_view obstacle = PipeWriter::obstacle_to(feature, section);
@@ -64,7 +79,7 @@ class Rewrite {
         packing_(Packing::choose(first_header_, order_for(options), options.compression_level,
                                  options.decompresses)),
         events_(options.selection.events, reader_),
-        destination_(options.output),
+        destination_(options.output, options.input.path),
         writer_(writer_for(destination_, header(false))),
         records_(*writer_, first_header_.order, packing_.level) {
     if (follows_tasks(options)) machine_.emplace(first_header_);
@@ -78,11 +93,14 @@ class Rewrite {
 
   void run() {
     copy_records();
-    writer_->finish(header(true));
+    const Header last = header(true);
+    writer_->finish(last);
+    keep_time_of_capture();
 
     const auto folders = kcore_folders_in(options_.input.path);
     destination_.publish(folders);
     report(folders);
+    if (reader_.container().state != FileHeader::State::whole) report_missing_formats(last);
   }
 
  private:
@@ -104,7 +122,16 @@ class Rewrite {
     records_.flush();
   }
 
+  // perf shows a file's time as that of the capture, and a later -b goes by it.
+  void keep_time_of_capture() {
+    if (reader_.container().size == 0 || destination_.file().is_in_place()) return;
+    const std::array<timespec, 2> times{timespec{.tv_nsec = UTIME_OMIT},
+                                        reader_.container().modified};
+    futimens(destination_.file().fd(), times.data());
+  }
+
   void take(const Entry& entry) {
+    reader_.check(entry);
     if (!entry.was_compressed) bytes_read_ += entry.bytes().size();
     if (entry.was_compressed && packing_.copies_pieces) return;
     if (!is_from_kernel(entry.record.type()) && !passes_on(entry.record)) return;
@@ -180,6 +207,12 @@ class Rewrite {
     if (search_) search_->report_mismatches();
     if (cut_ && cut_->sample_count() == 0) log::warning("no sample matches the selection");
 
+    if (const std::filesystem::path input = options_.input.path; input.filename() == "data") {
+      for (const auto& folder : kcore_folders_in(input.parent_path() / ".")) {
+        log::warning("{} is left behind: name the folder to have it copied",
+                     folder.lexically_normal().string());
+      }
+    }
     if (destination_.file().is_in_place()) {
       for (const auto& folder : folders) {
         log::warning("{} is left behind: only a folder can hold it", folder.string());

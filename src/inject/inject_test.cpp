@@ -59,6 +59,7 @@ void fill(TestRecording& recording, std::mt19937_64& random) {
     }
   }
 
+  recording.add(RecordType::finished_init);
   u64 time = 1;
   for (u64 count = below(400); count > 0; --count) {
     const u64 choice = below(40);
@@ -126,6 +127,7 @@ TEST(Inject, TheFilesOfADirectoryAreMergedByTime) {
     TestRecording whole;
     TestRecording folder;
     std::array<TestRecording, 3> parts;
+    for (TestRecording* recording : {&whole, &folder}) recording->add(RecordType::finished_init);
     for (u64 time = 1; const u8 part : part_of_sample) {
       whole.add_sample(time);
       parts[part % parts.size()].add_sample(time++);

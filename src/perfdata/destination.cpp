@@ -35,10 +35,24 @@ void refuse_other_folder(const std::string& path) {
   }
 }
 
-std::string checked(std::string path) {
+// Whether `path` is `place`, or is somewhere in it.
+bool is_within(const std::string& path, const std::string& place) {
+  std::error_code absent;
+  fs::path step =
+      fs::weakly_canonical(fs::absolute(path == "-" ? "/dev/stdin" : path, absent), absent);
+  for (; step.has_relative_path(); step = step.parent_path()) {
+    if (fs::equivalent(step, place, absent)) return true;
+  }
+  return false;
+}
+
+std::string checked(std::string path, const std::string& input) {
   while (path.size() > 1 && path.ends_with('/')) path.pop_back();
   if (path == "-") return path;
 
+  if (is_within(fs::path(path).replace_filename("."), input)) {
+    throw Error("cannot write {} inside the recording that it is made from", path);
+  }
   const AsSudoUser rights;
   refuse_other_folder(path);
   if (access(path.c_str(), F_OK) == 0) refuse_other_folder(path + ".old");
@@ -47,10 +61,11 @@ std::string checked(std::string path) {
 
 }  // namespace
 
-Destination::Destination(const std::string& path)
-    : path_(checked(path)),
+Destination::Destination(const std::string& path, const std::string& input)
+    : path_(checked(path, input)),
       file_(OutputFile::create(path_)),
-      is_stream_(path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0) {}
+      is_stream_(path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0),
+      keeps_previous_(!is_within(input, path_ + ".old")) {}
 
 void Destination::publish(std::span<const fs::path> folders) {
   if (file_.is_in_place()) return;
@@ -76,6 +91,12 @@ void Destination::set_previous_aside() const {
   const AsSudoUser rights;
   struct stat status{};
   if (lstat(path_.c_str(), &status) != 0) return;
+
+  if (!keeps_previous_) {
+    const Staged unwanted(temporary_beside(path_));
+    rename(path_.c_str(), unwanted.path().c_str());
+    return;
+  }
 
   const std::string old = path_ + ".old";
   if (S_ISREG(status.st_mode) && status.st_size == 0) {

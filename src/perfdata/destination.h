@@ -13,7 +13,8 @@ namespace perflet::perfdata {
 // the new one is published, as with perf. A folder that holds anything else is never touched.
 class Destination {
  public:
-  explicit Destination(const std::string& path);
+  // `input` is never removed: if it is NAME.old itself, the earlier recording is just replaced.
+  explicit Destination(const std::string& path, const std::string& input = "");
 
   OutputFile& file() { return file_; }
 
@@ -30,6 +31,7 @@ class Destination {
   std::string path_;
   OutputFile file_;
   bool is_stream_;
+  bool keeps_previous_;
 };
 
 // The copies of kernels, the host's and any guests', that the recording at `path` has.

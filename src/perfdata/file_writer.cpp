@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "perfdata/record_buffer.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -50,6 +51,12 @@ void FileWriter::append(Bytes records) {
 }
 
 void FileWriter::finish(const Header& header) {
+  // A data size of 0 is the sign of a recorder that was killed.
+  if (data_.size == 0) {
+    RecordBuffer filler({}, header.order);
+    filler.add(FinishedRound{});
+    append(filler.bytes());
+  }
   write_features(header);
   if (!header.event_types.empty()) event_types_ = write(header.event_types);
 

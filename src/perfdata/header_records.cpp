@@ -99,25 +99,32 @@ bool is_header_record(const Record& record) {
          type == RecordType::build_id;
 }
 
-void absorb(const Entry& entry, Header& header, EventIndex& index) {
+bool absorb(const Entry& entry, Header& header, EventIndex& index) {
   switch (entry.record.type()) {
     case RecordType::attribute:
-      return add_event(entry.record.body(), header, index);
+      add_event(entry.record.body(), header, index);
+      return true;
     case RecordType::event_type:
-      return add_event_type(entry.record.body(), header);
+      add_event_type(entry.record.body(), header);
+      return true;
     case RecordType::build_id:
-      return add_build_id(entry.record, header);
+      add_build_id(entry.record, header);
+      return true;
     case RecordType::feature:
-      return add_feature(entry.record.body(), header, index);
+      add_feature(entry.record.body(), header, index);
+      return true;
     case RecordType::tracing_data:
     case RecordType::simpleperf_tracing_data:
-      return set_feature(Feature::tracing_data, tracing_data_of(entry), header, index);
+      set_feature(Feature::tracing_data, tracing_data_of(entry), header, index);
+      return true;
     case RecordType::event_update:
-      return update_event(entry.record.body(), header, index);
+      update_event(entry.record.body(), header, index);
+      return true;
     case RecordType::simpleperf_event_ids:
-      return add_ids(entry.record.body(), header, index);
+      add_ids(entry.record.body(), header, index);
+      return true;
     default:
-      return;
+      return false;
   }
 }
 

@@ -8,6 +8,7 @@ namespace perflet::perfdata {
 bool is_header_record(const Record& record);
 
 // Adds what `entry` says about the recording as a whole, if anything, to `header` and `index`.
-void absorb(const Entry& entry, Header& header, EventIndex& index);
+// Returns whether it said anything.
+bool absorb(const Entry& entry, Header& header, EventIndex& index);
 
 }  // namespace perflet::perfdata

@@ -95,6 +95,10 @@ Input input_from(OpenFile file) {
   }
 }
 
+bool has_parts(const Input& input) {
+  return input.header.features.contains(Feature::directory_format);
+}
+
 // `data` is an ordinary file. Each `data.N` has the bare records of one recording thread.
 Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
   const auto member = [&](std::string_view name) {
@@ -113,6 +117,9 @@ Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
   Input input = input_from(member("data"));
   input.container.name = folder;
   input.container.layout = Container::Layout::directory;
+  // A recorder that was killed has not said that there are parts.
+  if (!has_parts(input) && input.container.state == FileHeader::State::whole) return input;
+
   for (const auto& [number, name] : parts) {
     Window part = map_whole(member(name));
     input.container.size += part.rest.size();
@@ -128,7 +135,13 @@ Input Input::open(const std::string& path, bool trusts_any_owner) {
 
   OpenFile file = adopt(Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)), path);
   if (S_ISDIR(file.status.st_mode)) return input_from_directory(path, trusts_any_owner);
-  return input_from(trusted(std::move(file), trusts_any_owner));
+
+  Input input = input_from(trusted(std::move(file), trusts_any_owner));
+  if (has_parts(input) && access((path + ".0").c_str(), F_OK) == 0) {
+    throw Error("{} is only the first part of a recording", path)
+        .note("name the folder that it is in");
+  }
+  return input;
 }
 
 }  // namespace perflet::perfdata

@@ -102,7 +102,10 @@ void PipeWriter::update(const Header& header) {
 }
 
 void PipeWriter::add_event(const Event& event) {
-  const size_t length = event.attribute.shortest_length();
+  // perf copies as much as its own attribute is long, and would take the ids for fields.
+  constexpr size_t longest_in_any_perf = 144;
+
+  const size_t length = std::max(event.attribute.shortest_length(), longest_in_any_perf);
   const size_t size = length + event.ids.size() * sizeof(u64);
   if (size > largest_body) {
     throw Error("a pipe cannot carry the {} ids of the event {}", event.ids.size(), event.name)

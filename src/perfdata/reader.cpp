@@ -7,6 +7,11 @@
 namespace perflet::perfdata {
 namespace {
 
+// Records that add to the header are kept, so a few compressed bytes could otherwise fill memory.
+// Every tracepoint of a kernel, on 256 CPUs, takes 10 MB.
+constexpr u64 largest_header = u64{48} << 20;
+constexpr u64 cost_of_a_part = 512;
+
 // perf marks a time that it does not know with all ones.
 bool has_time(const Entry& entry) {
   return entry.time != 0 && entry.time != std::numeric_limits<u64>::max();
@@ -92,6 +97,8 @@ std::vector<std::string> Reader::warnings() const {
 }
 
 Error Reader::blame(const Error& error, const Entry& entry, const Batch& batch) {
+  if (error.is_from_system()) return error;
+
   const std::string place = batch.chunk_of(entry)->locate(entry.record.bytes().data());
   const std::string_view type = name_of(entry.record.type());
   return error.within(fmt::format("{}: bad {}{}record", place, type, type.empty() ? "" : " "));
@@ -127,7 +134,11 @@ void Reader::note_unusual(const Entry& entry) {
   const RecordType type = entry.record.type();
   if (type == RecordType::sample) ++stray_samples_;
   if (name_of(type).empty() && type < first_of_simpleperf) ++unknown_records_;
-  absorb(entry, input_.header, events_);
+  if (absorb(entry, input_.header, events_)) header_size_ += entry.bytes().size() + cost_of_a_part;
+  if (header_size_ > largest_header) {
+    throw Error("the records that describe the recording exceed the limit of {} MB",
+                largest_header >> 20);
+  }
 }
 
 // Stops at the end of a round, since a live pipe may have nothing more for a while.

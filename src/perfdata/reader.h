@@ -44,7 +44,7 @@ class Reader {
   const Batch& batch() const { return delivered_; }
 
   // Visits the next batch, or returns false at the end. An Error from `visit` is blamed on the
-  // record, and gains its place in the file.
+  // record, and gains its place in the file, unless it is of a system call.
   template <class Visit>
   bool read(Visit&& visit) {
     const Batch& batch = next_batch();
@@ -56,6 +56,12 @@ class Reader {
       }
     }
     return !batch.entries.empty();
+  }
+
+  // Throws if the entry is a sample whose fields do not fit in it.
+  void check(const Entry& entry) {
+    if (entry.record.type() != RecordType::sample || entry.event == Entry::no_event) return;
+    events_.layout(entry.event).decode(entry.record, checked_);
   }
 
   // What the user should be told about the part that has been read.
@@ -77,9 +83,11 @@ class Reader {
   size_t stream_ = 0;
   Batch framed_;
   Batch delivered_;
+  Sample checked_;
 
   std::optional<Error> failure_;
   std::vector<std::string> cut_records_;
+  u64 header_size_ = 0;
   u64 unknown_records_ = 0;
   u64 stray_samples_ = 0;
 };

@@ -178,6 +178,7 @@ TEST(Reader, KeepsAPayloadWithItsRecord) {
 
 TEST(Reader, MergesTheFilesOfADirectory) {
   TestRecording recording;
+  recording.header.set(DirectoryFormat{});
   recording.save_as_file("data");
   for (const u64 part : {0, 1}) {
     recording.add_sample(2 - part);

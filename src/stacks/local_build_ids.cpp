@@ -35,8 +35,11 @@ std::string_view mismatch(const RecordedFile& recorded, const Fd& file) {
   }
   if (recorded.inode != 0 && !is_same_inode(recorded, file, status)) return "is another file now";
 
-  // A write sets both times. Either alone also moves for other reasons.
-  const u64 written = std::min(nanoseconds(status.st_mtim), nanoseconds(status.st_ctim));
+  // `cp -p` sets the time of the last write back, but nothing does that of the last change. That
+  // also moves when perf links the file into its cache.
+  const u64 changed = nanoseconds(status.st_ctim);
+  const u64 written =
+      status.st_nlink > 1 ? std::min(nanoseconds(status.st_mtim), changed) : changed;
   const bool is_newer = recorded.mapped_by != 0 && written > recorded.mapped_by;
   return is_newer || static_cast<u64>(status.st_size) < recorded.least_size ? "has changed since"
                                                                             : "";
