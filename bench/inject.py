@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from timing import CHECKOUT, PERFLET, PERFS, Command, Job, run
@@ -59,10 +60,11 @@ def jobs() -> Iterator[Job]:
 
     record_tracepoints("tracepoints.data")
     yield rewrite("inject, 4 million tracepoint samples", "tracepoints.data")
-    yield through_pipes("the same, into a pipe and out again", "tracepoints.data")
+    yield replace(rewrite("the same, beside cp alone", "tracepoints.data"), peers={})
 
     record_tracepoints("compressed.data", "-z")
     yield rewrite("the same, compressed", "compressed.data")
 
     record_call_chains("chains.data")
     yield rewrite("inject -b, a million call chains", "chains.data", "-b")
+    yield through_pipes("the same file, into a pipe and out again", "chains.data")

@@ -37,7 +37,7 @@ def settle() -> None:
     """Lets the kernel release the last run's tracepoint, so that no tool pays for another."""
     for name in ["out.data", "out.data.old"]:
         Path(name).unlink(missing_ok=True)
-    time.sleep(0.6)
+    time.sleep(0.4)
 
 
 def forget_objects() -> None:

@@ -1,6 +1,7 @@
 """Times commands side by side, and prints the ratios as a table."""
 
 import os
+import random
 import statistics
 import subprocess
 import time
@@ -50,9 +51,12 @@ def run(command: Command) -> float:
 
 
 def median_times(job: Job) -> dict[str, float]:
-    """The tools take turns, so that a change in the machine's load falls on all of them."""
+    """The tools take turns in a changing order, so that none always follows the same other."""
     commands = {"perflet": job.perflet, **job.peers, **job.floor}
-    turns = list(commands) * (1 + job.runs)
+    chance = random.Random(1)
+    rounds = [chance.sample(list(commands), len(commands)) for _ in range(1 + job.runs)]
+    turns = [name for names in rounds for name in names]
+
     times: dict[str, list[float]] = {name: [] for name in commands}
     for name in sorted(turns) if job.in_a_row else turns:
         job.prepare()
@@ -70,5 +74,5 @@ def print_row(job: Job) -> None:
     times = median_times(job)
     ours = times.pop("perflet")
     peers = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in times.items())
-    ratio = min(times[name] for name in job.peers) / ours
+    ratio = min(times[name] for name in job.peers or job.floor) / ours
     print(f"| {job.name} | {ours * 1000:.1f} ms | {peers} | {ratio:.1f}x |", flush=True)

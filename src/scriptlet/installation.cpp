@@ -32,6 +32,11 @@ Error attach_failure(const Site& site) {
       .note("the record has {} bytes: {}", site.shape.site().fixed_size, fmt::join(fields, ", "));
 }
 
+// See Runtime::follow_starts.
+bool must_follow_the_runtime(const kernel::Tracepoint& tracepoint) {
+  return tracepoint.system == "task" || tracepoint.name() == "sched:sched_process_exec";
+}
+
 // The kernel counts these since Linux 6.7.
 u64 skipped_runs(const Fd& program) {
   bpf_prog_info info{};
@@ -74,6 +79,8 @@ void Installation::add(const std::string& path, u64 period, const CompileOptions
     try {
       for (const kernel::Tracepoint& tracepoint : tracefs.find(program.section.tracepoints)) {
         sites_.push_back({&scriptlet, &program, tracepoint, RecordShape(tracepoint, period)});
+        // A tracepoint's first event takes 10 ms to open, which can pass while the runtime loads.
+        if (!must_follow_the_runtime(tracepoint)) open_anchor(tracepoint);
       }
     } catch (const Error& error) {
       throw error.within(scriptlet.describe(program));
