@@ -155,6 +155,19 @@ def test_tracepoints_through_a_live_pipe(perflet, new_perf, perfs, epoll_calls):
             assert printed(perf, path).count("epfd: 0x") == 111
 
 
+@pytest.mark.parametrize("options", [[], ["-z"], ["--pid", "7"]])
+def test_more_than_is_written_at_once(perflet, options):
+    large = PerfData(attributes=[struct.pack("IIQQQQQ16x", 1, 64, 0, 1, 0x407, 0, 1 << 18)])
+    for step in range(1, 6000):
+        raw = step.to_bytes(4, "little") * 1001
+        large.add(SAMPLE, struct.pack("QIIQI", step, 7, 7, step, len(raw)) + raw)
+    Path("large.data").write_bytes(large.as_file())
+
+    piped = to_pipe(perflet, "large.data", *options).stdout
+    perflet("inject", "--decompress", "-o", "back.data", input=piped, text=False)
+    assert PerfData.read("back.data").body == large.body
+
+
 @pytest.mark.parametrize("options", [[], ["-z"]])
 def test_threads_directory(perflet, new_perf, perfs, program, options):
     both_cpus = f"for cpu in 0 1; do taskset -c $cpu {program('spin')} 30; done"

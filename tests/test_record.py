@@ -149,7 +149,7 @@ def test_ctrl_c_stops_a_shell_loop(perflet, tool, epoll_calls):
 def test_kept_plus_lost_is_what_happened(perflet, new_perf, epoll_calls, event):
     script = f"kill -STOP $PPID; {epoll_calls} 5000; kill -CONT $PPID; {epoll_calls} 5000"
     stderr = perflet("record", "-m", 1, *event, "sh", "-c", script).stderr
-    lost = int(re.search(r"lost (\d+) of 10000 samples", stderr)[1])
+    lost = int(re.search(r"lost (\d+) of 10000 samples .* to full ring buffers", stderr)[1])
     assert lost > 4000
     assert len(samples_in(perflet("script").stdout)) == 10000 - lost
     assert re.search(rf"LOST_SAMPLES events: +{lost}\n", new_perf("report", "--stats").stdout)

@@ -93,9 +93,10 @@ void check(const record::Options& options) {
 void report(const record::Summary& summary, const std::string& path) {
   if (summary.lost_samples > 0) {
     const u64 all = summary.samples + summary.lost_samples;
-    log::warning("lost {} of {} ({:.1f}%) to full ring buffers; -m makes them larger",
-                 summary.lost_samples, count_of(all, "sample"),
-                 100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all));
+    log::warning(
+        "lost {} of {} ({:.1f}%) {}", summary.lost_samples, count_of(all, "sample"),
+        100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all),
+        summary.found_a_ring_full ? "to full ring buffers; -m makes them larger" : "in the kernel");
   }
   log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"), path,
             size_in_words(summary.file_size));

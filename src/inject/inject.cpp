@@ -111,9 +111,10 @@ class Rewrite {
 
   void copy_records() {
     Progress progress("rewriting", reader_.container().size);
-    while (reader_.read([this](const Entry& entry) { take(entry); })) {
-      records_.end_batch(reader_.batch());
-      progress.show(bytes_read_);
+    for (bool has_more = true; has_more; progress.show(bytes_read_)) {
+      const Batch& batch = reader_.next_batch();
+      records_.begin_batch(batch);
+      has_more = Reader::read(batch, [this](const Entry& entry) { take(entry); });
     }
     if (search_) {
       search_->finish();
@@ -145,7 +146,9 @@ class Rewrite {
       records_.add(entry);
     }
     // A reader at the other end of a live pipe waits for this.
-    if (entry.record.type() == RecordType::finished_round && is_from_pipe()) records_.flush();
+    if (entry.record.type() == RecordType::finished_round && reader_.container().size == 0) {
+      records_.flush();
+    }
   }
 
   // The header is the writer's to send, in its own layout.

@@ -66,18 +66,15 @@ Window Window::of_file(int fd, u64 size, std::string source) {
 
   auto chunk = std::make_shared<Chunk>(chunk_of(std::move(*mapping)));
   chunk->source = std::move(source);
-  return {.chunk = chunk, .rest = chunk->bytes, .unreleased = chunk->bytes.data()};
+  return {.chunk = chunk, .rest = chunk->bytes, .is_mapped_file = true};
 }
 
 Window Window::of_stream(std::string source) {
   return {.chunk = std::make_shared<Chunk>(Chunk{.source = std::move(source)})};
 }
 
-void Window::release_consumed() {
-  constexpr std::ptrdiff_t step = 16 << 20;
-  if (unreleased == nullptr || rest.data() - unreleased < 2 * step) return;
-  madvise(unreleased, step, MADV_DONTNEED);
-  unreleased += step;
+void Window::release_pages() const {
+  if (is_mapped_file) madvise(chunk->bytes.data(), chunk->bytes.size(), MADV_DONTNEED);
 }
 
 bool Window::extend(const Fill& fill) {

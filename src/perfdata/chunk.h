@@ -39,15 +39,12 @@ struct Window {
   // Adds to `rest`, moving it to a new chunk if need be. Returns false if there was no more.
   bool extend(const Fill& fill);
 
-  // Lets go of the pages of a mapped file that are far behind, so that they do not add up to its
-  // size in the process's memory. Views of them stay valid.
-  void release_consumed();
+  // Lets go of a mapped file's pages. Views of them stay valid.
+  void release_pages() const;
 
   SharedChunk chunk;
   Bytes rest;
-
-  // Set only for a mapped file.
-  std::byte* unreleased = nullptr;
+  bool is_mapped_file = false;
 };
 
 }  // namespace perflet::perfdata

@@ -70,6 +70,7 @@ const Batch& Reader::next_batch() {
     while (delivered_.entries.empty() && !(is_exhausted() && framed_.entries.empty())) sort_batch();
   }
 
+  limit_resident_pages(delivered_);
   if (delivered_.entries.empty() && failure_) throw Error(*failure_);
   return delivered_;
 }
@@ -143,7 +144,6 @@ void Reader::note_unusual(const Entry& entry) {
 
 // Stops at the end of a round, since a live pipe may have nothing more for a while.
 void Reader::frame_batch() {
-  if (!is_exhausted()) input_.streams[stream_].release_consumed();
   if (!framed_.entries.empty() && last_type(framed_) == RecordType::finished_round) return;
   while (!framed_.is_full() && frame_record() && last_type(framed_) != RecordType::finished_round) {
   }
@@ -164,10 +164,21 @@ void Reader::sort_batch() {
       sorter_.finish_round();
     }
   }
+  limit_resident_pages(framed_);
   framed_.clear();
 
   if (is_exhausted()) sorter_.finish();
   sorter_.release(events_, delivered_);
+}
+
+// The pages of a mapped file count as the process's memory, and would add up to the file's size.
+void Reader::limit_resident_pages(const Batch& visited) {
+  constexpr u64 limit = u64{48} << 20;
+
+  for (const Entry& entry : visited.entries) bytes_visited_ += entry.bytes().size();
+  if (bytes_visited_ < limit) return;
+  bytes_visited_ = 0;
+  for (const RecordStream& stream : input_.streams) stream.release_pages();
 }
 
 }  // namespace perflet::perfdata

@@ -40,14 +40,16 @@ class Reader {
   // Valid until the next call. Empty at the end.
   const Batch& next_batch();
 
-  // The one that was delivered last.
-  const Batch& batch() const { return delivered_; }
-
   // Visits the next batch, or returns false at the end. An Error from `visit` is blamed on the
   // record, and gains its place in the file, unless it is of a system call.
   template <class Visit>
   bool read(Visit&& visit) {
-    const Batch& batch = next_batch();
+    return read(next_batch(), visit);
+  }
+
+  // The same for a batch that has just been fetched.
+  template <class Visit>
+  static bool read(const Batch& batch, Visit&& visit) {
     for (const Entry& entry : batch.entries) {
       try {
         visit(entry);
@@ -75,6 +77,7 @@ class Reader {
   void note_unusual(const Entry& entry);
   void frame_batch();
   void sort_batch();
+  void limit_resident_pages(const Batch& visited);
 
   Input input_;
   Order order_;
@@ -84,6 +87,7 @@ class Reader {
   Batch framed_;
   Batch delivered_;
   Sample checked_;
+  u64 bytes_visited_ = 0;
 
   std::optional<Error> failure_;
   std::vector<std::string> cut_records_;

@@ -67,9 +67,7 @@ bool RecordStream::take_if_whole(Batch& batch) try {
     piece_ = window_.rest.data();
   }
 
-  take(
-      {.record = record, .payload_size = payload_size(record), .was_compressed = is_decompressing_},
-      batch);
+  take(payload_size(record), batch);
   if (piece) switch_windows();
   return true;
 } catch (const Error& error) {

@@ -18,23 +18,32 @@ class RecordStream {
       const Record record(window_.rest.data(), order_);
       if (is_from_kernel(record.type()) && record.size() >= Record::header_size &&
           record.size() <= window_.rest.size()) [[likely]] {
-        take({.record = record, .was_compressed = is_decompressing_}, batch);
+        take(0, batch);
         return true;
       }
     }
     return read_with_care(batch);
   }
 
-  void release_consumed() { (is_decompressing_ ? other_window_ : window_).release_consumed(); }
+  void release_pages() const { (is_decompressing_ ? other_window_ : window_).release_pages(); }
 
   // Once `read` has returned false: where a last record starts that is not all there, or "".
   std::string cut_record() const;
 
  private:
-  void take(const Entry& entry, Batch& batch) {
+  void take(u64 payload_size, Batch& batch) {
+    // Each record's place depends on the one before, and the CPU fetches ahead only within a page.
+    constexpr size_t lookahead = 4096;
+    __builtin_prefetch(window_.rest.data() + lookahead);
+    __builtin_prefetch(window_.rest.data() + lookahead + 64);
+
+    // Filled in place: copying one that was just put together stalls on the stores to its parts.
+    Entry& entry = batch.entries.emplace_back();
+    std::construct_at(&entry.record, window_.rest.data(), order_);
+    entry.payload_size = payload_size;
+    entry.was_compressed = is_decompressing_;
     batch.hold(window_.chunk);
-    batch.entries.push_back(entry);
-    window_.rest = window_.rest.subspan(entry.bytes().size());
+    window_.rest = window_.rest.subspan(entry.record.size() + payload_size);
   }
 
   bool read_with_care(Batch& batch);

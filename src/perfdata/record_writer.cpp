@@ -5,11 +5,9 @@
 namespace perflet::perfdata {
 namespace {
 
-// Below this, a copy costs less than a system call.
-constexpr size_t shortest_direct_write = size_t{64} << 10;
-
-// What has just been walked or gathered is still in the second-level cache when it is written.
-constexpr size_t write_size = size_t{512} << 10;
+// Starting a thread takes as long as copying some 200 kB.
+constexpr size_t shortest_direct_write = size_t{256} << 10;
+constexpr size_t write_size = size_t{4} << 20;
 
 }  // namespace
 
@@ -18,11 +16,16 @@ RecordWriter::RecordWriter(Writer& writer, ByteOrder order, std::optional<int> c
   if (compression_level) compressor_.emplace(*compression_level);
 }
 
-void RecordWriter::end_batch(const Batch& batch) {
+void RecordWriter::begin_batch(const Batch& batch) {
   if (run_.size() >= write_size) end_run();
-  if (run_.empty()) return;
+
+  // A run can start in an earlier batch.
+  std::erase_if(run_memory_, [this](const SharedChunk& chunk) {
+    return run_.empty() || chunk->bytes.data() + chunk->bytes.size() <= run_.data() ||
+           chunk->bytes.data() >= run_.data() + run_.size();
+  });
   for (const SharedChunk& chunk : batch.chunks) {
-    if (run_memory_.empty() || run_memory_.back() != chunk) run_memory_.push_back(chunk);
+    if (std::ranges::count(run_memory_, chunk) == 0) run_memory_.push_back(chunk);
   }
 }
 
@@ -39,6 +42,7 @@ void RecordWriter::add_copy(Bytes records, bool from_kernel) {
 
 void RecordWriter::flush() {
   end_run();
+  finish_sending();
   send(gathered_.bytes());
   gathered_.clear();
 }
@@ -56,21 +60,37 @@ void RecordWriter::add_from_recorder(const Entry& entry) {
 }
 
 void RecordWriter::end_run() {
-  gather(std::exchange(run_, {}));
-  run_memory_.clear();
+  const Bytes run = std::exchange(run_, {});
+  if (run.size() < shortest_direct_write) {
+    gather(run);
+  } else {
+    send_gathered();
+    finish_sending();
+    sent_memory_ = run_memory_;
+    start_sending(run);
+  }
 }
 
 void RecordWriter::gather(Bytes records) {
-  const bool is_direct = records.size() >= shortest_direct_write;
-  if (is_direct || gathered_.size() >= write_size) {
-    send(gathered_.bytes());
-    gathered_.clear();
-  }
-  if (is_direct) {
-    send(records);
-  } else {
-    gathered_.write_bytes(records);
-  }
+  gathered_.write_bytes(records);
+  if (gathered_.size() >= write_size) send_gathered();
+}
+
+void RecordWriter::send_gathered() {
+  if (gathered_.size() == 0) return;
+  finish_sending();
+  std::swap(gathered_, sent_copies_);
+  gathered_.clear();
+  start_sending(sent_copies_.bytes());
+}
+
+void RecordWriter::start_sending(Bytes records) {
+  if (records.size() < shortest_direct_write) return send(records);
+  sending_ = std::async(std::launch::async, [this, records] { send(records); });
+}
+
+void RecordWriter::finish_sending() {
+  if (sending_.valid()) sending_.get();
 }
 
 void RecordWriter::send(Bytes records) {

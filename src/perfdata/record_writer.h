@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <optional>
 
 #include "perfdata/compressor.h"
@@ -10,12 +11,15 @@
 namespace perflet::perfdata {
 
 // Takes records one at a time and hands them to a Writer in bulk, compressed if that is wanted.
-// Records that lie next to each other in the input are not copied on the way.
+// Records that lie next to each other in the input are not copied on the way. Large amounts are
+// written by a second thread, so the Writer must be left alone except after `flush`.
 class RecordWriter {
  public:
   RecordWriter(Writer& writer, ByteOrder order, std::optional<int> compression_level);
 
-  // The entry's batch must be given to `end_batch` before it is reused.
+  void begin_batch(const Batch& batch);
+
+  // For an entry of the latest batch.
   void add(const Entry& entry) {
     const Bytes bytes = entry.bytes();
     if (!is_from_kernel(entry.record.type())) [[unlikely]] {
@@ -27,8 +31,6 @@ class RecordWriter {
       run_ = bytes;
     }
   }
-
-  void end_batch(const Batch& batch);
 
   // Whole records that need not outlive the call. They are never compressed unless `from_kernel`.
   void add_copy(Bytes records, bool from_kernel = true);
@@ -45,6 +47,9 @@ class RecordWriter {
   void add_from_recorder(const Entry& entry);
   void end_run();
   void gather(Bytes records);
+  void send_gathered();
+  void start_sending(Bytes records);
+  void finish_sending();
   void send(Bytes records);
 
   Writer& writer_;
@@ -58,6 +63,11 @@ class RecordWriter {
   u64 compressed_size_ = 0;
 
   std::vector<Extent> auxtrace_records_;
+
+  // What the second thread is at, and the memory that it reads.
+  ByteWriter sent_copies_;
+  std::vector<SharedChunk> sent_memory_;
+  std::future<void> sending_;
 };
 
 }  // namespace perflet::perfdata

@@ -28,12 +28,14 @@ void Drain::run(std::span<kernel::Ring> rings) {
   const u64 size_before = writer_.size();
   for (kernel::Ring& ring : rings) {
     // All that was there at the start, but not so much more that the other rings overflow.
-    for (size_t taken = 0; taken < ring.capacity();) {
+    size_t taken = 0;
+    while (taken < ring.capacity()) {
       const MutableBytes records = ring.take({buffer_.get(), buffer_size});
       write(records);
       taken += records.size();
       if (records.size() < buffer_size - Record::largest_size) break;
     }
+    totals_.found_a_ring_full |= taken > ring.capacity() / 4 * 3;
   }
   if (writer_.size() != size_before) writer_.append(std::as_bytes(std::span(&round_marker, 1)));
 }
@@ -69,6 +71,7 @@ void Drain::inspect(const Record& record) {
     files_.add(perfdata::Mmap2::decode(record), layout_.time(record));
   } else if (record.type() == RecordType::lost) {
     totals_.lost_records += perfdata::Lost::decode(record).count;
+    totals_.found_a_ring_full = true;
   }
 }
 

@@ -21,6 +21,9 @@ class Drain {
 
     // Records of any kind, as far as the rings have told of them.
     u64 lost_records = 0;
+
+    // The kernel also counts as lost some samples that it drops for reasons of its own.
+    bool found_a_ring_full = false;
   };
 
   // `first` is the attribute of the recording's first event.

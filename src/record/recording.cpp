@@ -117,7 +117,10 @@ Summary Recording::finish() {
   }
   header_.features.merge(surroundings_.get().features);
   writer_.finish(header_);
-  return {.samples = totals.samples, .lost_samples = lost, .file_size = writer_.size()};
+  return {.samples = totals.samples,
+          .lost_samples = lost,
+          .found_a_ring_full = totals.found_a_ring_full,
+          .file_size = writer_.size()};
 }
 
 }  // namespace perflet::record

@@ -12,6 +12,7 @@ namespace perflet::record {
 struct Summary {
   u64 samples = 0;
   u64 lost_samples = 0;
+  bool found_a_ring_full = false;
   u64 file_size = 0;
 };
 
