@@ -1,8 +1,8 @@
 """Rewriting: beside perf inject, and beside a plain copy."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from timing import CHECKOUT, PERFLET, PERFS, Command, Job, run
@@ -29,9 +29,19 @@ def record_call_chains(path: str) -> None:
     run([*PERF_RECORD, *sampling, "-o", path, "sh", "-c", f"{loop} & {loop}; wait"])
 
 
-def remove_output() -> None:
+def clear_the_way(path: str) -> None:
+    """Removes the last output, and uses twice the input's size in memory for a moment.
+
+    A virtual machine hands idle memory back to its host. Whichever tool is the first to need it
+    again takes half a second longer for each 400 MB.
+    """
     Path("out.data").unlink(missing_ok=True)
     os.sync()
+    scratch = ["scratch.1", "scratch.2"]
+    for name in scratch:
+        shutil.copyfile(path, name)
+    for name in scratch:
+        os.unlink(name)
 
 
 def rewrite(name: str, path: str, *options: str) -> Job:
@@ -42,7 +52,7 @@ def rewrite(name: str, path: str, *options: str) -> Job:
         {version: [perf, *arguments] for version, perf in PERFS.items()},
         floor={"cp": ["cp", "--reflink=never", path, "out.data"]},
         runs=5,
-        prepare=remove_output,
+        prepare=lambda: clear_the_way(path),
     )
 
 
@@ -51,7 +61,7 @@ def through_pipes(name: str, path: str) -> Job:
         return ["sh", "-c", f"{tool} inject -i {path} | {tool} inject -o out.data"]
 
     peers = {version: pipeline(perf) for version, perf in PERFS.items()}
-    return Job(name, pipeline(PERFLET), peers, runs=5, prepare=remove_output)
+    return Job(name, pipeline(PERFLET), peers, runs=5, prepare=lambda: clear_the_way(path))
 
 
 def jobs() -> Iterator[Job]:
@@ -60,7 +70,6 @@ def jobs() -> Iterator[Job]:
 
     record_tracepoints("tracepoints.data")
     yield rewrite("inject, 4 million tracepoint samples", "tracepoints.data")
-    yield replace(rewrite("the same, beside cp alone", "tracepoints.data"), peers={})
 
     record_tracepoints("compressed.data", "-z")
     yield rewrite("the same, compressed", "compressed.data")

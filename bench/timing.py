@@ -74,5 +74,5 @@ def print_row(job: Job) -> None:
     times = median_times(job)
     ours = times.pop("perflet")
     peers = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in times.items())
-    ratio = min(times[name] for name in job.peers or job.floor) / ours
+    ratio = min(times[name] for name in job.peers) / ours
     print(f"| {job.name} | {ours * 1000:.1f} ms | {peers} | {ratio:.1f}x |", flush=True)
