@@ -38,6 +38,11 @@ struct Settings : record::Options {
     std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(events));
   }
 
+  void add_global(std::string_view text) {
+    if (!text.contains('=')) throw Error::usage("`{}` is not NAME=VALUE", text);
+    globals.emplace_back(trim(cut(text, "=").first), cut(text, "=").second);
+  }
+
   void add_filter(const std::string& filter) {
     if (events.empty()) throw Error::usage("it must follow the -e that it applies to");
     for (kernel::EventRequest& event : std::span(events).subspan(latest_events)) {
@@ -79,6 +84,11 @@ void check(const record::Options& options) {
   exclude(!options.pids.empty() && !options.tids.empty(), "-p", "-t");
   exclude(options.all_cpus && !options.pids.empty(), "-a", "-p");
   exclude(options.all_cpus && !options.tids.empty(), "-a", "-t");
+  if (!options.pin_folder.empty() &&
+      std::ranges::count(options.events, kernel::EventRequest::Kind::scriptlet,
+                         &kernel::EventRequest::kind) == 0) {
+    throw Error::usage("--pin needs a scriptlet");
+  }
   if (options.run_as && options.command.empty()) throw Error::usage("--run-as needs a command");
   for (const kernel::EventRequest& event : options.events) {
     std::error_code absent;
@@ -141,6 +151,9 @@ std::vector<Option> options_for(Settings& s) {
       {'o', "output", "FILE", "Write the recording here (default: perf.data)", assign(s.output)},
       {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
        [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
+      {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
+       [&](Text text) { s.add_global(text); }},
+      {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
       clang_path_option(s.compiler),
       clang_opt_option(s.compiler),
       {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)},

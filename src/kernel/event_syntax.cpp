@@ -90,6 +90,8 @@ void apply_term(std::string_view key, std::string_view value, EventRequest& even
     event.label = value;
   } else if (key == "inherit" || key == "no-inherit") {
     event.inherit = (key == "inherit") == (value != "0");
+  } else if (key.starts_with("map:") && event.kind == Kind::scriptlet) {
+    event.map_terms.push_back(MapTerm::parse(cut(key, ":").second, value));
   } else {
     throw Error::usage("the term `{}` is not supported", key)
         .note("the terms are period=N, freq=N, name=NAME, inherit and no-inherit");
@@ -107,7 +109,7 @@ std::string_view take_value(std::string_view& text) {
 void take_terms(std::string_view& text, EventRequest& event) {
   while (!take(text, '/')) {
     if (text.empty()) throw Error::usage("the terms of `{}` lack their closing `/`", event.name);
-    const std::string_view key = trim(take_until(text, "=,/"));
+    const std::string_view key = trim(take_until(text, text.starts_with("map:") ? "=/" : "=,/"));
     apply_term(key, take(text, '=') ? take_value(text) : "", event);
     take(text, ',');
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/integers.h"
+#include "kernel/map_term.h"
 
 namespace perflet::kernel {
 
@@ -35,6 +36,7 @@ struct EventRequest {
   std::optional<u64> period;
   std::optional<u64> frequency;
   std::optional<bool> inherit;
+  std::vector<MapTerm> map_terms;
 
   // The `--filter` that followed.
   std::string filter;

@@ -24,6 +24,16 @@ perf_event_attr common_attribute(kernel::EventCode code, u64 fields) {
   return attribute;
 }
 
+// Programs cannot write to an event that is inherited. One that belongs to a CPU takes the output
+// of any task, and nothing but output, so it can be on from the start.
+perf_event_attr on_each_cpu(u64 fields) {
+  perf_event_attr attribute =
+      common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT}, fields);
+  attribute.sample_period = 1;
+  attribute.disabled = 0;
+  return attribute;
+}
+
 void follow(const Target& target, perf_event_attr& attribute) {
   attribute.inherit = target.inherit && target.kind != Target::Kind::system ? 1 : 0;
   attribute.enable_on_exec = target.kind == Target::Kind::command ? 1 : 0;
@@ -55,6 +65,11 @@ void set_rate(const kernel::EventRequest& request, const Options& options, u64 h
 
 perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::EventCode code,
                               const Options& options, const Target& target, u64 highest_frequency) {
+  if (is_bpf_output({.type = code.type, .config = code.config})) {
+    return on_each_cpu(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                       PERF_SAMPLE_RAW);
+  }
+
   perf_event_attr attribute =
       common_attribute(code, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
   if (code.type == PERF_TYPE_TRACEPOINT) attribute.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
@@ -87,12 +102,11 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
 }
 
 perf_event_attr output_attribute(const perf_event_attr& site) {
-  perf_event_attr attribute =
-      common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT}, site.sample_type);
-  attribute.sample_period = 1;
-  attribute.read_format = 0;
-  attribute.disabled = 0;
-  return attribute;
+  return on_each_cpu(site.sample_type);
+}
+
+bool is_bpf_output(const perf_event_attr& attribute) {
+  return attribute.type == PERF_TYPE_SOFTWARE && attribute.config == PERF_COUNT_SW_BPF_OUTPUT;
 }
 
 void add_tracking(perf_event_attr& attribute) {

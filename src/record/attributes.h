@@ -19,6 +19,8 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);
 
+bool is_bpf_output(const perf_event_attr& attribute);
+
 // Asks for the records about tasks and mappings.
 void add_tracking(perf_event_attr& attribute);
 

@@ -64,6 +64,10 @@ u64 Source::lost() const {
 OpenEvents::OpenEvents(const Plan& plan, const Target& target, std::optional<size_t> ring_pages)
     : cpus_(kernel::online_cpus()) {
   open_threads(plan, target);
+  for (Source& source : sources_) {
+    if (!is_bpf_output(source.attribute)) continue;
+    for (const int cpu : target.cpus) open(source, {.cpu = cpu});
+  }
 
   const auto site =
       std::ranges::find_if(plan.events(), [](const auto& event) { return event.site.has_value(); });
@@ -101,7 +105,7 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
 
 void OpenEvents::open_thread(pid_t tid, const Plan& plan, const Target& target) {
   for (size_t event = 0; event < sources_.size(); ++event) {
-    if (plan.events()[event].site) continue;
+    if (plan.events()[event].site || is_bpf_output(sources_[event].attribute)) continue;
     for (const int cpu : target.cpus) open(sources_[event], {tid, cpu});
   }
   // A task's mappings matter wherever it made them.

@@ -40,6 +40,8 @@ struct Options {
   std::optional<size_t> ring_pages;
 
   scriptlet::CompileOptions compiler;
+  std::vector<std::pair<std::string, std::string>> globals;
+  std::string pin_folder;
   bool dry_run = false;
 };
 

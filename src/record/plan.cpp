@@ -69,6 +69,8 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
     }
   }
 
+  for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
+
   if (events_.size() == 1) return;
   for (PlannedEvent& event : events_) event.attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
 }
@@ -131,11 +133,42 @@ void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& s
 
   const size_t first = scriptlets.sites().size();
   const u64 period = request.period.value_or(options_.period.value_or(1));
-  scriptlets.add(request.name, period, options_.compiler, tracefs());
+  const scriptlet::Scriptlet& added =
+      scriptlets.add(request.name, period, options_.compiler, tracefs());
   for (size_t site = first; site < scriptlets.sites().size(); ++site) {
     add_tracepoint(request, scriptlets.sites()[site].tracepoint);
     events_.back().site = site;
   }
+  add_map_settings(request, added);
+}
+
+// An output map that no term mentions gets an event of its own name.
+void Plan::add_map_settings(const EventRequest& request, const scriptlet::Scriptlet& scriptlet) {
+  for (const kernel::MapTerm& term : request.map_terms) {
+    scriptlet.map(term.map).check(term);
+    map_settings_.push_back({&scriptlet, term, term.event.empty() ? 0 : find_output(term.event)});
+  }
+
+  for (const scriptlet::Map& map : scriptlet.maps()) {
+    if (!map.is_for_output() ||
+        std::ranges::count(request.map_terms, map.name, &kernel::MapTerm::map) > 0) {
+      continue;
+    }
+    if (std::ranges::count(events_, map.name, &PlannedEvent::name) == 0) {
+      add_named({.name = "bpf-output", .label = map.name});
+    }
+    map_settings_.push_back(
+        {&scriptlet, {.map = map.name, .event = map.name}, find_output(map.name)});
+  }
+}
+
+size_t Plan::find_output(const std::string& name) const {
+  const auto found = std::ranges::find(events_, name, &PlannedEvent::name);
+  if (found == events_.end() || !is_bpf_output(found->attribute)) {
+    throw Error("`{}` is not a bpf-output event of an earlier -e", name)
+        .note("name one with -e bpf-output/name={}/", name);
+  }
+  return found - events_.begin();
 }
 
 void Plan::check_frequency() const {

@@ -22,6 +22,13 @@ struct PlannedEvent {
   std::optional<size_t> site;
 };
 
+// What is to be put into a scriptlet's map once it exists.
+struct MapSetting {
+  const scriptlet::Scriptlet* scriptlet;
+  kernel::MapTerm term;
+  size_t event = 0;  // If the term names one.
+};
+
 // What the `-e` options come to on this machine.
 class Plan {
  public:
@@ -29,6 +36,8 @@ class Plan {
   Plan(const Options& options, const Target& target, scriptlet::Installation& scriptlets);
 
   std::span<const PlannedEvent> events() const { return events_; }
+
+  std::span<const MapSetting> map_settings() const { return map_settings_; }
 
   bool has_tracepoints() const { return !tracepoints_.empty(); }
   bool samples_kernel() const;
@@ -44,6 +53,8 @@ class Plan {
   void add_named(const kernel::EventRequest& request);
   void add_tracepoint(const kernel::EventRequest& request, const kernel::Tracepoint& tracepoint);
   void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
+  void add_map_settings(const kernel::EventRequest& request, const scriptlet::Scriptlet& scriptlet);
+  size_t find_output(const std::string& name) const;
   void check_frequency() const;
 
   const Options& options_;
@@ -52,6 +63,7 @@ class Plan {
   std::optional<kernel::Tracefs> tracefs_;
   std::vector<kernel::Tracepoint> tracepoints_;
   std::vector<PlannedEvent> events_;
+  std::vector<MapSetting> map_settings_;
 };
 
 }  // namespace perflet::record

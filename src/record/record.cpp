@@ -73,6 +73,18 @@ class Recorder {
     for (const auto& output : events_->output().descriptors) {
       scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
     }
+    for (const MapSetting& setting : plan_->map_settings()) apply(setting);
+    if (!options_.pin_folder.empty()) scriptlets_.pin(options_.pin_folder);
+  }
+
+  void apply(const MapSetting& setting) const {
+    const scriptlet::Map map = setting.scriptlet->map(setting.term.map);
+    if (setting.term.event.empty()) return map.fill(setting.term);
+
+    for (const auto& descriptor : events_->source(setting.event).descriptors) {
+      const int event = descriptor.event.fd();
+      if (setting.term.covers(descriptor.place.cpu)) map.update(descriptor.place.cpu, &event);
+    }
   }
 
   // Changes are tracked before the state is read, so that none falls between the two. The

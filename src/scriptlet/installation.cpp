@@ -1,14 +1,17 @@
 #include "scriptlet/installation.h"
 
 #include <bpf/bpf.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "scriptlet/globals.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -62,8 +65,8 @@ std::string kernel_complaint(const Fd& program) {
 
 }  // namespace
 
-void Installation::add(const std::string& path, u64 period, const CompileOptions& options,
-                       const kernel::Tracefs& tracefs) {
+const Scriptlet& Installation::add(const std::string& path, u64 period,
+                                   const CompileOptions& options, const kernel::Tracefs& tracefs) {
   if (scriptlets_.empty()) {
     // It loads while clang runs.
     Scriptlet::claim_sections();
@@ -86,6 +89,26 @@ void Installation::add(const std::string& path, u64 period, const CompileOptions
       throw error.within(scriptlet.describe(program));
     }
   }
+  return scriptlet;
+}
+
+void Installation::set_global(const std::string& name, const std::string& value) {
+  bool is_found = false;
+  std::vector<std::string> names;
+  for (Scriptlet& scriptlet : scriptlets_) {
+    is_found |= scriptlet::set_global(scriptlet.object(), name, value);
+    std::ranges::move(names_of_globals(scriptlet.object()), std::back_inserter(names));
+  }
+  if (!is_found) {
+    throw Error("no scriptlet has a global `{}`", name).note("{}", suggest(name, names));
+  }
+}
+
+void Installation::pin(const std::string& folder) const {
+  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    throw Error::system("cannot create {}", folder);
+  }
+  for (const Scriptlet& scriptlet : scriptlets_) scriptlet.pin(folder);
 }
 
 void Installation::attach() {

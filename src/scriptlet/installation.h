@@ -27,8 +27,13 @@ class Installation {
   explicit Installation(Scope scope) : scope_(std::move(scope)) {}
 
   // Compiles `path` if it is C, and appends its sites.
-  void add(const std::string& path, u64 period, const CompileOptions& options,
-           const kernel::Tracefs& tracefs);
+  const Scriptlet& add(const std::string& path, u64 period, const CompileOptions& options,
+                       const kernel::Tracefs& tracefs);
+
+  // Gives a global its first value, in every scriptlet that has one of that name.
+  void set_global(const std::string& name, const std::string& value);
+
+  void pin(const std::string& folder) const;
 
   // Has the kernel verify every program, and attaches it. None runs until the runtime is started.
   void attach();

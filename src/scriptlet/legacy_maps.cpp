@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "kernel/cpus.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -33,12 +32,9 @@ LegacyMap read_map(const binary::Symbol& symbol, size_t size, Bytes section) {
 }
 
 Fd create_map(const LegacyMap& map, std::span<const Fd> earlier) {
-  LegacyMap::Definition wanted = map.definition;
+  const LegacyMap::Definition& wanted = map.definition;
   bpf_map_create_opts options{
       .sz = sizeof options, .map_flags = wanted.flags, .numa_node = wanted.numa_node};
-  if (wanted.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY && wanted.max_entries == 0) {
-    wanted.max_entries = kernel::possible_cpus();
-  }
   if (wanted.type == BPF_MAP_TYPE_ARRAY_OF_MAPS || wanted.type == BPF_MAP_TYPE_HASH_OF_MAPS) {
     if (wanted.inner_map_index >= earlier.size()) {
       throw Error("the inner map of `{}` must be defined before it", map.name);

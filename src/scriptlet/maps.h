@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "kernel/map_term.h"
 
 struct bpf_map;
 
@@ -21,6 +22,23 @@ struct MapShape {
   u32 value_size = 0;
   u32 max_entries = 0;
   u32 flags = 0;
+};
+
+struct Map {
+  bool is_for_output() const;
+
+  // Throws unless the term can be applied to this map.
+  void check(const kernel::MapTerm& term) const;
+
+  // Applies a term that sets values.
+  void fill(const kernel::MapTerm& term) const;
+
+  void update(u32 index, const void* value) const;
+
+  std::string name;
+  MapShape shape;
+  bool holds_globals = false;
+  int fd = -1;  // Until it is created.
 };
 
 // For a map that the kernel has just refused.

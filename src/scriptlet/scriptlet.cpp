@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "kernel/cpus.h"
 #include "scriptlet/function_types.h"
 #include "scriptlet/maps.h"
 #include "scriptlet/source_line.h"
@@ -120,6 +121,7 @@ void Scriptlet::open(std::string_view object) {
   bpf_program* handle = nullptr;
   bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
   make_pointer_takers_static(*object_);
+  size_output_maps();
   if (std::ranges::none_of(programs_,
                            [](const Program& program) { return program.section.attached; })) {
     throw Error("no function is attached to an event")
@@ -175,7 +177,9 @@ void Scriptlet::load(Linkage linkage) {
   }
   if (!loaded) throw load_failure(*object_, warnings.text()).within(path_);
 
-  if (log::enabled(log::Level::verbose)) list_maps();
+  for (const Map& map : maps()) {
+    log::verbose("{}: map `{}`: {}", path_, map.name, map.shape.describe());
+  }
   for (Program& program : programs_) {
     if (program.section.attached) load_gated(program, loading);
   }
@@ -199,18 +203,61 @@ void Scriptlet::load_gated(Program& program, const Loading& loading) {
   if (!program.gated) throw rejection(program, code, loading.log.get());
 }
 
-void Scriptlet::list_maps() const {
-  const auto list = [&](std::string_view name, const MapShape& shape) {
-    log::verbose("{}: map `{}`: {}", path_, name, shape.describe());
-  };
-  for (const LegacyMap& map : file_.legacy_maps) list(map.name, map.definition);
-
-  bpf_map* map = nullptr;
-  bpf_object__for_each_map(map, object_.get()) {
-    // libbpf puts the object's name before that of a section of globals.
-    const std::string_view name = bpf_map__name(map);
-    list(bpf_map__is_internal(map) ? name.substr(name.find('.')) : name, MapShape::of(*map));
+// Output goes to the slot of the current CPU, so one that is too short would lose it on the others.
+void Scriptlet::size_output_maps() {
+  const u32 cpus = kernel::possible_cpus();
+  for (LegacyMap& legacy : file_.legacy_maps) {
+    MapShape& shape = legacy.definition;
+    if (shape.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY) {
+      shape.max_entries = std::max(shape.max_entries, cpus);
+    }
   }
+  bpf_map* modern = nullptr;
+  bpf_object__for_each_map(modern, object_.get()) {
+    if (bpf_map__type(modern) != BPF_MAP_TYPE_PERF_EVENT_ARRAY) continue;
+    bpf_map__set_max_entries(modern, std::max(bpf_map__max_entries(modern), cpus));
+  }
+}
+
+std::vector<Map> Scriptlet::maps() const {
+  std::vector<Map> all;
+  for (const LegacyMap& legacy : file_.legacy_maps) {
+    const int fd = legacy_maps_.empty() ? -1 : legacy_maps_[all.size()].get();
+    all.push_back({.name = legacy.name, .shape = legacy.definition, .fd = fd});
+  }
+  bpf_map* modern = nullptr;
+  bpf_object__for_each_map(modern, object_.get()) {
+    // libbpf puts the object's name before that of a section of globals.
+    const std::string name = bpf_map__name(modern);
+    const bool holds_globals = bpf_map__is_internal(modern) && name.contains('.');
+    all.push_back({holds_globals ? name.substr(name.find('.')) : name, MapShape::of(*modern),
+                   holds_globals, bpf_map__fd(modern)});
+  }
+  return all;
+}
+
+Map Scriptlet::map(const std::string& name) const {
+  std::vector<std::string> names;
+  for (Map& candidate : maps()) {
+    if (candidate.name == name) return std::move(candidate);
+    names.push_back(candidate.name);
+  }
+  throw Error("{} has no map `{}`", path_, name).note("{}", suggest(name, names));
+}
+
+void Scriptlet::pin(const std::filesystem::path& folder) const {
+  const auto pin_as = [&](int fd, const std::string& name) {
+    const std::string path = folder / std::filesystem::path(name).filename();
+    if (bpf_obj_pin(fd, path.c_str()) == 0) return;
+    const char* hint = errno == EEXIST
+                           ? "remove it first"
+                           : "the folder must be in a bpf file system, such as /sys/fs/bpf";
+    throw Error::system("cannot pin {}", path).note("{}", hint);
+  };
+  for (const Map& map : maps()) {
+    if (!map.holds_globals) pin_as(map.fd, map.name);
+  }
+  for (const Program& program : programs_) pin_as(bpf_program__fd(program.handle), program.name);
 }
 
 Error Scriptlet::rejection(const Program& program, const Code& code, std::string_view log) const {

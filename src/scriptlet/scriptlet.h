@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,15 @@ class Scriptlet {
   // Creates the maps and has the kernel verify the programs.
   void load(Linkage linkage);
 
+  std::vector<Map> maps() const;
+  Map map(const std::string& name) const;
+
+  // For before it is loaded.
+  bpf_object& object() { return *object_; }
+
+  // Pins the maps and the programs, as they were written, under their names.
+  void pin(const std::filesystem::path& folder) const;
+
   std::span<const Program> programs() const { return programs_; }
   const std::string& path() const { return path_; }
 
@@ -47,7 +57,7 @@ class Scriptlet {
   void open(std::string_view object);
   Program inspect(bpf_program* handle);
   void load_gated(Program& program, const Loading& loading);
-  void list_maps() const;
+  void size_output_maps();
   Error rejection(const Program& program, const Code& code, std::string_view log) const;
 
   std::string path_;

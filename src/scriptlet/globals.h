@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scriptlet/libbpf.h"
+
+// The globals of an object that is not loaded yet. One built without -g shows none.
+namespace perflet::scriptlet {
+
+std::vector<std::string> names_of_globals(const bpf_object& object);
+
+// Sets an integer, a bool or an array of char. Returns false if there is no global of that name.
+bool set_global(bpf_object& object, const std::string& name, const std::string& value);
+
+}  // namespace perflet::scriptlet
