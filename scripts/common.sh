@@ -8,7 +8,7 @@ dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/perflet-dev
 
 build_packages=(
   g++ cmake ninja-build pkg-config clang-19
-  libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev libabsl-dev
+  libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
   libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
 test_packages=(python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc)

@@ -172,9 +172,8 @@ Bytes EventSubset::without_dropped_ids(const Record& index) {
   }
 
   index_.clear();
-  index_.write<u32>(std::to_underlying(index.type()));
-  index_.write<u16>(index.misc());
-  index_.write<u16>(Record::header_size + sizeof count + kept.size() + guests.size());
+  write_record_header(index_, index.type(), sizeof count + kept.size() + guests.size(),
+                      index.misc());
   index_.write<u64>(kept.size() / sizeof(IdIndex::Entry));
   index_.write_bytes(kept.bytes());
   index_.write_bytes(guests.bytes());

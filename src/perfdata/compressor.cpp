@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "perfdata/record.h"
+#include "perfdata/record_buffer.h"
 
 namespace perflet::perfdata {
 
@@ -32,9 +32,7 @@ void Compressor::compress(Bytes records, ByteWriter& out) {
     const size_t unflushed = ZSTD_compressStream2(context_.get(), &packed, &plain, ZSTD_e_flush);
     if (unflushed != 0) throw Error("cannot compress records: {}", ZSTD_getErrorName(unflushed));
 
-    out.write<u32>(std::to_underlying(RecordType::compressed));
-    out.write<u16>(0);
-    out.write<u16>(Record::header_size + packed.pos);
+    write_record_header(out, RecordType::compressed, packed.pos);
     out.write_bytes(Bytes(piece_).first(packed.pos));
     records = records.subspan(plain.size);
   }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "perfdata/file_layout.h"
+#include "perfdata/record_buffer.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -17,18 +18,13 @@ Bytes added_to(Bytes before, Bytes now) {
   return now.subspan(std::min(before.size(), now.size()));
 }
 
-void begin(ByteWriter& out, RecordType type, size_t body_size, u16 misc = 0) {
-  out.write<u32>(std::to_underlying(type));
-  out.write<u16>(misc);
-  out.write<u16>(Record::header_size + body_size);
-}
-
 void add_build_ids(ByteWriter& out, Cursor entries) try {
   while (!entries.at_end()) {
     const bool is_typed = entries.read<u32>() != 0;
     const auto misc = entries.read<u16>();
     const Bytes body = entries.take(entries.read<u16>() - Record::header_size);
-    begin(out, RecordType::build_id, body.size(), misc | (is_typed ? perflet_mark : 0));
+    write_record_header(out, RecordType::build_id, body.size(),
+                        misc | (is_typed ? perflet_mark : 0));
     out.write_bytes(body);
   }
 } catch (const Error& error) {
@@ -111,7 +107,7 @@ void PipeWriter::add_event(const Event& event) {
     throw Error("a pipe cannot carry the {} ids of the event {}", event.ids.size(), event.name)
         .note("write to a file instead");
   }
-  begin(out_, RecordType::attribute, size);
+  write_record_header(out_, RecordType::attribute, size);
   event.attribute.encode(out_, length);
   for (const u64 id : event.ids) out_.write<u64>(id);
 }
@@ -138,7 +134,7 @@ void PipeWriter::add_foreign_section(Feature feature, Bytes section) {
 }
 
 void PipeWriter::begin_update(u64 kind, u64 id, size_t size) {
-  begin(out_, RecordType::event_update, sizeof kind + sizeof id + size, perflet_mark);
+  write_record_header(out_, RecordType::event_update, sizeof kind + sizeof id + size, perflet_mark);
   out_.write<u64>(kind);
   out_.write<u64>(id);
 }
@@ -146,21 +142,21 @@ void PipeWriter::begin_update(u64 kind, u64 id, size_t size) {
 void PipeWriter::add_event_types(Cursor types) {
   constexpr size_t size = sizeof(u64) + Header::event_type_name_size;
   while (types.remaining() >= size) {
-    begin(out_, RecordType::event_type, size);
+    write_record_header(out_, RecordType::event_type, size);
     out_.write_bytes(types.take(size));
   }
 }
 
 // Not padded, since a reader could not tell the padding from the section.
 void PipeWriter::add_feature(u64 number, Bytes section) {
-  begin(out_, RecordType::feature, sizeof number + section.size());
+  write_record_header(out_, RecordType::feature, sizeof number + section.size());
   out_.write<u64>(number);
   out_.write_bytes(section);
 }
 
 void PipeWriter::add_tracing_data(Bytes section) {
   const size_t padding = round_up(section.size(), sizeof(u64)) - section.size();
-  begin(out_, RecordType::tracing_data, 2 * sizeof(u32));
+  write_record_header(out_, RecordType::tracing_data, 2 * sizeof(u32));
   out_.write<u32>(section.size() + padding);
   out_.write<u32>(padding);
   out_.write_bytes(section);

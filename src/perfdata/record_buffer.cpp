@@ -18,6 +18,12 @@ std::span<const Item> fitting(std::span<const Item> items, size_t item_size) {
 
 }  // namespace
 
+void write_record_header(ByteWriter& out, RecordType type, size_t body_size, u16 misc) {
+  out.write<u32>(std::to_underlying(type));
+  out.write<u16>(misc);
+  out.write<u16>(Record::header_size + body_size);
+}
+
 RecordBuffer::RecordBuffer(const perf_event_attr& attribute, ByteOrder order)
     : out_(order), trailer_fields_(attribute.sample_id_all ? attribute.sample_type : 0) {}
 
@@ -133,9 +139,7 @@ void RecordBuffer::add(FinishedRound) {
 
 void RecordBuffer::begin(RecordType type, u16 misc) {
   start_ = out_.size();
-  out_.write<u32>(std::to_underlying(type));
-  out_.write<u16>(misc);
-  out_.write<u16>(0);
+  write_record_header(out_, type, 0, misc);
 }
 
 void RecordBuffer::begin(RecordType type, const Mmap& map, u16 misc) {

@@ -6,6 +6,8 @@
 
 namespace perflet::perfdata {
 
+void write_record_header(ByteWriter& out, RecordType type, size_t body_size, u16 misc = 0);
+
 // Encodes the records that a recorder makes up, ready for `Writer::append`.
 class RecordBuffer {
  public:
