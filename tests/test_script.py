@@ -33,7 +33,9 @@ PLUGINS = {"TRACEEVENT_PLUGIN_DIR": "/usr/lib/traceevent/plugins"}
 
 @pytest.fixture
 def record(new_perf):
-    return lambda *args: new_perf(*RECORD, "-o", "perf.data", *args)
+    """Tracepoints, which only root records, can overflow perf's default rings."""
+    rings = ["-m", "16M"] if os.geteuid() == 0 else []
+    return lambda *args: new_perf(*RECORD, *rings, "-o", "perf.data", *args)
 
 
 @pytest.fixture
@@ -66,8 +68,13 @@ def without_symbols(text):
     ],
     ids=["clock", "stacks", "compressed", "directory", "group", "tracepoints", "tracepoint-stacks"],
 )
-def test_default_fields_are_perfs(record, assert_same, options):
-    record(*options, "--", *BUSY)
+def test_default_fields_are_perfs(record, assert_same, new_perf, options):
+    # Without frame pointers a chain can end in a word that looks like an unknown context marker.
+    # perf then prints no frames at all, so such a recording is no reference.
+    for _ in range(10):
+        record(*options, "--", *BUSY)
+        if "-g" not in options or not re.search(r"^\S.*\n\n", new_perf("script").stdout, re.M):
+            break
     assert_same()
 
 
