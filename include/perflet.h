@@ -56,4 +56,37 @@ struct perflet_sys_exit {
 // and bpf_get_current_pid_tgid() give it.
 static int (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
 
+// What a program on a probe receives first. <asm/ptrace.h> and <vmlinux.h> have its members.
+struct pt_regs;
+
+// The bytes that can be read of a probe's text argument. A NUL is always among them.
+#define PERFLET_TEXT_SIZE 1024
+
+// A probe's arguments by name: a number, text, and whether reading it failed.
+#define perflet_arg(name) PERFLET_BY_NAME(long, 0x71, #name)
+#define perflet_str(name) PERFLET_BY_NAME(const char*, 0x72, #name)
+#define perflet_unread(name) PERFLET_BY_NAME(long, 0x73, #name)
+
+// Whether a text argument is the same as a string literal.
+#define perflet_equal(text, literal) perflet_same_bytes(text, "" literal, sizeof(literal))
+
+// A call whose number says what is wanted and of which name. perflet replaces it when loading.
+#define PERFLET_BY_NAME(type, what, name) \
+  ((type(*)(void))((long)(what) << 24 | perflet_name_hash(name, sizeof(name) - 1)))()
+
+// FNV-1a, cut to 24 bits. The compiler reduces it to a constant.
+static __always_inline u32 perflet_name_hash(const char* name, int length) {
+  u32 hash = 2166136261U;
+#pragma clang loop unroll(full)
+  for (int i = 0; i < length; ++i) hash = (hash ^ (u8)name[i]) * 16777619U;
+  return hash & 0xffffff;
+}
+
+static __always_inline bool perflet_same_bytes(const char* one, const char* other, int size) {
+  u8 difference = 0;
+#pragma clang loop unroll(full)
+  for (int i = 0; i < size; ++i) difference |= one[i] ^ other[i];
+  return difference == 0;
+}
+
 #endif

@@ -9,11 +9,11 @@ dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/perflet-dev
 build_packages=(
   g++ cmake ninja-build pkg-config clang-19
   libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
-  libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
+  libdw-dev libzydis-dev llvm-19-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
 test_packages=(python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc)
 perf_packages=(
-  make flex bison python3 xz-utils llvm-19-dev libdw-dev libunwind-dev liblzma-dev libiberty-dev
+  make flex bison python3 xz-utils libunwind-dev liblzma-dev libiberty-dev
   libssl-dev
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
