@@ -1,1 +1,2 @@
 perflet_library(binary base PkgConfig::libelf)
+target_link_libraries(binary PRIVATE LLVM::Demangle)

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "binary/name_syntax.h"
 
 namespace perflet::binary {
 
@@ -12,6 +16,9 @@ struct FunctionName {
   // Leaves out the symbol's version, a clone's suffix such as ".isra.0", ABI tags, and the result
   // type that a C++ template has.
   static FunctionName of_symbol(std::string_view symbol);
+
+  // The reverse of text(). Leaves out ABI tags, and the qualifiers other than `const`.
+  static FunctionName parse(std::string_view text);
 
   // "net::Server::handle(Request const&) const"
   std::string text() const;
@@ -50,13 +57,19 @@ class FunctionPattern {
   Closeness match(const FunctionName& name) const;
 
   const Clue& clue() const { return clue_; }
-  bool is_glob() const;
+  bool is_glob() const { return !glob_.empty(); }
 
   // The name without scopes, arguments or signature, made into a C identifier.
   std::string identifier() const;
 
  private:
-  FunctionName wanted_;
+  Closeness match_name(std::string_view qualified) const;
+  bool glob_matches_tail(std::span<const Component> tail) const;
+
+  // Shared, so that the views in `components_` outlive a copy or a move.
+  std::shared_ptr<const FunctionName> wanted_;
+  std::vector<Component> components_;
+  std::string glob_;  // For fnmatch. Empty if there are no wildcards.
   Clue clue_;
 };
 

@@ -1,0 +1,113 @@
+#include "binary/demangle.h"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+
+#include "base/text.h"
+#include "binary/symbol_parts.h"
+
+namespace perflet::binary {
+namespace {
+
+// Takes over the result of a demangler, which is from malloc, or null.
+std::optional<std::string> adopt(char* text) {
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+  return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
+}
+
+void append_utf8(std::string& text, u32 code_point) {
+  constexpr std::array<u32, 4> lead_marks{0x00, 0xc0, 0xe0, 0xf0};
+  int following = (code_point > 0x7f) + (code_point > 0x7ff) + (code_point > 0xffff);
+  text += static_cast<char>(lead_marks[following] | code_point >> (6 * following));
+  while (following-- > 0) text += static_cast<char>(0x80 | (code_point >> (6 * following) & 0x3f));
+}
+
+// The character that Rust writes as `$code$`.
+std::optional<u32> rust_escape(std::string_view code) {
+  static constexpr std::array<std::pair<std::string_view, u32>, 8> named{{{"LT", '<'},
+                                                                          {"GT", '>'},
+                                                                          {"LP", '('},
+                                                                          {"RP", ')'},
+                                                                          {"RF", '&'},
+                                                                          {"BP", '*'},
+                                                                          {"SP", '@'},
+                                                                          {"C", ','}}};
+
+  for (const auto& [name, character] : named) {
+    if (name == code) return character;
+  }
+  return code.starts_with('u') ? parse_integer<u32>(code.substr(1), 16) : std::nullopt;
+}
+
+bool append_rust_scope(std::string& text, std::string_view scope) {
+  if (scope.starts_with("_$")) scope.remove_prefix(1);
+  while (!scope.empty()) {
+    if (scope.starts_with('$')) {
+      const auto [code, rest] = cut(scope.substr(1), "$");
+      const std::optional<u32> character = rust_escape(code);
+      if (!character) return false;
+      append_utf8(text, *character);
+      scope = rest;
+    } else if (scope.starts_with("..")) {
+      text += "::";
+      scope.remove_prefix(2);
+    } else {
+      text += scope.front();
+      scope.remove_prefix(1);
+    }
+  }
+  return true;
+}
+
+// "_ZN", each scope after its length, and then the hash.
+std::optional<std::string> demangle_rust_legacy(std::string_view stem) {
+  stem.remove_prefix(std::string_view("_ZN").size());
+  stem.remove_suffix(std::string_view("17h0123456789abcdefE").size());
+
+  std::string text;
+  while (!stem.empty()) {
+    size_t length = 0;
+    const char* scope = std::from_chars(stem.begin(), stem.end(), length).ptr;
+    stem = {scope, stem.end()};
+    if (length == 0 || length > stem.size()) return std::nullopt;
+    if (!text.empty()) text += "::";
+    if (!append_rust_scope(text, stem.substr(0, length))) return std::nullopt;
+    stem.remove_prefix(length);
+  }
+  return text;
+}
+
+std::optional<std::string> demangle_stem(const SymbolParts& parts) {
+  switch (parts.mangling) {
+    case Mangling::cpp:
+      return adopt(abi::__cxa_demangle(std::string(parts.stem).c_str(), nullptr, nullptr, nullptr));
+    case Mangling::rust_legacy:
+      return demangle_rust_legacy(parts.stem);
+    case Mangling::rust_v0:
+      return adopt(llvm::rustDemangle(parts.stem));
+    case Mangling::none:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  const SymbolParts parts = SymbolParts::of(symbol);
+  std::optional<std::string> text = demangle_stem(parts);
+  if (!text) return std::string(symbol);
+
+  // ThinLTO's suffix is one more hash, and marks no clone.
+  const std::string_view clone = cut(parts.suffixes, ".llvm.").first;
+  if (!clone.empty()) *text += fmt::format(" [clone {}]", clone);
+  return std::move(text->append(parts.version));
+}
+
+}  // namespace perflet::binary
