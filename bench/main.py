@@ -5,10 +5,11 @@ import sys
 import tempfile
 
 import inject
+import probes
 import record
 from timing import print_heading, print_row
 
-SUITES = {"record": record.jobs, "inject": inject.jobs}
+SUITES = {"record": record.jobs, "probes": probes.jobs, "inject": inject.jobs}
 
 
 def main(patterns: list[str]) -> None:

@@ -19,6 +19,18 @@ PERFS = {"perf 6.1": Path("/usr/bin/perf"), "perf 6.12": DEV_CACHE / "perf-6.12/
 Command = Sequence[str | Path]
 
 
+def run(command: Command) -> float:
+    """The seconds from start to exit. Output is discarded, and a failure ends the benchmark."""
+    with open("stderr.txt", "w+", errors="replace") as stderr:
+        start = time.perf_counter()
+        status = subprocess.call(command, stdout=subprocess.DEVNULL, stderr=stderr)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            stderr.seek(0)
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
+    return seconds
+
+
 @dataclass(frozen=True)
 class Job:
     """One task, as perflet does it and as each peer does."""
@@ -37,17 +49,8 @@ class Job:
     # Whether each tool makes all its runs in a row, so that each run follows one of its own.
     in_a_row: bool = False
 
-
-def run(command: Command) -> float:
-    """The seconds from start to exit. Output is discarded, and a failure ends the benchmark."""
-    with open("stderr.txt", "w+", errors="replace") as stderr:
-        start = time.perf_counter()
-        status = subprocess.call(command, stdout=subprocess.DEVNULL, stderr=stderr)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            stderr.seek(0)
-            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
-    return seconds
+    # Runs a command, and gives the seconds that count.
+    measure: Callable[[Command], float] = field(default=run)
 
 
 def median_times(job: Job) -> dict[str, float]:
@@ -60,7 +63,7 @@ def median_times(job: Job) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in commands}
     for name in sorted(turns) if job.in_a_row else turns:
         job.prepare()
-        times[name].append(run(commands[name]))
+        times[name].append(job.measure(commands[name]))
 
     # The first run of each only warms the caches.
     return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}

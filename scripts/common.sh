@@ -11,7 +11,10 @@ build_packages=(
   libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
   libdw-dev libzydis-dev llvm-19-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
-test_packages=(python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc)
+test_packages=(
+  python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc
+  binutils lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
+)
 perf_packages=(
   make flex bison python3 xz-utils libunwind-dev liblzma-dev libiberty-dev
   libssl-dev

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from builds import Builder
 from harness import CHECKOUT, GUEST, Tool
+from probes import Tracer
 from recordings import Recorder
 
 DEV_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perflet-dev"
@@ -151,6 +153,32 @@ def record(perflet, perfs):
     return Recorder(perflet, perfs)
 
 
+@pytest.fixture
+def trace(record):
+    """Like `record`, but gives a Trace: the probes' hits, and what the command printed."""
+    return Tracer(record)
+
+
+@pytest.fixture
+def refusal(perflet):
+    """The message of a `record` that fails, runs no command and leaves every file alone."""
+
+    def run(*arguments, status=1, command=("touch", "started")):
+        Path("perf.data").write_text("earlier")
+        before = sorted(os.listdir())
+        stderr = perflet("record", *arguments, "--", *command, status=status).stderr
+        assert sorted(os.listdir()) == before and Path("perf.data").read_text() == "earlier"
+        return stderr
+
+    return run
+
+
+@pytest.fixture
+def server(program):
+    """A copy of tests/programs/server.c's executable, where scriptlets' sections look for it."""
+    return shutil.copy(program("server"), "./server")
+
+
 @pytest.fixture(scope="session")
 def epoll_calls(program):
     return program("epoll_calls")
@@ -160,6 +188,12 @@ def epoll_calls(program):
 def program(build):
     """`program("name")` is the path of the executable built from tests/programs/name.c."""
     return lambda name: build / "tests/programs" / name
+
+
+@pytest.fixture(scope="session")
+def target(scratch):
+    """`target("gcc -g", "name.c")` is the path of tests/targets/name.c, compiled that way."""
+    return Builder(scratch)
 
 
 @pytest.fixture(scope="session")

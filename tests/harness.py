@@ -54,7 +54,7 @@ class Process(subprocess.Popen):
             self._early_stderr += more
 
     def finish(self, status=0, input=None, timeout=TIMEOUT):
-        """Waits for the exit and checks its status, unless `status` is None.
+        """Waits for the exit and checks its status: a number, a tuple of them, or None for any.
 
         Returns a CompletedProcess. Its `stderr` is always text.
         """
@@ -67,7 +67,8 @@ class Process(subprocess.Popen):
         stderr = as_text(self._early_stderr, stderr)
         if SANITIZER_REPORT.search(stderr):
             self._fail("tripped a sanitizer", stderr)
-        if status is not None and self.returncode != status:
+        allowed = status if isinstance(status, tuple) else (status,)
+        if status is not None and self.returncode not in allowed:
             self._fail(f"exited with {self.returncode}, not {status}", stderr)
         return subprocess.CompletedProcess(self.args, self.returncode, stdout, stderr)
 

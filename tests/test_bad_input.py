@@ -1,6 +1,5 @@
 """Each mistake gets its own message, starts no command and leaves the last recording alone."""
 
-import os
 import random
 import shutil
 from pathlib import Path
@@ -10,18 +9,6 @@ import pytest
 from recordings import EPOLL, EVERY_OTHER, EVERY_OTHER_LEGACY, scriptlet
 
 guest = pytest.mark.guest
-
-
-@pytest.fixture
-def refusal(perflet):
-    def run(*arguments, status=1, command=("touch", "started")):
-        Path("perf.data").write_text("earlier")
-        before = sorted(os.listdir())
-        stderr = perflet("record", *arguments, "--", *command, status=status).stderr
-        assert sorted(os.listdir()) == before and Path("perf.data").read_text() == "earlier"
-        return stderr
-
-    return run
 
 
 @pytest.mark.root
