@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 
 #include "base/text.h"
@@ -42,12 +41,12 @@ std::string as_glob(const Component& component) {
   return glob;
 }
 
-// The Itanium ABI has abbreviations for these, so a symbol need not spell them out.
+// The manglings of C++ and Rust have abbreviations for these, so a symbol need not spell them out.
 bool is_abbreviated(std::string_view word) {
-  static constexpr std::array<std::string_view, 10> names{
-      "allocator", "basic_iostream", "basic_istream", "basic_ostream", "basic_string",
-      "iostream",  "istream",        "ostream",       "std",           "string"};
-  return std::ranges::binary_search(names, word);
+  constexpr std::string_view names =
+      "allocator basic_iostream basic_istream basic_ostream basic_string iostream istream ostream "
+      "std string bool char f32 f64 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize";
+  return std::ranges::count(split(names, " "), word) > 0;
 }
 
 bool is_word(std::string_view piece) {
