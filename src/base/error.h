@@ -54,6 +54,9 @@ class Error : public std::exception {
   // The same error, with the file or task that it is about in front.
   Error within(std::string_view context) const;
 
+  // An error of the same sort, that says `what` and has this one as its note.
+  Error as_cause_of(std::string what) const;
+
   const char* what() const noexcept override { return text_.c_str(); }
   int exit_status() const { return exit_status_; }
   bool is_from_system() const { return from_system_; }

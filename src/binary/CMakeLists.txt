@@ -1,2 +1,2 @@
-perflet_library(binary base PkgConfig::libelf)
-target_link_libraries(binary PRIVATE LLVM::Demangle)
+perflet_library(binary base PkgConfig::libbpf PkgConfig::libdw PkgConfig::libelf)
+target_link_libraries(binary PRIVATE LLVM::Demangle ZLIB::ZLIB ${ZYDIS})

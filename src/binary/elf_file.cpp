@@ -32,6 +32,16 @@ std::optional<ElfFile> ElfFile::view(Bytes image) {
   return adopt(Fd(), elf_memory(const_cast<char*>(text_of(image).data()), image.size()));
 }
 
+std::optional<ElfFile> ElfFile::map(Fd file) {
+  start_libelf();
+  Elf* elf = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
+  return adopt(std::move(file), elf);
+}
+
+ElfFile ElfFile::borrow(Elf* elf) {
+  return {Fd(), Handle(elf, [](Elf*) { return 0; })};
+}
+
 std::optional<ElfFile> ElfFile::adopt(Fd file, Elf* elf) {
   Handle handle(elf, elf_end);
   GElf_Ehdr header;
@@ -43,6 +53,21 @@ GElf_Ehdr ElfFile::header() const {
   GElf_Ehdr header{};
   gelf_getehdr(elf_.get(), &header);
   return header;
+}
+
+std::vector<GElf_Phdr> ElfFile::segments() const {
+  std::vector<GElf_Phdr> segments;
+  for (GElf_Phdr next;
+       gelf_getphdr(elf_.get(), static_cast<int>(segments.size()), &next) != nullptr;) {
+    segments.push_back(next);
+  }
+  return segments;
+}
+
+Bytes ElfFile::image() const {
+  size_t size = 0;
+  const char* start = elf_rawfile(elf_.get(), &size);
+  return bytes_of({start, size});
 }
 
 std::vector<Section> ElfFile::sections() const {
@@ -59,6 +84,13 @@ std::vector<Section> ElfFile::sections() const {
     section.name = name;
   }
   return sections;
+}
+
+std::optional<Section> ElfFile::find_section(std::string_view name) const {
+  for (const Section& section : sections()) {
+    if (section.name == name && section.header.sh_type != SHT_NOBITS) return section;
+  }
+  return std::nullopt;
 }
 
 Elf_Data& ElfFile::data_of(const Section& section) const {
@@ -83,8 +115,7 @@ std::vector<Symbol> ElfFile::symbols(const Section& table) const {
 }
 
 Bytes ElfFile::build_id() const {
-  GElf_Phdr segment;
-  for (int index = 0; gelf_getphdr(elf_.get(), index, &segment) != nullptr; ++index) {
+  for (const GElf_Phdr& segment : segments()) {
     if (segment.p_type != PT_NOTE) continue;
     const Elf_Data* notes = elf_getdata_rawchunk(elf_.get(), static_cast<s64>(segment.p_offset),
                                                  segment.p_filesz, ELF_T_NHDR);
@@ -94,19 +125,27 @@ Bytes ElfFile::build_id() const {
   return {};
 }
 
-Bytes build_id_in_notes(Bytes notes) {
-  constexpr std::string_view owner{ELF_NOTE_GNU, sizeof ELF_NOTE_GNU};
+std::vector<Note> notes_in(Bytes notes) {
   constexpr size_t alignment = 4;
 
+  std::vector<Note> all;
   for (size_t at = 0; at + sizeof(GElf_Nhdr) <= notes.size();) {
     const auto note = load<GElf_Nhdr>(&notes[at]);
     const size_t name = at + sizeof note;
     const size_t value = name + round_up(note.n_namesz, alignment);
     if (value + note.n_descsz > notes.size()) break;
-    if (note.n_type == NT_GNU_BUILD_ID && text_of(notes.subspan(name, note.n_namesz)) == owner) {
-      return notes.subspan(value, note.n_descsz);
-    }
+
+    const std::string_view owner = text_of(notes.subspan(name, note.n_namesz));
+    all.push_back(
+        {note.n_type, owner.substr(0, owner.find('\0')), notes.subspan(value, note.n_descsz)});
     at = value + round_up(note.n_descsz, alignment);
+  }
+  return all;
+}
+
+Bytes build_id_in_notes(Bytes notes) {
+  for (const Note& note : notes_in(notes)) {
+    if (note.type == NT_GNU_BUILD_ID && note.owner == ELF_NOTE_GNU) return note.value;
   }
   return {};
 }

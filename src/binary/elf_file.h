@@ -30,10 +30,24 @@ class ElfFile {
   static std::optional<ElfFile> open(Fd file);
   static std::optional<ElfFile> view(Bytes image);
 
+  // For a large file of which little will be read.
+  static std::optional<ElfFile> map(Fd file);
+
+  // For one that libdw has opened, and will close.
+  static ElfFile borrow(Elf* elf);
+
   GElf_Ehdr header() const;
+  std::vector<GElf_Phdr> segments() const;
+
+  // The whole of a file that is mapped or viewed.
+  Bytes image() const;
+
+  Elf* handle() const { return elf_.get(); }
+  int fd() const { return file_.get(); }
 
   // These throw if the file is damaged.
   std::vector<Section> sections() const;
+  std::optional<Section> find_section(std::string_view name) const;
   Bytes content(const Section& section) const;
   std::vector<Symbol> symbols(const Section& table) const;
 
@@ -41,7 +55,7 @@ class ElfFile {
   Bytes build_id() const;
 
  private:
-  using Handle = std::unique_ptr<Elf, decltype(&elf_end)>;
+  using Handle = std::unique_ptr<Elf, int (*)(Elf*)>;
 
   static std::optional<ElfFile> adopt(Fd file, Elf* elf);
   ElfFile(Fd file, Handle elf) : file_(std::move(file)), elf_(std::move(elf)) {}
@@ -52,7 +66,14 @@ class ElfFile {
   Handle elf_;
 };
 
-// The GNU build id among notes in this machine's byte order, or nothing.
+struct Note {
+  u32 type = 0;
+  std::string_view owner;
+  Bytes value;
+};
+
+// These two are for notes in this machine's byte order. The id is empty if there is none.
+std::vector<Note> notes_in(Bytes notes);
 Bytes build_id_in_notes(Bytes notes);
 
 }  // namespace perflet::binary

@@ -23,7 +23,7 @@ constexpr std::string_view perf_options =
     "--sample-cpu --sample-identifier --setup-filter --snapshot --stat --strict-freq "
     "--switch-events --switch-max-files --switch-output --switch-output-event --synth "
     "--tail-synthesize --threads --timestamp --timestamp-boundary --timestamp-filename "
-    "--transaction --uid --user-callchains --user-regs --vmlinux --weight";
+    "--transaction --uid --user-callchains --user-regs --weight";
 
 struct Settings : record::Options {
   // Where the events of the last -e start; a --filter applies to all of them.
@@ -126,9 +126,9 @@ int run(record::Options& options, std::span<const std::string> command) {
 std::vector<Option> options_for(Settings& s) {
   using Text = const std::string&;
   return {
-      {'e', "event", "EVENTS", "Record these events, or those that FILE.c or FILE.o keeps",
+      {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
        [&](Text text) { s.add_events(text); }},
-      {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints",
+      {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints or probes",
        [&](Text text) { s.add_filter(text); }},
       {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000)",
        [&](Text text) {
@@ -154,6 +154,8 @@ std::vector<Option> options_for(Settings& s) {
       {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
        [&](Text text) { s.add_global(text); }},
       {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
+      {0, "vmlinux", "FILE", "Read the running kernel's lines and locals from its DWARF",
+       assign(s.vmlinux)},
       clang_path_option(s.compiler),
       clang_opt_option(s.compiler),
       {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)},

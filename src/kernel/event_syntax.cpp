@@ -94,7 +94,9 @@ void apply_term(std::string_view key, std::string_view value, EventRequest& even
     event.map_terms.push_back(MapTerm::parse(cut(key, ":").second, value));
   } else {
     throw Error::usage("the term `{}` is not supported", key)
-        .note("the terms are period=N, freq=N, name=NAME, inherit and no-inherit");
+        .note(
+            "the terms are period=N, freq=N, name=NAME, inherit and no-inherit,\n"
+            "and for a scriptlet, map:NAME.value=N and map:NAME.event=EVENT");
   }
 }
 
@@ -131,7 +133,45 @@ void apply_modifiers(std::string_view modifiers, EventRequest& event) {
   if (event.precision > highest_precision) throw Error::usage("`ppp` is the highest precision");
 }
 
+bool starts_with_line(std::string_view text) {
+  return text.size() > 1 && text[0] == ':' &&
+         parse_integer<u32>(text.substr(1, text.find_first_of(" ,") - 1)).has_value();
+}
+
+// The brackets in the names of C++'s operators, and the arrow, open and close nothing.
+size_t length_outside_brackets(std::string_view text, std::string_view separators) {
+  int depth = 0;
+  size_t at = 0;
+  for (; at < text.size() && (depth > 0 || !separators.contains(text[at])); ++at) {
+    if (text[at] == '\\' || text.substr(at).starts_with("->")) {
+      ++at;
+    } else if (text.substr(at).starts_with("operator")) {
+      at = std::min(text.find_first_not_of("<>=-,", at + std::strlen("operator")), text.size()) - 1;
+    } else if (std::string_view("(<[").contains(text[at])) {
+      ++depth;
+    } else if (std::string_view(")>]").contains(text[at])) {
+      --depth;
+    }
+  }
+  return std::min(at, text.size());
+}
+
 EventRequest take_event(std::string_view& text, const IsFile& is_file) {
+  // Commas in the paths of its terms do not end a probe.
+  const size_t scriptlet = scriptlet_length(text, is_file);
+  const bool is_existing = scriptlet > 0 && is_file(std::string(text.substr(0, scriptlet))) &&
+                           !starts_with_line(text.substr(scriptlet));
+  if (!is_existing && is_probe(text.substr(0, length_outside_brackets(text, ",")))) {
+    size_t length = 0;
+    while (text.substr(length).starts_with("exec=") && text.find(';', length) != text.npos) {
+      length = text.find(';', length) + 1;
+    }
+    length += length_outside_brackets(text.substr(length), ",");
+    const std::string_view whole = text.substr(0, length);
+    text.remove_prefix(length);
+    return {.kind = Kind::probe, .name = std::string(trim(whole))};
+  }
+
   EventRequest event;
   take_name(text, is_file, event);
 
@@ -144,6 +184,39 @@ EventRequest take_event(std::string_view& text, const IsFile& is_file) {
 }
 
 }  // namespace
+
+bool is_libbpf_probe(std::string_view text) {
+  constexpr std::string_view kinds =
+      "kprobe kretprobe ksyscall kretsyscall uprobe uretprobe uprobe.s uretprobe.s usdt";
+  return std::ranges::count(split(kinds, " "), cut(text, "/").first) > 0;
+}
+
+bool is_probe(std::string_view text) {
+  text = trim(text);
+  const std::string_view head = text.substr(0, text.find('/'));
+  if (is_libbpf_probe(text) || text.contains(';') || head.contains('=')) return true;
+  if (text.contains(':') && starts_with_line(text.substr(text.find(':')))) return true;
+
+  // Only a path has other marks than a tracepoint's, and that is a scriptlet's.
+  if (scriptlet_length(text, [](const std::string&) { return false; }) > 0 && !head.contains('@')) {
+    return false;
+  }
+  const auto words = split(head, " \t");
+  const bool has_arguments =
+      words.size() > 1 && !words[0].ends_with(':') && !words[1].starts_with(':');
+  return has_arguments || head.find_first_of("%@+") != head.npos || head.starts_with("0x");
+}
+
+std::vector<std::string_view> split_outside_brackets(std::string_view text,
+                                                     std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const size_t length = length_outside_brackets(text, separators);
+    if (length > 0) pieces.push_back(text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return pieces;
+}
 
 std::vector<EventRequest> parse_events(std::string_view text, const IsFile& is_file) {
   std::vector<EventRequest> events;

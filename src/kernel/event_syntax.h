@@ -13,10 +13,10 @@ namespace perflet::kernel {
 
 // One item of `-e`, as written:
 //
-//   item := name [ "/" term { "," term } "/" [ modifiers ] | ":" modifiers ]
+//   item := name [ "/" term { "," term } "/" [ modifiers ] | ":" modifiers ] | probe
 //   name := word | subsystem ":" event | path
 struct EventRequest {
-  enum class Kind { named, tracepoint, scriptlet };
+  enum class Kind { named, tracepoint, scriptlet, probe };
 
   Kind kind = Kind::named;
   std::string name;
@@ -41,8 +41,21 @@ struct EventRequest {
   // The `--filter` that followed.
   std::string filter;
 
+  // Whether its samples come from a program of perflet's.
+  bool runs_bpf() const { return kind == Kind::scriptlet || kind == Kind::probe; }
+
   bool names_a_mode() const { return user || kernel || hypervisor; }
 };
+
+// Whether `text`, less any term `scope`, has the form of a probe and not of a tracepoint.
+bool is_probe(std::string_view text);
+
+// As "kprobe/f" and "uprobe/FILE:f" are.
+bool is_libbpf_probe(std::string_view text);
+
+// The non-empty pieces between those `separators` that are neither escaped nor in brackets.
+std::vector<std::string_view> split_outside_brackets(std::string_view text,
+                                                     std::string_view separators);
 
 // Paths can hold any character of the syntax, so `is_file` settles where one ends.
 std::vector<EventRequest> parse_events(std::string_view text,

@@ -32,6 +32,8 @@ class Tracefs {
   // What a reader needs to print samples of `tracepoints`.
   perfdata::TracingData describe(std::span<const Tracepoint> tracepoints) const;
 
+  std::string path_of(const std::string& file) const { return root_ + "/" + file; }
+
   // The descriptor of the private mount, or -1.
   int fd() const { return mount_.get(); }
 

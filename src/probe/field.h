@@ -10,6 +10,8 @@ namespace perflet::probe {
 struct Field {
   enum class Kind { signed_integer, unsigned_integer, hexadecimal, real, text };
 
+  bool operator==(const Field&) const = default;
+
   std::string name;
   Kind kind = Kind::hexadecimal;
 

@@ -46,7 +46,7 @@ void set_rate(const kernel::EventRequest& request, const Options& options, u64 h
   std::optional<u64> frequency = request.frequency;
   if (!period && !frequency) {
     period = options.period;
-    if (request.kind != Kind::scriptlet) frequency = options.frequency;
+    if (!request.runs_bpf()) frequency = options.frequency;
   }
   if (!period && !frequency && request.kind != Kind::named) period = 1;
 
@@ -55,8 +55,7 @@ void set_rate(const kernel::EventRequest& request, const Options& options, u64 h
       period.value_or(std::min(frequency.value_or(default_frequency), highest_frequency));
 
   // Asked for the period of a software event, the kernel ignores a fixed one and samples every hit.
-  if (!period || request.kind == Kind::scriptlet ||
-      (period == 1 && request.kind == Kind::tracepoint)) {
+  if (!period || request.runs_bpf() || (period == 1 && request.kind == Kind::tracepoint)) {
     attribute.sample_type |= PERF_SAMPLE_PERIOD;
   }
 }

@@ -33,6 +33,7 @@ class Drain {
   void run(std::span<kernel::Ring> rings);
 
   const Totals& totals() const { return totals_; }
+  const KeptSamples& kept() const { return kept_; }
 
  private:
   void write(MutableBytes records);

@@ -6,7 +6,10 @@ namespace perflet::record {
 
 KeptSamples::KeptSamples(const OpenEvents::Source& output,
                          const scriptlet::Installation& scriptlets)
-    : layout_(output.attribute), sites_(scriptlets.sites()), names_(output.attribute) {
+    : layout_(output.attribute),
+      sites_(scriptlets.sites()),
+      durations_(sites_.size()),
+      names_(output.attribute) {
   for (const auto& descriptor : output.descriptors) output_ids_.push_back(descriptor.id);
   std::ranges::sort(output_ids_);
   for (size_t site = 0; site < sites_.size(); ++site) site_ids_.push_back(scriptlets.id_of(site));
@@ -29,8 +32,11 @@ size_t KeptSamples::restore(const perfdata::Record& sample, std::byte* out) {
   store<u32>(out + at.end, header.size - raw_start);
   store<u64>(out + at.period, shape.period_of(out + raw_start));
   if (at.id != 0) store<u64>(out + at.id, site_ids_[kept.site]);
-  if (shape.is_system_call()) {
-    store<u64>(out + at.ip, kept.user_address);
+  if (const auto duration = shape.duration_of(out + raw_start)) {
+    durations_[kept.site].add(*duration);
+  }
+  if (const auto address = shape.user_address(kept, out + raw_start)) {
+    store<u64>(out + at.ip, *address);
     header.misc = PERF_RECORD_MISC_USER;
   }
   store(out, header);

@@ -27,6 +27,9 @@ class KeptSamples {
   // in samples since the last `clear`, and belong before those samples.
   perfdata::RecordBuffer& names() { return names_; }
 
+  // For each site.
+  std::span<const scriptlet::Durations> durations() const { return durations_; }
+
  private:
   void name_task(const std::byte* sample, std::string_view name);
 
@@ -34,6 +37,7 @@ class KeptSamples {
   std::vector<u64> output_ids_;
   std::span<const scriptlet::Site> sites_;
   std::vector<u64> site_ids_;
+  std::vector<scriptlet::Durations> durations_;
 
   // By CPU as well as by thread, since the rings are not drained in the order of time.
   std::map<std::pair<s32, s32>, std::string> known_names_;

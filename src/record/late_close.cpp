@@ -11,7 +11,8 @@
 namespace perflet::record {
 namespace {
 
-[[noreturn]] void hold_until_closed(int lifeline, std::span<const int> sorted_descriptors) {
+[[noreturn]] void hold_until_closed(int lifeline, std::span<const int> sorted_descriptors,
+                                    const kernel::ProbeDefinitions* definitions) {
   unsigned next = 0;
   for (const unsigned kept : sorted_descriptors) {
     if (kept > next) close_range(next, kept - 1, 0);
@@ -23,12 +24,19 @@ namespace {
   prctl(PR_SET_NAME, "perflet-close");
   char nothing = 0;
   const bool waited = chdir("/") == 0 && read(lifeline, &nothing, 1) == 0;
+  if (definitions != nullptr) {
+    for (const int descriptor : sorted_descriptors) {
+      if (descriptor != definitions->fd()) close(descriptor);
+    }
+    definitions->remove();
+  }
   _exit(waited ? 0 : 1);
 }
 
 }  // namespace
 
-void LateClose::take_copies(std::vector<int> descriptors) {
+void LateClose::take_copies(std::vector<int> descriptors,
+                            const kernel::ProbeDefinitions* definitions) {
   std::erase(descriptors, -1);
   std::array<int, 2> ends{};
   if (descriptors.empty() || pipe2(ends.data(), O_CLOEXEC) != 0) return;
@@ -36,8 +44,9 @@ void LateClose::take_copies(std::vector<int> descriptors) {
   lifeline_ = Fd(ends[1]);
 
   descriptors.push_back(far_end.get());
+  if (definitions != nullptr) descriptors.push_back(definitions->fd());
   std::ranges::sort(descriptors);
-  if (fork() == 0) hold_until_closed(far_end.get(), descriptors);
+  if (fork() == 0) hold_until_closed(far_end.get(), descriptors, definitions);
 }
 
 }  // namespace perflet::record

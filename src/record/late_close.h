@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "kernel/probe_definitions.h"
 
 namespace perflet::record {
 
@@ -12,7 +13,8 @@ namespace perflet::record {
 class LateClose {
  public:
   // Call it when this is the only thread. If there can be no process, closing is just slow.
-  void take_copies(std::vector<int> descriptors);
+  // `definitions`, unless it is null, is removed once they are closed.
+  void take_copies(std::vector<int> descriptors, const kernel::ProbeDefinitions* definitions);
 
  private:
   Fd lifeline_;

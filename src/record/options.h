@@ -42,6 +42,7 @@ struct Options {
   scriptlet::CompileOptions compiler;
   std::vector<std::pair<std::string, std::string>> globals;
   std::string pin_folder;
+  std::string vmlinux;
   bool dry_run = false;
 };
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/privilege.h"
+#include "probe/running_kernel.h"
 #include "record/attributes.h"
 
 namespace perflet::record {
@@ -33,12 +34,20 @@ void settle_precision(perf_event_attr& attribute) {
   while (attribute.precise_ip > 0 && !is_accepted(attribute)) --attribute.precise_ip;
 }
 
+// A bare word that is no event may be a probe with neither name nor arguments.
+bool names_kernel_functions(const EventRequest& request) {
+  return request.kind == EventRequest::Kind::named && request.suffix.empty() &&
+         !kernel::find_named_event(request.name) &&
+         !probe::kernel_functions(kernel::KernelSymbols(), request.name, "").empty();
+}
+
 // The kernel applies none of these to the samples that a program sends.
 void check_scriptlet_request(const EventRequest& request) {
   const auto refuse = [&](std::string_view what, std::string_view instead) {
     throw Error::usage("{} cannot be applied to the scriptlet {}", what, request.name)
         .note("{}", instead);
   };
+  if (request.kind == EventRequest::Kind::probe) return;
   if (!request.filter.empty()) refuse("--filter", "write the condition in the scriptlet");
   if (request.names_a_mode() || request.precision != 0 || request.best_precision) {
     refuse(fmt::format("the modifier in `{}`", request.suffix),
@@ -58,8 +67,12 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
   check_frequency();
   if (options.events.empty()) add_default();
   for (const EventRequest& request : options.events) {
-    if (request.kind == EventRequest::Kind::scriptlet) {
+    if (request.runs_bpf()) {
       add_scriptlet(request, scriptlets);
+    } else if (names_kernel_functions(request)) {
+      add_scriptlet(
+          {.kind = EventRequest::Kind::probe, .name = request.name, .filter = request.filter},
+          scriptlets);
     } else if (request.kind == EventRequest::Kind::tracepoint) {
       for (const auto& tracepoint : tracefs().find(request.name)) {
         add_tracepoint(request, tracepoint);
@@ -86,10 +99,9 @@ const kernel::Tracefs& Plan::tracefs() {
 
 PlannedEvent Plan::plan(const EventRequest& request, const std::string& name,
                         kernel::EventCode code) const {
-  const bool is_scriptlet = request.kind == EventRequest::Kind::scriptlet;
-  return {.name = request.label.value_or(is_scriptlet ? name : name + request.suffix),
+  return {.name = request.label.value_or(request.runs_bpf() ? name : name + request.suffix),
           .attribute = attribute_for(request, code, options_, target_, highest_frequency_),
-          .filter = request.filter};
+          .filter = request.runs_bpf() ? "" : request.filter};
 }
 
 void Plan::add_default() {
@@ -113,7 +125,8 @@ void Plan::add_named(const EventRequest& request) {
     throw Error("unknown event `{}`", request.name).note("{}", suggest(request.name, names));
   }
   if (!request.filter.empty()) {
-    throw Error::usage("--filter applies to tracepoints, and `{}` is not one", request.name);
+    throw Error::usage("--filter applies to tracepoints and probes, and `{}` is neither",
+                       request.name);
   }
 
   PlannedEvent& event = events_.emplace_back(plan(request, request.name, *code));
@@ -133,8 +146,7 @@ void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& s
 
   const size_t first = scriptlets.sites().size();
   const u64 period = request.period.value_or(options_.period.value_or(1));
-  const scriptlet::Scriptlet& added =
-      scriptlets.add(request.name, period, options_.compiler, tracefs());
+  const scriptlet::Scriptlet& added = scriptlets.add(request, period, tracefs());
   for (size_t site = first; site < scriptlets.sites().size(); ++site) {
     add_tracepoint(request, scriptlets.sites()[site].tracepoint);
     events_.back().site = site;
@@ -174,11 +186,8 @@ size_t Plan::find_output(const std::string& name) const {
 void Plan::check_frequency() const {
   if (!options_.frequency) return;
 
-  const auto is_scriptlet = [](const EventRequest& request) {
-    return request.kind == EventRequest::Kind::scriptlet;
-  };
-  if (!options_.events.empty() && std::ranges::all_of(options_.events, is_scriptlet)) {
-    throw Error::usage("-F cannot be applied to a scriptlet")
+  if (!options_.events.empty() && std::ranges::all_of(options_.events, &EventRequest::runs_bpf)) {
+    throw Error::usage("-F cannot be applied to a scriptlet or a probe")
         .note("-c N samples one in N kept events");
   }
   if (*options_.frequency > highest_frequency_ &&

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "kernel/privilege.h"
+#include "record/arming.h"
 #include "record/command.h"
 #include "record/late_close.h"
 #include "record/signals.h"
@@ -20,6 +21,14 @@ constexpr int longest_pause_ms = 250;
 // For a command that has had the terminal's Ctrl-C to end in its own way.
 constexpr int grace_ms = 2000;
 
+probe::Surroundings surroundings(const Options& options, const Target& target) {
+  const bool is_running =
+      target.kind == Target::Kind::processes || target.kind == Target::Kind::threads;
+  return {.search = {.command = options.command.empty() ? "" : options.command[0],
+                     .processes = is_running ? target.ids : std::vector<pid_t>()},
+          .vmlinux = options.vmlinux};
+}
+
 // The order of starting and stopping. Members are destroyed from the last to the first.
 class Recorder {
  public:
@@ -30,7 +39,7 @@ class Recorder {
                      ? std::nullopt
                      : std::make_optional<Command>(options.command, options.run_as)),
         target_(Target::from(options, command_ ? std::optional(command_->pid()) : std::nullopt)),
-        scriptlets_(target_.scope()) {}
+        scriptlets_(target_.scope(), options.compiler, surroundings(options, target_)) {}
 
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
@@ -39,7 +48,7 @@ class Recorder {
     std::vector<int> slow = scriptlets_.descriptors();
     if (events_) std::ranges::copy(events_->tracepoint_descriptors(), std::back_inserter(slow));
     if (plan_) slow.push_back(plan_->tracefs_fd());
-    late_close_.take_copies(std::move(slow));
+    late_close_.take_copies(std::move(slow), scriptlets_.definitions());
   }
 
   Outcome run() {
@@ -52,9 +61,9 @@ class Recorder {
     const std::optional<Signals::Stop> stop = drain_until_the_end(recording, signals);
     if (has_scriptlets()) scriptlets_.runtime().stop();
     events_->disable();
+    arming_.reset();
 
     const Summary summary = recording.finish();
-    scriptlets_.report_mishaps();
     return {summary, command_ ? end_command(stop, signals) : 0, stop && stop->from_terminal};
   }
 
@@ -70,6 +79,7 @@ class Recorder {
     if (options_.dry_run) return;
 
     events_.emplace(*plan_, target_, options_.ring_pages);
+    arming_.emplace(scriptlets_.types_to_arm(), target_);
     for (const auto& output : events_->output().descriptors) {
       scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
     }
@@ -144,6 +154,7 @@ class Recorder {
   scriptlet::Installation scriptlets_;
   std::optional<Plan> plan_;
   std::optional<OpenEvents> events_;
+  std::optional<Arming> arming_;
 };
 
 }  // namespace

@@ -117,6 +117,7 @@ Summary Recording::finish() {
   }
   header_.features.merge(surroundings_.get().features);
   writer_.finish(header_);
+  scriptlets_.report(drain_.kept().durations());
   return {.samples = totals.samples,
           .lost_samples = lost,
           .found_a_ring_full = totals.found_a_ring_full,

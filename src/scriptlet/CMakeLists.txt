@@ -1,4 +1,4 @@
-perflet_library(scriptlet kernel binary PkgConfig::libbpf PkgConfig::libxxhash)
+perflet_library(scriptlet probe PkgConfig::libxxhash)
 
 foreach(header perflet.h perflet_map_def.h uapi/linux/bpf.h)
   list(APPEND headers ${header} ${PROJECT_SOURCE_DIR}/include/${header})
@@ -9,4 +9,6 @@ endforeach()
 perflet_embed(scriptlet perflet::scriptlet::bundled_headers ${headers})
 
 perflet_bpf_object(runtime ${CMAKE_CURRENT_SOURCE_DIR}/runtime.bpf.c)
-perflet_embed(scriptlet perflet::scriptlet::runtime_objects runtime.o ${runtime})
+perflet_bpf_object(keep_all ${CMAKE_CURRENT_SOURCE_DIR}/keep_all.bpf.c)
+perflet_embed(scriptlet perflet::scriptlet::runtime_objects
+              runtime.o ${runtime} keep_all.o ${keep_all})

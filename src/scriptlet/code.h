@@ -3,7 +3,8 @@
 #include <span>
 
 #include "base/fd.h"
-#include "scriptlet/instructions.h"
+#include "scriptlet/assembler.h"
+#include "scriptlet/probe_record.h"
 #include "scriptlet/runtime_layout.h"
 
 namespace perflet::scriptlet {
@@ -19,14 +20,21 @@ struct Code {
 struct Linkage {
   int scope_map = -1;
   int emitter_map = -1;
+  int hit_emitter_map = -1;
+  int kernel_hit_map = -1;
+  int user_hit_map = -1;
   std::span<const Fd> legacy_maps;
 
   // The BTF type that a generated function is given.
   u32 builtin_type = 0;
 };
 
-// Points `code` at its legacy maps, and adds perflet_recorded() if that is called.
-Code link(Code code, const Linkage& linkage);
+// Points `code` at its legacy maps, and adds the functions of <perflet.h> that it calls. `record`
+// is null unless the code is for a probe.
+Code link(Code code, const Linkage& linkage, const ProbeRecord* record = nullptr);
+
+// The first instruction that asks for an argument which `record` lacks, or for one of another kind.
+std::optional<u32> find_unknown_argument(const Code& code, const ProbeRecord* record);
 
 struct GateOptions {
   bool for_every_task = false;
@@ -46,8 +54,20 @@ struct GateOptions {
 // from all other tracers.
 Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage);
 
+// The same for a probe, whose fetcher has run just before:
+//
+//   if (hit->is_ready && program(registers, hit->failed, a, b, c) != 0) tail_call(emit_hit);
+Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage,
+                 const ProbeRecord& record);
+
 // A program that pages in what a system call's arguments point to, and keeps no samples. It must
 // be loaded as sleepable.
 Code pager(const perflet_site& site, const Linkage& linkage);
+
+// Jumps to `outside` unless this CPU and this thread are recorded. Leaves 1 in r7.
+void check_scope(Assembler& code, bool for_every_task, const Linkage& linkage, Label outside);
+
+// Sets r0 to the perflet_hit that is being worked on, or to null.
+void find_hit(Assembler& code, bool is_in_kernel, bool may_create, const Linkage& linkage);
 
 }  // namespace perflet::scriptlet

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "kernel/cpus.h"
 #include "scriptlet/clang.h"
+#include "scriptlet/digest.h"
 #include "scriptlet/headers.h"
 #include "scriptlet/instruction_set.h"
 #include "scriptlet/object_cache.h"
@@ -111,9 +112,9 @@ std::string read_source(const std::string& path) {
   return source;
 }
 
-}  // namespace
-
-std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options) {
+// `name` is what messages call the file.
+std::string compile(const std::string& path, std::string_view name, InstructionSet set,
+                    const CompileOptions& options) {
   Attempt attempt{.instruction_set = set == InstructionSet::native ? native_instruction_set()
                                                                    : portable_instruction_set,
                   .with_kernel_header = includes_kernel_header(read_source(path))};
@@ -131,7 +132,7 @@ std::string compile(const std::string& path, InstructionSet set, const CompileOp
       outcome = clang.compile(path, flags_for(attempt, options, cache));
     }
     if (!outcome->succeeded) {
-      throw Error("cannot compile {}", path)
+      throw Error("cannot compile {}", name)
           .note("{}", outcome->diagnostics)
           .note("{}", advice_on(outcome->diagnostics, set));
     }
@@ -140,6 +141,19 @@ std::string compile(const std::string& path, InstructionSet set, const CompileOp
 
   if (!outcome->diagnostics.empty()) log::info("{}", trim(outcome->diagnostics));
   return std::move(outcome->object);
+}
+
+}  // namespace
+
+std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options) {
+  return compile(path, path, set, options);
+}
+
+std::string compile_filter(const std::string& source, const CompileOptions& options) {
+  CacheFolder cache;
+  const std::string folder = cache.provide(
+      "filters/" + digest(source), [&] { return CacheFolder::Files{{"filter.c", source}}; });
+  return compile(folder + "/filter.c", "the filter", InstructionSet::native, options);
 }
 
 std::vector<std::string> split_flags(const std::string& text) {

@@ -23,6 +23,9 @@ enum class InstructionSet {
 // The BPF object for the C file at `path`, from the cache if nothing it depends on has changed.
 std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options);
 
+// The same for the source that perflet has made of a `--filter`.
+std::string compile_filter(const std::string& source, const CompileOptions& options);
+
 // Splits flags as a shell would, but runs no commands.
 std::vector<std::string> split_flags(const std::string& text);
 

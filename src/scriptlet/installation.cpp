@@ -41,16 +41,16 @@ bool must_follow_the_runtime(const kernel::Tracepoint& tracepoint) {
 }
 
 // The kernel counts these since Linux 6.7.
-u64 skipped_runs(const Fd& program) {
+u64 skipped_runs(int program) {
   bpf_prog_info info{};
   u32 size = sizeof info;
-  bpf_obj_get_info_by_fd(program.get(), &info, &size);
+  bpf_obj_get_info_by_fd(program, &info, &size);
   return info.recursion_misses;
 }
 
 // Recent kernels accept some loops that they cannot bound, and end the program if one runs for too
 // long. They say so on the program's error stream, which is newer than perflet's libbpf.
-std::string kernel_complaint(const Fd& program) {
+std::string kernel_complaint(int program) {
   constexpr int read_stream_command = 37;
   constexpr u32 error_stream = 2;
 
@@ -58,28 +58,38 @@ std::string kernel_complaint(const Fd& program) {
   struct {
     char* text;
     u32 size, stream, program, unused;
-  } request{text.data(), text.size() - 1, error_stream, static_cast<u32>(program.get()), 0};
+  } request{text.data(), text.size() - 1, error_stream, static_cast<u32>(program), 0};
   syscall(SYS_bpf, read_stream_command, &request, sizeof request);
   return std::string(cut(text.data(), "\n").first);
 }
 
 }  // namespace
 
-const Scriptlet& Installation::add(const std::string& path, u64 period,
-                                   const CompileOptions& options, const kernel::Tracefs& tracefs) {
+const Scriptlet& Installation::add(const kernel::EventRequest& request, u64 period,
+                                   const kernel::Tracefs& tracefs) {
   if (scriptlets_.empty()) {
     // It loads while clang runs.
     Scriptlet::claim_sections();
     loading_runtime_ = std::async(std::launch::async, [this] { return Runtime(scope_); });
   }
+  return request.kind == kernel::EventRequest::Kind::probe
+             ? add_one_liner(request, period, tracefs)
+             : add_file(request.name, period, tracefs);
+}
 
-  const Scriptlet& scriptlet = scriptlets_.emplace_back(
+Scriptlet& Installation::add_file(const std::string& path, u64 period,
+                                  const kernel::Tracefs& tracefs) {
+  Scriptlet& scriptlet = scriptlets_.emplace_back(
       path,
-      path.ends_with(".c") ? compile(path, InstructionSet::native, options) : read_file(path));
+      path.ends_with(".c") ? compile(path, InstructionSet::native, compiler_) : read_file(path));
 
-  for (const Program& program : scriptlet.programs()) {
+  for (Program& program : scriptlet.programs()) {
     if (!program.section.attached) continue;
     try {
+      if (program.section.probe) {
+        add_site(scriptlet, program, define(*program.section.probe, tracefs), period);
+        continue;
+      }
       for (const kernel::Tracepoint& tracepoint : tracefs.find(program.section.tracepoints)) {
         sites_.push_back({&scriptlet, &program, tracepoint, RecordShape(tracepoint, period)});
         // A tracepoint's first event takes 10 ms to open, which can pass while the runtime loads.
@@ -90,6 +100,50 @@ const Scriptlet& Installation::add(const std::string& path, u64 period,
     }
   }
   return scriptlet;
+}
+
+Scriptlet& Installation::add_one_liner(const kernel::EventRequest& request, u64 period,
+                                       const kernel::Tracefs& tracefs) {
+  probe::Spec spec = probe::Spec::parse(request.name);
+  if (!request.filter.empty()) {
+    spec.names_wanted_as_text = probe::names_used_as_text(request.filter);
+  }
+
+  ProbeEvents& events = define(spec, tracefs);
+  const probe::Probe& probe = events.probe();
+  Scriptlet& scriptlet =
+      request.filter.empty()
+          ? scriptlets_.emplace_back(spec.name, runtime_objects()[1].content)
+          : scriptlets_.emplace_back(
+                "--filter", compile_filter(probe::filter_source(request.filter, probe.fields,
+                                                                probe.find_enumerator),
+                                           compiler_));
+  add_site(scriptlet, scriptlet.programs().front(), events, period);
+  return scriptlet;
+}
+
+ProbeEvents& Installation::define(const probe::Spec& spec, const kernel::Tracefs& tracefs) {
+  using Kind = kernel::ProbeDefinitions::Kind;
+  kernel::ProbeDefinitions::require(spec.executable.empty() ? Kind::kprobe : Kind::uprobe, tracefs);
+
+  std::vector<std::string> taken;
+  for (const ProbeEvents& other : probes_) taken.push_back(other.tracepoint().format.name);
+  const std::string name = probe::unused_name(spec.event_name(), taken, 1);
+  if (name != spec.event_name() && !spec.may_rename) {
+    throw Error("two probes have the name `{}`", spec.event_name())
+        .note("rename one, or start it with force=yes; to have it numbered");
+  }
+
+  probe::Probe probe = probe::resolve(spec, surroundings_);
+  if (!definitions_) definitions_.emplace(tracefs);
+  return probes_.emplace_back(std::move(probe), name, *definitions_);
+}
+
+void Installation::add_site(const Scriptlet& scriptlet, Program& program, ProbeEvents& probe,
+                            u64 period) {
+  program.record = &probe.record();
+  sites_.push_back({&scriptlet, &program, probe.tracepoint(),
+                    RecordShape(probe.record(), probe.tracepoint(), period), &probe});
 }
 
 void Installation::set_global(const std::string& name, const std::string& value) {
@@ -122,11 +176,16 @@ void Installation::attach() {
 
 void Installation::attach(const Site& site, u32 index) {
   runtime_->set_site(index, site.shape.site());
+  if (site.probe != nullptr) {
+    site_ids_.push_back(
+        site.probe->attach(site.program->attached_fd(), index, runtime_->linkage()));
+    return;
+  }
   if (site.shape.site().user_argument_count > 0) attach_pager(site);
 
-  const kernel::PerfEvent& anchor = open_anchor(site.tracepoint);
+  Anchor& anchor = open_anchor(site.tracepoint);
   site_ids_.push_back(anchor.id());
-  if (!link_to(anchor, site.program->gated, index)) throw attach_failure(site);
+  if (!anchor.attach(site.program->attached_fd(), index)) throw attach_failure(site);
   log::verbose("{} is attached to {}", site.scriptlet->describe(*site.program),
                site.tracepoint.name());
 }
@@ -138,38 +197,35 @@ void Installation::attach_pager(const Site& site) {
   bpf_prog_load_opts options{.sz = sizeof options, .prog_flags = BPF_F_SLEEPABLE};
   const Fd program(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, "perflet_pager", "Dual MIT/GPL",
                                  code.data(), code.size(), &options));
-  if (program) link_to(open_anchor(site.tracepoint), program, 0);
+  if (program) open_anchor(site.tracepoint).attach(program.get(), 0);
 }
 
-// A program belongs to the tracepoint, whichever event it is attached through. On an event that
-// children inherit, it would be detached when the first child exits; so this one is on perflet
-// itself, and is never enabled.
-const kernel::PerfEvent& Installation::open_anchor(const kernel::Tracepoint& tracepoint) {
-  const perf_event_attr attribute{
-      .type = PERF_TYPE_TRACEPOINT, .config = tracepoint.format.id, .disabled = 1};
-  const kernel::Place place{.tid = kernel::Place::this_thread};
-  auto anchor = kernel::PerfEvent::open(attribute, place);
-  if (!anchor) throw kernel::open_failure(tracepoint.name(), attribute, place);
-  return anchors_.emplace_back(std::move(*anchor));
+Anchor& Installation::open_anchor(const kernel::Tracepoint& tracepoint) {
+  return anchors_.emplace_back(tracepoint.format.id, tracepoint.name());
 }
 
-bool Installation::link_to(const kernel::PerfEvent& anchor, const Fd& program, u64 cookie) {
-  bpf_link_create_opts options{.sz = sizeof options};
-  options.perf_event.bpf_cookie = cookie;
-  return static_cast<bool>(
-      links_.emplace_back(bpf_link_create(program.get(), anchor.fd(), BPF_PERF_EVENT, &options)));
+std::vector<u32> Installation::types_to_arm() const {
+  std::vector<u32> types;
+  for (const ProbeEvents& probe : probes_) {
+    std::ranges::copy(probe.types_to_arm(), std::back_inserter(types));
+  }
+  return types;
 }
 
-void Installation::report_mishaps() const {
+void Installation::report(std::span<const Durations> durations) const {
+  for (size_t index = 0; index < sites_.size(); ++index) {
+    if (sites_[index].probe != nullptr) scriptlet::report(*sites_[index].probe, durations[index]);
+  }
   for (const Scriptlet& scriptlet : scriptlets_) {
     for (const Program& program : scriptlet.programs()) {
-      if (!program.gated) continue;
+      if (!program.section.attached) continue;
 
-      if (const u64 skipped = skipped_runs(program.gated)) {
+      if (const u64 skipped = skipped_runs(program.attached_fd())) {
         log::warning("{} missed {} that fired, in any task, while the CPU was busy with BPF",
                      scriptlet.describe(program), count_of(skipped, "event"));
       }
-      if (const std::string complaint = kernel_complaint(program.gated); !complaint.empty()) {
+      if (const std::string complaint = kernel_complaint(program.attached_fd());
+          !complaint.empty()) {
         log::warning(
             "{} was cut short, which hides its event from every tracer\n  the kernel says: {}",
             scriptlet.describe(program), complaint);
@@ -178,11 +234,10 @@ void Installation::report_mishaps() const {
   }
 }
 
-std::vector<int> Installation::descriptors() const {
+std::vector<int> Installation::descriptors() {
   std::vector<int> all;
-  all.reserve(anchors_.size() + links_.size());
-  for (const kernel::PerfEvent& anchor : anchors_) all.push_back(anchor.fd());
-  for (const Fd& link : links_) all.push_back(link.get());
+  for (const Anchor& anchor : anchors_) anchor.add_descriptors_to(all);
+  for (ProbeEvents& probe : probes_) probe.add_descriptors_to(all);
   if (runtime_) {
     for (const Fd& link : runtime_->links()) all.push_back(link.get());
   }

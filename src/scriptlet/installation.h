@@ -4,30 +4,36 @@
 #include <future>
 #include <optional>
 
-#include "kernel/perf_event.h"
+#include "kernel/event_syntax.h"
 #include "kernel/tracefs.h"
+#include "probe/resolve.h"
 #include "scriptlet/compile.h"
+#include "scriptlet/probe_report.h"
 #include "scriptlet/record_shape.h"
 #include "scriptlet/runtime.h"
 #include "scriptlet/scriptlet.h"
 
 namespace perflet::scriptlet {
 
-// One program on one tracepoint.
+// One program on one tracepoint, or on one probe.
 struct Site {
   const Scriptlet* scriptlet;
   const Program* program;
   kernel::Tracepoint tracepoint;
   RecordShape shape;
+  ProbeEvents* probe = nullptr;
 };
 
 // All the scriptlets of a recording. Its steps are add, attach, and then the runtime's.
 class Installation {
  public:
-  explicit Installation(Scope scope) : scope_(std::move(scope)) {}
+  Installation(Scope scope, CompileOptions compiler, probe::Surroundings surroundings)
+      : scope_(std::move(scope)),
+        compiler_(std::move(compiler)),
+        surroundings_(std::move(surroundings)) {}
 
-  // Compiles `path` if it is C, and appends its sites.
-  const Scriptlet& add(const std::string& path, u64 period, const CompileOptions& options,
+  // Appends the sites of a scriptlet, which is compiled if it is C, or of a probe and its filter.
+  const Scriptlet& add(const kernel::EventRequest& request, u64 period,
                        const kernel::Tracefs& tracefs);
 
   // Gives a global its first value, in every scriptlet that has one of that name.
@@ -44,25 +50,39 @@ class Installation {
   // An id that no other event has, for the site's samples to carry.
   u64 id_of(size_t site) const { return site_ids_[site]; }
 
-  // Warns of the runs of each program that the kernel has skipped or cut short.
-  void report_mishaps() const;
+  // The tracepoints that must be open on a process for probes to trap it.
+  std::vector<u32> types_to_arm() const;
 
-  // Those that are slow to close.
-  std::vector<int> descriptors() const;
+  // Tells of the probes' hits, and of the runs that the kernel has skipped or cut short.
+  // `durations` has an item for each site.
+  void report(std::span<const Durations> durations) const;
+
+  // Those that are slow to close, and what is to be removed once they are closed, or null.
+  std::vector<int> descriptors();
+  const kernel::ProbeDefinitions* definitions() const {
+    return definitions_ ? &*definitions_ : nullptr;
+  }
 
  private:
+  Scriptlet& add_file(const std::string& path, u64 period, const kernel::Tracefs& tracefs);
+  Scriptlet& add_one_liner(const kernel::EventRequest& request, u64 period,
+                           const kernel::Tracefs& tracefs);
+  ProbeEvents& define(const probe::Spec& spec, const kernel::Tracefs& tracefs);
+  void add_site(const Scriptlet& scriptlet, Program& program, ProbeEvents& probe, u64 period);
   void attach(const Site& site, u32 index);
   void attach_pager(const Site& site);
-  const kernel::PerfEvent& open_anchor(const kernel::Tracepoint& tracepoint);
-  bool link_to(const kernel::PerfEvent& anchor, const Fd& program, u64 cookie);
+  Anchor& open_anchor(const kernel::Tracepoint& tracepoint);
 
   Scope scope_;
+  CompileOptions compiler_;
+  probe::Surroundings surroundings_;
   std::future<Runtime> loading_runtime_;
+  std::optional<kernel::ProbeDefinitions> definitions_;
+  std::deque<ProbeEvents> probes_;
   std::deque<Scriptlet> scriptlets_;
   std::vector<Site> sites_;
   std::optional<Runtime> runtime_;
-  std::vector<kernel::PerfEvent> anchors_;
-  std::vector<Fd> links_;
+  std::vector<Anchor> anchors_;
   std::vector<u64> site_ids_;
 };
 

@@ -12,8 +12,8 @@ namespace perflet::scriptlet {
 
 using Instructions = std::vector<bpf_insn>;
 
-// r0 is the result, r1 to r5 are arguments, and r6 and r7 survive calls.
-enum Register : u8 { r0, r1, r2, r3, r4, r5, r6, r7, frame = 10 };
+// r0 is the result, r1 to r5 are arguments, and r6 to r9 survive calls.
+enum Register : u8 { r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, frame };
 
 namespace op {
 
@@ -47,6 +47,30 @@ constexpr bpf_insn load(u8 size, Register target, Register address, s16 offset =
           .dst_reg = target,
           .src_reg = address,
           .off = offset};
+}
+
+constexpr bpf_insn store(u8 size, Register address, s16 offset, Register value) {
+  return {.code = static_cast<u8>(BPF_STX | BPF_MEM | size),
+          .dst_reg = address,
+          .src_reg = value,
+          .off = offset};
+}
+
+constexpr bpf_insn store(u8 size, Register address, s16 offset, s32 value) {
+  return {.code = static_cast<u8>(BPF_ST | BPF_MEM | size),
+          .dst_reg = address,
+          .off = offset,
+          .imm = value};
+}
+
+constexpr bpf_insn add_atomically(Register address, s16 offset, Register amount) {
+  return {
+      .code = BPF_STX | BPF_ATOMIC | BPF_DW, .dst_reg = address, .src_reg = amount, .off = offset};
+}
+
+constexpr std::array<bpf_insn, 2> set_wide(Register target, s64 value) {
+  return {{{.code = load_wide_code, .dst_reg = target, .imm = static_cast<s32>(value)},
+           {.imm = static_cast<s32>(value >> 32)}}};
 }
 
 constexpr std::array<bpf_insn, 2> set_to_map(Register target, int map_fd) {

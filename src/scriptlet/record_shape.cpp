@@ -65,6 +65,24 @@ RecordShape::RecordShape(const kernel::Tracepoint& tracepoint, u64 period)
   }
 }
 
+RecordShape::RecordShape(const ProbeRecord& probe, const kernel::Tracepoint& tracepoint, u64 period)
+    : site_(probe.site(period)),
+      type_(tracepoint.format.id),
+      probe_(&probe),
+      duration_(probe.duration()) {}
+
+std::optional<u64> RecordShape::user_address(const perflet_kept& kept,
+                                             const std::byte* record) const {
+  if (is_system_call_) return kept.user_address;
+  if (probe_ == nullptr || probe_->is_in_kernel()) return std::nullopt;
+  return load<u64>(record + ProbeRecord::address_offset);
+}
+
+std::optional<u64> RecordShape::duration_of(const std::byte* record) const {
+  const u64 duration = duration_ != nullptr ? load<u64>(record + duration_->offset) : 0;
+  return duration != 0 ? std::optional(duration) : std::nullopt;
+}
+
 // Since Linux 6.19 a system call's record has a field `__x_val` with what its argument `x` points
 // to. BPF is not shown those, so perflet's program reads the same memory itself.
 void RecordShape::add_user_argument(const TracepointFormat& format, const TracepointField& field) {
@@ -87,6 +105,7 @@ void RecordShape::add_user_argument(const TracepointFormat& format, const Tracep
 size_t RecordShape::restore(Bytes copy, size_t record_size, std::byte* out) const {
   std::memmove(out, copy.data(), record_size);
   store(out, type_);
+  if (probe_ != nullptr) probe_->finish(out);
 
   size_t size = record_size;
   const std::byte* next = copy.data() + record_size;

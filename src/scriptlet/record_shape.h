@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "kernel/tracefs.h"
+#include "scriptlet/probe_record.h"
 #include "scriptlet/runtime_layout.h"
 
 namespace perflet::scriptlet {
@@ -17,11 +18,17 @@ class RecordShape {
  public:
   // `period` is as for -c: one in so many kept events becomes a sample.
   RecordShape(const kernel::Tracepoint& tracepoint, u64 period);
+  RecordShape(const ProbeRecord& probe, const kernel::Tracepoint& tracepoint, u64 period);
 
   const perflet_site& site() const { return site_; }
 
-  // The kernel gives these samples the address and mode of the caller in user space.
-  bool is_system_call() const { return is_system_call_; }
+  // The address in user space that the sample is to have instead of its own. For a system call,
+  // that is the caller's, as the kernel gives it. For a program's probe it is the function's,
+  // though a return may be caught elsewhere.
+  std::optional<u64> user_address(const perflet_kept& kept, const std::byte* record) const;
+
+  // Of the call that a restored record stands for.
+  std::optional<u64> duration_of(const std::byte* record) const;
 
   // `copy` is what follows a perflet_kept. Writes the record to `out`, which may overlap `copy`
   // from below, and returns its size, which is never greater.
@@ -43,7 +50,9 @@ class RecordShape {
 
   perflet_site site_{};
   u16 type_;
-  bool is_system_call_;
+  bool is_system_call_ = false;
+  const ProbeRecord* probe_ = nullptr;
+  const ProbeRecord::Slot* duration_ = nullptr;
   std::vector<UserArgument> user_arguments_;
   std::optional<u32> weight_offset_;
 };

@@ -77,13 +77,29 @@ struct {
   __uint(value_size, sizeof(int));
 } outputs SEC(".maps");
 
-// Holds `emit`, for the gate in front of each scriptlet to jump to.
+// Nothing interrupts one kprobe's programs with another's.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(struct perflet_hit));
+} kernel_hits SEC(".maps");
+
+// A uprobe's programs can sleep and be preempted.
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct perflet_hit);
+} user_hits SEC(".maps");
+
+// These hold `emit` and `emit_hit`, for the gate in front of each scriptlet to jump to.
 struct {
   __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
   __uint(max_entries, 1);
   __uint(key_size, sizeof(u32));
   __uint(value_size, sizeof(int));
-} emitter SEC(".maps");
+} emitter SEC(".maps"), hit_emitter SEC(".maps");
 
 static __always_inline void* only_value(void* array) {
   u32 zero = 0;
@@ -221,23 +237,27 @@ static __always_inline void copy_user_argument(struct perflet_user_copy* copy, c
   copy->size = bpf_probe_read_user(copy->bytes, size, address) == 0 ? (s32)size : -1;
 }
 
+// Returns the fields that every record starts with.
+static __always_inline u64 describe_task(struct perflet_kept* kept) {
+  const u32 tid = current_tid();
+  struct perflet_scope* shared = only_value(&scope);
+  kept->comm[0] = '\0';
+  if (shared && (shared->name_every_task || !is_recorded(shared, tid))) {
+    bpf_get_current_comm(kept->comm, PERFLET_COMM_SIZE);
+  }
+  return (u64)tid << 32;
+}
+
 // Returns the number of bytes to send.
 static __always_inline u64 describe(struct scratch* scratch, void* record,
                                     const struct perflet_site* site) {
   struct pt_regs* registers = (struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf());
   scratch->kept.user_address = PT_REGS_IP(registers);
 
-  const u32 tid = current_tid();
-  struct perflet_scope* shared = only_value(&scope);
-  scratch->kept.comm[0] = '\0';
-  if (shared && (shared->name_every_task || !is_recorded(shared, tid))) {
-    bpf_get_current_comm(scratch->kept.comm, PERFLET_COMM_SIZE);
-  }
-
   u64 size = copy_record(scratch->record, record, site);
   scratch->kept.record_size = size;
   // Where the common fields belong, BPF is shown a kernel address.
-  *(u64*)scratch->record = (u64)tid << 32;
+  *(u64*)scratch->record = describe_task(&scratch->kept);
 
   for (int i = 0; i < PERFLET_MAX_USER_ARGUMENTS && i < site->user_argument_count; ++i) {
     copy_user_argument((void*)(scratch->record + size), scratch->record, site->user_arguments[i]);
@@ -267,14 +287,57 @@ static __always_inline bool send(void* record, u32 index, const struct perflet_s
   return failure == 0;
 }
 
+static __always_inline bool is_due(struct perflet_site* site) {
+  return site->period <= 1 || (__sync_fetch_and_add(&site->kept, 1) + 1) % site->period == 0;
+}
+
 // Always returns 1: a 0 would hide the event from every other tracer.
 SEC("tracepoint")
 int emit(void* record) {
   const u32 index = bpf_get_attach_cookie(record);
   struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
-  if (!site) return 1;
-  if (site->period > 1 && (__sync_fetch_and_add(&site->kept, 1) + 1) % site->period != 0) return 1;
+  if (!site || !is_due(site)) return 1;
 
   if (!send(record, index, site)) __sync_fetch_and_add(&site->lost, 1);
   return 1;
+}
+
+// Moves the texts up to follow one another, and returns the size of the record.
+static __always_inline u64 pack_texts(char* record, const struct perflet_site* site) {
+  enum { LAST_START = PERFLET_MAX_PROBE_RECORD - PERFLET_TEXT_ROOM };
+  _Static_assert(PERFLET_TEXT_ROOM == PERFLET_TEXT_SIZE, "scriptlets may read all of the room");
+
+  u64 size = site->fixed_size;
+  for (int i = 0; i < PERFLET_MAX_PROBE_TEXTS && i < site->dynamic_field_count; ++i) {
+    const struct perflet_dynamic_field text = site->dynamic_fields[i];
+    const u64 length =
+        bpf_probe_read_kernel_str(record + at_most(size, LAST_START), PERFLET_TEXT_ROOM,
+                                  record + at_most(text.base, LAST_START));
+    *(u64*)(record + at_most(text.offset, LAST_START)) = length << 16 | size;
+    size += length;
+  }
+  return at_most(size, PERFLET_MAX_PROBE_RECORD);
+}
+
+SEC("kprobe")
+int emit_hit(struct pt_regs* registers) {
+  const u32 index = bpf_get_attach_cookie(registers);
+  struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
+  if (!site || !is_due(site)) return 0;
+
+  struct perflet_hit* hit =
+      site->is_in_kernel ? only_value(&kernel_hits)
+                         : bpf_task_storage_get(&user_hits, bpf_get_current_task_btf(), NULL, 0);
+  if (hit) {
+    *(u64*)hit->record = describe_task(&hit->kept);
+    const u64 size = pack_texts(hit->record, site);
+    hit->kept.site = index;
+    hit->kept.record_size = size;
+    if (bpf_perf_event_output(registers, &outputs, BPF_F_CURRENT_CPU, &hit->kept,
+                              sizeof hit->kept + size) == 0) {
+      return 0;
+    }
+  }
+  __sync_fetch_and_add(&site->lost, 1);
+  return 0;
 }

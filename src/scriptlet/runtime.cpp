@@ -40,11 +40,17 @@ Runtime::Runtime(Scope scope) : scope_(std::move(scope)) {
   shared_ = std::move(*mapping);
 
   const int emit = program_fd("emit");
+  const int emit_hit = program_fd("emit_hit");
   update("emitter", 0, &emit);
+  update("hit_emitter", 0, &emit_hit);
 }
 
 Linkage Runtime::linkage() const {
-  return {.scope_map = map_fd("scope"), .emitter_map = map_fd("emitter")};
+  return {.scope_map = map_fd("scope"),
+          .emitter_map = map_fd("emitter"),
+          .hit_emitter_map = map_fd("hit_emitter"),
+          .kernel_hit_map = map_fd("kernel_hits"),
+          .user_hit_map = map_fd("user_hits")};
 }
 
 void Runtime::set_site(u32 index, const perflet_site& site) {

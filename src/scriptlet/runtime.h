@@ -63,6 +63,7 @@ class Runtime {
   std::vector<Fd> links_;
 };
 
+// runtime.bpf.c and keep_all.bpf.c, compiled.
 std::span<const EmbeddedFile> runtime_objects();
 
 }  // namespace perflet::scriptlet

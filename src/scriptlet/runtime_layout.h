@@ -12,6 +12,9 @@ enum {
   PERFLET_MAX_USER_ARGUMENTS = 3,
   PERFLET_USER_ARGUMENT_SIZE = 63,  // as much as the kernel itself keeps
   PERFLET_COMM_SIZE = 16,
+  PERFLET_TEXT_ROOM = 1024,  // PERFLET_TEXT_SIZE, which compiled scriptlets rely on
+  PERFLET_MAX_PROBE_TEXTS = 7,
+  PERFLET_MAX_PROBE_RECORD = 7680,  // so that a perflet_hit fits an allocation of 8 kB
 };
 
 // Where and for whom scriptlets run.
@@ -29,6 +32,9 @@ struct perflet_scope {
 
   // In a process that was already running, a thread can start before its start can be reported.
   __u32 name_every_task;
+
+  // The key of an array's first value, and an empty text.
+  char zeros[PERFLET_TEXT_ROOM];
 };
 
 // What a thread id, as perflet's PID namespace numbers them, stands for.
@@ -37,7 +43,7 @@ enum perflet_seed { PERFLET_SEED_THREAD, PERFLET_SEED_PROCESS, PERFLET_SEED_COMM
 // A field that says where in the record its data is.
 struct perflet_dynamic_field {
   __u16 offset;
-  __u16 base;  // what the position in the field counts from
+  __u16 base;  // what the position in the field counts from; for a probe, where the text is
 };
 
 // A system call's argument that points to memory of which the record holds a copy.
@@ -52,6 +58,7 @@ struct perflet_site {
   __u64 kept;  // counted only if `period` is more than 1
   __u64 lost;
   __u32 fixed_size;
+  __u32 is_in_kernel;  // for a probe
   __u16 dynamic_field_count;
   __u16 user_argument_count;
   struct perflet_dynamic_field dynamic_fields[PERFLET_MAX_DYNAMIC_FIELDS];
@@ -64,6 +71,15 @@ struct perflet_kept {
   char comm[PERFLET_COMM_SIZE];  // empty if other records name the task
   __u32 site;
   __u32 record_size;
+};
+
+// A probe's hit, on its way from the fetcher through the gate to `emit_hit`.
+struct perflet_hit {
+  __u64 is_ready;
+  __u64 started;
+  __u64 failed;  // 1 if any read has
+  struct perflet_kept kept;
+  char record[PERFLET_MAX_PROBE_RECORD];
 };
 
 struct perflet_user_copy {

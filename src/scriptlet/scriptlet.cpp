@@ -76,7 +76,16 @@ struct Scriptlet::Loading {
                                               options->line_info_rec_size)};
 
     current->latest = &program;
-    current->linked = link(program.code, current->linkage);
+    current->unknown_argument = find_unknown_argument(program.code, program.record);
+    if (current->unknown_argument) return -EINVAL;
+
+    // A probe's program has parameters that only its gate can supply.
+    const Linkage& linkage = current->linkage;
+    current->linked =
+        link(program.record == nullptr
+                 ? program.code
+                 : behind_gate(program.code, program.gate_options, linkage, *program.record),
+             linkage, program.record);
     attach_debug_info(current->linked, *options);
     Instructions& instructions = current->linked.instructions;
     return bpf_program__set_insns(handle, instructions.data(), instructions.size());
@@ -87,6 +96,7 @@ struct Scriptlet::Loading {
   std::unique_ptr<char[]> log = std::make_unique_for_overwrite<char[]>(log_size);
   const Program* latest = nullptr;
   Code linked;
+  std::optional<u32> unknown_argument;
 };
 
 void Scriptlet::claim_sections() {
@@ -98,6 +108,10 @@ void Scriptlet::claim_sections() {
   // The null name stands for every section that libbpf does not know.
   for (const char* section : {"tp/", "tracepoint/", static_cast<const char*>(nullptr)}) {
     libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
+  }
+  for (const char* section : {"kprobe/", "kretprobe/", "ksyscall/", "kretsyscall/", "uprobe/",
+                              "uretprobe/", "uprobe.s/", "uretprobe.s/", "usdt/"}) {
+    libbpf_register_prog_handler(section, BPF_PROG_TYPE_KPROBE, {}, &handler);
   }
 }
 
@@ -121,6 +135,7 @@ void Scriptlet::open(std::string_view object) {
   bpf_program* handle = nullptr;
   bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
   make_pointer_takers_static(*object_);
+  set_program_types();
   size_output_maps();
   if (std::ranges::none_of(programs_,
                            [](const Program& program) { return program.section.attached; })) {
@@ -167,11 +182,12 @@ void Scriptlet::load(Linkage linkage) {
     bpf_program__set_log_buf(program.handle, loading.log.get(), log_size);
   }
 
-  // Each program is first loaded as it was written, which is how tail calls must find it.
+  // A tracepoint's program is first loaded as it was written, which is how tail calls must find it.
   const LibbpfWarnings warnings;
   Loading::current = &loading;
   const bool loaded = bpf_object__load(object_.get()) == 0;
   Loading::current = nullptr;
+  if (loading.unknown_argument) throw unknown_argument(*loading.latest, *loading.unknown_argument);
   if (!loaded && loading.latest != nullptr && loading.log[0] != '\0') {
     throw rejection(*loading.latest, loading.linked, loading.log.get());
   }
@@ -181,7 +197,7 @@ void Scriptlet::load(Linkage linkage) {
     log::verbose("{}: map `{}`: {}", path_, map.name, map.shape.describe());
   }
   for (Program& program : programs_) {
-    if (program.section.attached) load_gated(program, loading);
+    if (program.section.attached && !program.section.probe) load_gated(program, loading);
   }
 }
 
@@ -201,6 +217,20 @@ void Scriptlet::load_gated(Program& program, const Loading& loading) {
       Fd(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, program.name.c_str(), file_.license.c_str(),
                        code.instructions.data(), code.instructions.size(), &options));
   if (!program.gated) throw rejection(program, code, loading.log.get());
+}
+
+// A tail call leads only to a program of the caller's type.
+void Scriptlet::set_program_types() {
+  const bool has_tracepoints = std::ranges::any_of(programs_, [](const Program& program) {
+    return program.section.attached && !program.section.probe;
+  });
+  for (const Program& program : programs_) {
+    const bool is_for_probes =
+        program.section.attached ? program.section.probe.has_value() : !has_tracepoints;
+    if (is_for_probes && bpf_program__type(program.handle) != BPF_PROG_TYPE_KPROBE) {
+      bpf_program__set_type(program.handle, BPF_PROG_TYPE_KPROBE);
+    }
+  }
 }
 
 // Output goes to the slot of the current CPU, so one that is too short would lose it on the others.
@@ -272,6 +302,21 @@ Error Scriptlet::rejection(const Program& program, const Code& code, std::string
       .note("{}", found.remedy)
       .note("{}", found.verdict.empty() ? "" : "the verifier says: " + found.verdict)
       .note("{}", log::enabled(log::Level::verbose) ? "" : "-v shows the verifier's whole log");
+}
+
+Error Scriptlet::unknown_argument(const Program& program, u32 instruction) const {
+  std::vector<std::string> uses;
+  for (const auto& slot :
+       program.record != nullptr ? program.record->slots() : std::span<const ProbeRecord::Slot>()) {
+    uses.push_back(
+        fmt::format("{}({})", slot.is_text() ? "perflet_str" : "perflet_arg", slot.field.name));
+  }
+  const auto line = SourceLine::of(program.code, instruction, bpf_object__btf(object_.get()));
+  return Error("{}: `{}` asks for an argument that its section does not list",
+               line ? line->place : path_, program.name)
+      .note("{}", line && !line->text.empty() ? "| " + line->text : "")
+      .note("{}",
+            uses.empty() ? "it lists none" : fmt::format("there are {}", fmt::join(uses, ", ")));
 }
 
 std::string Scriptlet::describe(const Program& program) const {

@@ -14,13 +14,21 @@
 namespace perflet::scriptlet {
 
 struct Program {
+  // Once it is loaded: the program behind its gate.
+  int attached_fd() const { return gated ? gated.get() : bpf_program__fd(handle); }
+
   std::string name;
   SectionName section;
   GateOptions gate_options;
   bpf_program* handle = nullptr;
 
-  // Once loaded: its code as libbpf has relocated it, and the program to attach.
+  // For one on a probe, this is set before it is loaded.
+  const ProbeRecord* record = nullptr;
+
+  // Its code, which libbpf relocates when loading.
   Code code;
+
+  // One on a tracepoint is loaded twice: as it was written, and behind its gate.
   Fd gated;
 };
 
@@ -46,9 +54,10 @@ class Scriptlet {
   void pin(const std::filesystem::path& folder) const;
 
   std::span<const Program> programs() const { return programs_; }
+  std::span<Program> programs() { return programs_; }
   const std::string& path() const { return path_; }
 
-  // "file.c:12: `name`", for a message about a loaded program.
+  // "file.c:12: `name`", for a message about a program.
   std::string describe(const Program& program) const;
 
  private:
@@ -57,7 +66,9 @@ class Scriptlet {
   void open(std::string_view object);
   Program inspect(bpf_program* handle);
   void load_gated(Program& program, const Loading& loading);
+  void set_program_types();
   void size_output_maps();
+  Error unknown_argument(const Program& program, u32 instruction) const;
   Error rejection(const Program& program, const Code& code, std::string_view log) const;
 
   std::string path_;

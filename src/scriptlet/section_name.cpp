@@ -4,54 +4,37 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernel/event_syntax.h"
 
 namespace perflet::scriptlet {
-namespace {
-
-Error probes_refused() {
-  return Error("probes on functions are not supported")
-      .note("a section names a tracepoint, as in SEC(\"syscalls:sys_enter_openat\")");
-}
-
-void apply_term(std::string_view term, SectionName& section) {
-  const std::string_view key = trim(cut(term, "=").first);
-  const std::string_view value = trim(cut(term, "=").second);
-  if (key == "exec" || key == "module" || key == "inlines" || key == "force") {
-    throw probes_refused();
-  }
-  if (key != "scope") throw Error("unknown term `{}`", key).note("the only term is `scope`");
-  if (value != "all" && value != "recorded") {
-    throw Error("unknown scope `{}`", value).note("the scopes are `recorded` and `all`");
-  }
-  section.for_every_task = value == "all";
-}
-
-}  // namespace
 
 SectionName SectionName::parse(std::string_view text) {
   SectionName section;
-  for (; text.contains(';'); text = cut(text, ";").second) {
-    apply_term(cut(text, ";").first, section);
+  std::string_view main = text;
+  for (; main.contains(';') && trim(cut(main, "=").first) == "scope";
+       main = cut(main, ";").second) {
+    section.for_every_task = probe::is_for_every_task(trim(cut(cut(main, ";").first, "=").second));
   }
 
-  text = trim(text);
-  if (text.starts_with('!')) {
+  main = trim(main);
+  if (main.starts_with('!')) {
     section.attached = false;
     return section;
   }
+  if (kernel::is_probe(main)) return {.probe = probe::Spec::parse(text)};
 
-  const std::string_view kind = cut(text, "/").first;
-  if (text.contains('=') || kind.ends_with("probe")) throw probes_refused();
+  const std::string_view kind = cut(main, "/").first;
   if (kind == "tp" || kind == "tracepoint") {
-    section.tracepoints = cut(text, "/").second;
+    section.tracepoints = cut(main, "/").second;
     std::ranges::replace(section.tracepoints, '/', ':');
   } else {
-    section.tracepoints = text;
+    section.tracepoints = main;
   }
 
   if (split(section.tracepoints, ":").size() != 2 || section.tracepoints.contains('/')) {
-    throw Error("the section does not name a tracepoint")
-        .note("write subsystem:event, as in SEC(\"syscalls:sys_enter_openat\")");
+    throw Error("the section does not name a tracepoint or a probe")
+        .note("write subsystem:event, as in SEC(\"syscalls:sys_enter_openat\"),")
+        .note("or name=function, as in SEC(\"exec=./server;big=handle req->len\")");
   }
   return section;
 }

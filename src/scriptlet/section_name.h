@@ -1,18 +1,23 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "probe/spec.h"
 
 namespace perflet::scriptlet {
 
 // What the name of a program's section asks for:
 //
-//   section := { key "=" value ";" } ( ["!"] subsystem ":" event | "tp/" subsystem "/" event )
+//   section := { "scope=" value ";" } ( ["!"] subsystem ":" event | "tp/" subsystem "/" event )
+//            | probe
 struct SectionName {
   static SectionName parse(std::string_view text);
 
-  // "subsystem:event", in which either half may be a glob.
+  // "subsystem:event", in which either half may be a glob. Empty if there is a probe.
   std::string tracepoints;
+  std::optional<probe::Spec> probe;
 
   // `scope=all;`: the program runs for every task, not just the recorded ones.
   bool for_every_task = false;

@@ -51,7 +51,7 @@ constexpr std::array diagnoses{
     Diagnosis{"CO-RE relocation", "the running kernel lacks the type or member that is used here",
               "guard the use with bpf_core_field_exists()"},
     Diagnosis{"unknown func|invalid func|cannot use helper",
-              "this kernel does not offer that function to tracepoint programs", ""},
+              "this kernel does not offer that function to programs of this kind", ""},
     Diagnosis{"R0 !read_ok", "the program ends without returning a value",
               "return 0 to drop the event, and anything else to keep it"},
     Diagnosis{"!read_ok", "a value is used that was never set",

@@ -128,7 +128,7 @@ static void pass_by_value(int seed) {
   after_empty((struct empty){}, seed + 100);
   after_small((struct pair){seed, -seed}, (struct mixed){0.5, seed * 3}, seed + (1L << 40));
   after_large((struct large){{1, 2, 3, seed * 4, 5}}, seed + 200);
-  many(seed, -2, 3, -4, 5, -6, seed * 7, -8 * seed, -9L << 33);
+  many(seed, -2, 3, -4, 5, -6, seed * 7, -8 * seed, -(9L << 33));
   narrow(-seed, -300 - seed, -70000 - seed, 150 + seed, seed % 2, seed % 2 ? BACKWARD : FORWARD,
          -1UL - seed);
 }

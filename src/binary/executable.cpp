@@ -1,0 +1,260 @@
+#include "binary/executable.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "binary/debug_file.h"
+#include "binary/debug_info.h"
+
+namespace perflet::binary {
+namespace {
+
+ElfFile open_executable(const std::string& path) {
+  errno = 0;
+  Fd file = open_regular_file(path);
+  if (!file) throw Error::system("cannot open {}", path);
+  auto elf = ElfFile::map(std::move(file));
+  if (!elf) throw Error("{} is not a program or a library: it is not an ELF file", path);
+
+  const GElf_Ehdr header = elf->header();
+  if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64) {
+    throw Error("{} is not for x86-64", path);
+  }
+  if (header.e_type != ET_EXEC && header.e_type != ET_DYN) {
+    throw Error("{} is not a program or a library: it has not been linked", path);
+  }
+  if (header.e_shoff > elf->image().size()) throw Error("{} is cut short", path);
+  return std::move(*elf);
+}
+
+// Functions written in assembly often have no type.
+bool is_definition(const Symbol& symbol, const Executable& file) {
+  const GElf_Sym& entry = symbol.entry;
+  const int type = GELF_ST_TYPE(entry.st_info);
+  if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || symbol.name.empty()) return false;
+  if (type == STT_NOTYPE) {
+    return GELF_ST_BIND(entry.st_info) != STB_LOCAL && file.holds_code_at(entry.st_value);
+  }
+  return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+}
+
+u64 start_of(const Symbol* symbol) {
+  return symbol->entry.st_value;
+}
+
+}  // namespace
+
+Executable::Executable(std::string path)
+    : path_(std::move(path)),
+      elf_(open_executable(path_)),
+      segments_(elf_.segments()),
+      is_go_(elf_.find_section(".go.buildinfo")) {}
+
+Executable::~Executable() = default;
+
+const ElfFile* Executable::debug_file() const {
+  if (elf_.find_section(".debug_info") || elf_.find_section(".zdebug_info")) return &elf_;
+  if (!debug_file_) debug_file_ = find_debug_file(elf_, path_);
+  return *debug_file_ ? &**debug_file_ : nullptr;
+}
+
+std::span<const Symbol> Executable::symbols() const {
+  if (symbols_) return *symbols_;
+
+  std::vector<Symbol> all;
+  const auto add = [&](const ElfFile* file, std::string_view name) {
+    const auto table = file != nullptr ? file->find_section(name) : std::nullopt;
+    if (!table) return false;
+    std::ranges::copy_if(file->symbols(*table), std::back_inserter(all),
+                         [&](const Symbol& symbol) { return is_definition(symbol, *this); });
+    return true;
+  };
+  add(&elf_, ".dynsym");
+  if (!add(&elf_, ".symtab")) add(debug_file(), ".symtab");
+  return symbols_.emplace(std::move(all));
+}
+
+const DebugInfo* Executable::debug_info() const {
+  if (!debug_info_) {
+    debug_info_ = debug_file() != nullptr ? DebugInfo::open(*debug_file(), *this) : nullptr;
+  }
+  return debug_info_->get();
+}
+
+const CallFrames& Executable::call_frames() const {
+  if (!call_frames_) {
+    call_frames_.emplace(
+        elf_, [this] { return debug_info() != nullptr ? debug_info()->handle() : nullptr; });
+  }
+  return *call_frames_;
+}
+
+const GElf_Phdr* Executable::segment_of(u64 address) const {
+  const auto found = std::ranges::find_if(segments_, [&](const GElf_Phdr& segment) {
+    return segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz;
+  });
+  return found != segments_.end() ? &*found : nullptr;
+}
+
+std::optional<u64> Executable::file_offset(u64 address) const {
+  const GElf_Phdr* segment = segment_of(address);
+  if (segment == nullptr) return std::nullopt;
+  return address - segment->p_vaddr + segment->p_offset;
+}
+
+Bytes Executable::bytes_at(u64 address) const {
+  const GElf_Phdr* segment = segment_of(address);
+  const Bytes image = elf_.image();
+  if (segment == nullptr || segment->p_offset > image.size() ||
+      segment->p_filesz > image.size() - segment->p_offset) {
+    return {};
+  }
+  return image.subspan(segment->p_offset, segment->p_filesz).subspan(address - segment->p_vaddr);
+}
+
+bool Executable::holds_code_at(u64 address) const {
+  return std::ranges::any_of(segments_, [&](const GElf_Phdr& segment) {
+    return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+           address - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+Bytes Executable::code_at(u64 address) const {
+  return holds_code_at(address) ? bytes_at(address) : Bytes();
+}
+
+std::optional<Instruction> Executable::instruction_at(u64 address) const {
+  return Instruction::decode(code_at(address), address);
+}
+
+std::vector<Instruction> Executable::instructions_in(Range range) const {
+  const auto not_code = [&](u64 address) {
+    return Error("the code at {:#x} of {} is mixed with data, so no place in it is safe", address,
+                 path_);
+  };
+
+  std::vector<Instruction> all;
+  for (u64 address = range.start; address < range.end; address = all.back().end()) {
+    auto next = instruction_at(address);
+    if (!next) throw not_code(address);
+    all.push_back(std::move(*next));
+  }
+  for (const Instruction& instruction : all) {
+    if (instruction.target && range.contains(*instruction.target) &&
+        !std::ranges::binary_search(all, *instruction.target, {}, &Instruction::address)) {
+      throw not_code(*instruction.target);
+    }
+  }
+  return all;
+}
+
+std::span<const Symbol* const> Executable::functions_in_order() const {
+  if (functions_in_order_.empty()) {
+    for (const Symbol& symbol : symbols()) {
+      if (is_function(symbol)) functions_in_order_.push_back(&symbol);
+    }
+    std::ranges::sort(functions_in_order_, {}, [](const Symbol* symbol) {
+      return std::pair(symbol->entry.st_value, symbol->entry.st_size);
+    });
+  }
+  return functions_in_order_;
+}
+
+const Symbol* Executable::symbol_before(u64 address) const {
+  const auto functions = functions_in_order();
+  const auto after = std::ranges::upper_bound(functions, address, {}, start_of);
+  return after == functions.begin() ? nullptr : *std::prev(after);
+}
+
+std::optional<Range> Executable::extent_around(u64 address) const {
+  const Symbol* symbol = symbol_before(address);
+  if (symbol != nullptr && address - start_of(symbol) < symbol->entry.st_size) {
+    return Range{start_of(symbol), start_of(symbol) + symbol->entry.st_size};
+  }
+  if (const auto extent = unwinding_extent(address)) return extent;
+  if (symbol == nullptr || symbol->entry.st_size != 0) return std::nullopt;
+
+  // A symbol with no size reaches to the next, or to the end of its section.
+  const auto next = std::ranges::upper_bound(functions_in_order(), address, {}, start_of);
+  for (const Section& section : elf_.sections()) {
+    const Range whole{section.header.sh_addr, section.header.sh_addr + section.header.sh_size};
+    if (!whole.contains(address) || !whole.contains(start_of(symbol))) continue;
+    const bool is_last = next == functions_in_order().end();
+    return Range{start_of(symbol), is_last ? whole.end : std::min(whole.end, start_of(*next))};
+  }
+  return std::nullopt;
+}
+
+// libdw does not tell where an entry of .eh_frame starts and ends. Linkers all write its index in
+// one form: a header, then pairs of distances from there to a function and to its entry.
+std::optional<Range> Executable::unwinding_extent(u64 address) const {
+  struct Header {
+    u8 version, frame_encoding, count_encoding, table_encoding;
+    s32 frames;
+    u32 count;
+  };
+  struct Row {
+    s32 function, entry;
+  };
+  struct Entry {
+    u32 length, common, start, size;
+  };
+
+  const auto segment = std::ranges::find(segments_, PT_GNU_EH_FRAME, &GElf_Phdr::p_type);
+  const u64 base = segment != segments_.end() ? segment->p_vaddr : 0;
+  const Bytes index = base != 0 && base % alignof(Row) == 0 ? bytes_at(base) : Bytes();
+  if (index.size() < sizeof(Header)) return std::nullopt;
+  const auto header = load<Header>(index.data());
+  if (header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+      header.count > (index.size() - sizeof header) / sizeof(Row)) {
+    return std::nullopt;
+  }
+
+  const std::span rows(reinterpret_cast<const Row*>(index.data() + sizeof header), header.count);
+  const auto after =
+      std::ranges::upper_bound(rows, address, {}, [&](Row row) { return base + row.function; });
+  const Bytes entry = after != rows.begin() ? bytes_at(base + std::prev(after)->entry) : Bytes();
+  if (entry.size() < sizeof(Entry)) return std::nullopt;
+
+  const u64 start = base + std::prev(after)->function;
+  const Range extent{start, start + load<Entry>(entry.data()).size};
+  return extent.contains(address) ? std::optional(extent) : std::nullopt;
+}
+
+std::optional<Executable::Import> Executable::import_at(u64 slot) const {
+  for (const Section& section : elf_.sections()) {
+    if (section.header.sh_type != SHT_RELA) continue;
+    const Bytes table = elf_.content(section);
+    for (size_t at = 0; at + sizeof(GElf_Rela) <= table.size(); at += sizeof(GElf_Rela)) {
+      const auto relocation = load<GElf_Rela>(&table[at]);
+      if (relocation.r_offset != slot) continue;
+
+      const u64 type = GELF_R_TYPE(relocation.r_info);
+      if (type == R_X86_64_IRELATIVE) {
+        return Import{.resolver = static_cast<u64>(relocation.r_addend)};
+      }
+      const auto names = elf_.find_section(".dynsym");
+      if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) || !names) return std::nullopt;
+      return Import{.symbol = elf_.symbols(*names).at(GELF_R_SYM(relocation.r_info)).name};
+    }
+  }
+  return std::nullopt;
+}
+
+// Exported symbols, relocations and tables of pointers all hold the address as it is.
+Mentions Executable::mentions_of(u64 address) const {
+  Mentions all;
+  for (const GElf_Phdr& segment : segments_) {
+    if (segment.p_type != PT_LOAD) continue;
+    const Mentions found = Mentions::of(address, bytes_at(segment.p_vaddr), segment.p_vaddr,
+                                        (segment.p_flags & PF_X) != 0);
+    all.calls.insert(all.calls.end(), found.calls.begin(), found.calls.end());
+    all.has_others |= found.has_others;
+  }
+  return all;
+}
+
+}  // namespace perflet::binary

@@ -1,0 +1,158 @@
+#include <algorithm>
+
+#include "binary/instruction.h"
+#include "binary/x86_64.h"
+#include "binary/x86_64_decoder.h"
+
+namespace perflet::binary {
+namespace {
+
+using namespace x86_64;
+using Flow = Instruction::Flow;
+
+Flow flow_of(const Decoded& decoded) {
+  switch (decoded.meta.category) {
+    case ZYDIS_CATEGORY_CALL:
+      return Flow::call;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+      return Flow::jump;
+    case ZYDIS_CATEGORY_COND_BR:
+      return Flow::branch;
+    case ZYDIS_CATEGORY_RET:
+      return Flow::ret;
+    case ZYDIS_CATEGORY_INTERRUPT:
+      return Flow::halt;
+    default:
+      return decoded.mnemonic == ZYDIS_MNEMONIC_UD2 || decoded.mnemonic == ZYDIS_MNEMONIC_HLT
+                 ? Flow::halt
+                 : Flow::onward;
+  }
+}
+
+// The kernel refuses some prefixes, and does so silently when it arms a probe at exec. It takes
+// some vector instructions for the branches that have the same last opcode byte, and runs those.
+bool kernel_can_probe(const Decoded& decoded) {
+  constexpr std::array<u8, 5> refused_prefixes{0x26, 0x2e, 0x36, 0x3e, 0xf0};
+  const auto is_refused = [&](const auto& prefix) {
+    return std::ranges::count(refused_prefixes, prefix.value) > 0;
+  };
+  return decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && flow_of(decoded) != Flow::halt &&
+         decoded.meta.category != ZYDIS_CATEGORY_IO &&
+         std::ranges::none_of(std::span(decoded.raw.prefixes, decoded.raw.prefix_count),
+                              is_refused);
+}
+
+bool kernel_emulates(const Decoded& decoded) {
+  const bool is_relative = decoded.raw.imm[0].is_relative != 0;
+  const bool pushes_a_register = decoded.mnemonic == ZYDIS_MNEMONIC_PUSH &&
+                                 decoded.storage[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
+  const bool is_short_nop = decoded.mnemonic == ZYDIS_MNEMONIC_NOP && decoded.length == 1;
+  return is_relative || pushes_a_register || is_short_nop;
+}
+
+bool writes_no_integer(const Decoded& decoded) {
+  return std::ranges::none_of(decoded.operands(), [](const ZydisDecodedOperand& operand) {
+    return is_written(operand) &&
+           (operand.type == ZYDIS_OPERAND_TYPE_MEMORY || general_register(operand.reg.value));
+  });
+}
+
+bool moves_stack(const Decoded& decoded) {
+  return std::ranges::any_of(decoded.operands(), [](const ZydisDecodedOperand& operand) {
+    return is_written(operand) && operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           general_register(operand.reg.value) == rsp;
+  });
+}
+
+// The opcode's low four bits choose one of eight tests, or its opposite.
+std::optional<Expression> condition_of(const Decoded& decoded) {
+  const u8 family = decoded.opcode >> 4;
+  if (family != (decoded.opcode_map == ZYDIS_OPCODE_MAP_0F ? 8 : 7)) return std::nullopt;
+
+  const auto flag = [](u64 bit) { return Expression::reg(flags).bits(bit, 1); };
+  const Expression carry = flag(0);
+  const Expression zero = flag(6);
+  const Expression sign = flag(7);
+  const Expression overflow = flag(11);
+  const std::array tests{overflow,
+                         carry,
+                         zero,
+                         carry | zero,
+                         sign,
+                         flag(2),
+                         sign ^ overflow,
+                         zero | (sign ^ overflow)};
+  return tests[decoded.opcode >> 1 & 7] ^ Expression::constant(decoded.opcode & 1);
+}
+
+Expression value_of(const ZydisDecodedOperand& operand, u64 next) {
+  const auto content = [](ZydisRegister reg) {
+    const std::optional<int> number = general_register(reg);
+    return number ? Expression::reg(*number) : Expression();
+  };
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return content(operand.reg.value);
+
+  const auto& memory = operand.mem;
+  const Expression base =
+      memory.base == ZYDIS_REGISTER_RIP ? Expression::address(next) : content(memory.base);
+  const Expression index = Expression::combine(Expression::Kind::multiply, content(memory.index),
+                                               Expression::constant(memory.scale));
+  return Expression::load(base + index + memory.disp.value);
+}
+
+void add_addresses(const Decoded& decoded, Instruction& instruction) {
+  for (const ZydisDecodedOperand& operand : decoded.operands()) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP) {
+      instruction.reference = instruction.end() + operand.mem.disp.value;
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0) {
+      instruction.target = instruction.end() + operand.imm.value.s;
+    } else if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !instruction.reference &&
+               decoded.mnemonic == ZYDIS_MNEMONIC_MOV) {
+      instruction.reference = operand.imm.value.u;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Instruction> Instruction::decode(Bytes code, u64 address) {
+  const std::optional<Decoded> decoded = Decoded::from(code);
+  if (!decoded) return std::nullopt;
+
+  const bool does_nothing =
+      decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64 || decoded->mnemonic == ZYDIS_MNEMONIC_NOP;
+  Instruction instruction{.address = address,
+                          .size = decoded->length,
+                          .flow = flow_of(*decoded),
+                          .bears_a_probe = kernel_can_probe(*decoded),
+                          .is_emulated = kernel_emulates(*decoded),
+                          .keeps_arguments = writes_no_integer(*decoded),
+                          .keeps_stack = !moves_stack(*decoded),
+                          .does_nothing = does_nothing,
+                          .is_dispatch = (decoded->attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0};
+  add_addresses(*decoded, instruction);
+  if (instruction.flow == Flow::branch) instruction.condition = condition_of(*decoded);
+  if (instruction.flow == Flow::jump && !instruction.target) {
+    instruction.destination = value_of(decoded->storage[0], instruction.end());
+  }
+  return instruction;
+}
+
+Mentions Mentions::of(u64 target, Bytes bytes, u64 address, bool is_code) {
+  constexpr std::byte call_opcode{0xe8};
+
+  Mentions mentions;
+  for (size_t at = 1; at + sizeof(u32) <= bytes.size(); ++at) {
+    const u32 word = load<u32>(&bytes[at]);
+    const bool is_distance =
+        word == static_cast<u32>(target - (address + at + sizeof word)) && is_code;
+    if (is_distance && bytes[at - 1] == call_opcode) {
+      mentions.calls.push_back(address + at - 1);
+    } else if (is_distance || word == target) {
+      mentions.has_others = true;
+    }
+  }
+  return mentions;
+}
+
+}  // namespace perflet::binary

@@ -1,0 +1,180 @@
+#include "probe/functions.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+
+namespace perflet::probe {
+namespace {
+
+using binary::Executable;
+using binary::FunctionName;
+using binary::FunctionPattern;
+using binary::Instance;
+using binary::Range;
+using binary::Symbol;
+
+class Search {
+ public:
+  Search(const Executable& file, const FunctionPattern& pattern, std::string_view source)
+      : file_(file), pattern_(pattern), source_(source) {}
+
+  std::vector<Function> run() && {
+    std::vector<const Symbol*> symbols;
+    for (const Symbol& symbol : file_.symbols()) {
+      if (!is_function(symbol) || !symbol.name.contains(pattern_.clue().word)) continue;
+      if (binary::is_fragment(symbol.name)) {
+        fragments_.insert(symbol.entry.st_value);
+      } else {
+        symbols.push_back(&symbol);
+      }
+    }
+    // The linker may have folded a fragment and a whole function that are the same.
+    for (const Symbol* symbol : symbols) {
+      if (is_indirect(*symbol)) resolvers_.insert(symbol->entry.st_value);
+      if (!symbol->name.contains('.')) fragments_.erase(symbol->entry.st_value);
+    }
+
+    if (const auto* info = file_.debug_info()) {
+      for (const Instance& instance : info->instances_with(pattern_.clue())) add(instance);
+    }
+    for (const Symbol* symbol : symbols) add(*symbol);
+
+    std::vector<Function> all;
+    for (auto& [key, function] : functions_) all.push_back(std::move(function));
+    return all;
+  }
+
+ private:
+  struct Described {
+    FunctionName name;
+    FunctionPattern::Closeness closeness = FunctionPattern::no_match;
+    std::string file;
+  };
+
+  const Described& describe(const Instance& instance) {
+    const auto [entry, is_new] = described_.try_emplace(instance.die().origin().position());
+    Described& described = entry->second;
+    if (is_new && !binary::is_fragment(instance.die().linkage_name())) {
+      described.name = instance.name();
+      described.closeness =
+          std::max(pattern_.match(described.name), pattern_.match(instance.source_name()));
+      if (described.closeness != FunctionPattern::no_match) described.file = instance.file();
+    }
+    return described;
+  }
+
+  void add(const Instance& instance) {
+    const Described& described = describe(instance);
+    if (described.closeness == FunctionPattern::no_match || instance.is_rejoined_part()) return;
+    const u64 entry = instance.entry();
+    if (!instance.is_inlined() && (fragments_.contains(entry) || resolvers_.contains(entry))) {
+      return;
+    }
+
+    // Each unit that had a copy of a shared function may describe the one that the linker kept.
+    const auto describer = describers_.try_emplace(instance.outermost().entry(), &instance.unit());
+    if (describer.first->second == &instance.unit()) add(described, {entry, instance});
+  }
+
+  void add(const Symbol& symbol) {
+    Described described{.name = FunctionName::of_symbol(symbol.name)};
+    described.closeness = pattern_.match(described.name);
+    if (described.closeness == FunctionPattern::no_match || described.closeness < closest_) return;
+
+    const u64 address = symbol.entry.st_value;
+    for (const u64 entry :
+         is_indirect(symbol) ? implementations_of(address, file_) : std::vector{address}) {
+      if (described.closeness == closest_ && entries_.contains(entry)) continue;
+      const std::optional<Copy> around = copy_around(file_, entry);
+      const auto instance = around && around->entry == entry ? around->instance : std::nullopt;
+      described.file = instance && !is_indirect(symbol) ? instance->file() : "";
+      add(described, {entry, instance});
+    }
+  }
+
+  void add(const Described& described, const Copy& copy) {
+    if (described.closeness < closest_ ||
+        (!source_.empty() && !binary::path_ends_with(described.file, source_))) {
+      return;
+    }
+    if (described.closeness > std::exchange(closest_, described.closeness)) {
+      functions_.clear();
+      entries_.clear();
+    }
+    if (!copy.is_inlined() && !entries_.insert(copy.entry).second) return;
+
+    Function& function = functions_[{described.name.text(), described.file}];
+    function.name = described.name;
+    function.file = described.file;
+    function.copies.push_back(copy);
+  }
+
+  const Executable& file_;
+  const FunctionPattern& pattern_;
+  std::string_view source_;
+  FunctionPattern::Closeness closest_ = FunctionPattern::no_match;
+  std::map<std::pair<std::string, std::string>, Function> functions_;
+  std::set<u64> entries_;
+  std::set<u64> fragments_;
+  std::set<u64> resolvers_;
+  std::map<const void*, Described> described_;
+  std::map<u64, const binary::Unit*> describers_;
+};
+
+}  // namespace
+
+std::vector<Function> find_functions(const Executable& file, const FunctionPattern& pattern,
+                                     std::string_view source) {
+  return Search(file, pattern, source).run();
+}
+
+std::optional<Copy> copy_around(const Executable& file, u64 address) {
+  const auto* info = file.debug_info();
+  if (const auto instance = info != nullptr ? info->instance_at(address) : std::nullopt) {
+    return Copy{instance->entry(), instance};
+  }
+  const std::optional<Range> extent = file.extent_around(address);
+  return extent ? std::optional(Copy{extent->start}) : std::nullopt;
+}
+
+std::vector<Range> ranges_of(const Copy& copy, const Executable& file) {
+  if (copy.instance) return copy.instance->ranges();
+  const std::optional<Range> extent = file.extent_around(copy.entry);
+  if (!extent) {
+    throw Error("nothing in {} says where the code at {:#x} ends", file.path(), copy.entry);
+  }
+  return {{copy.entry, extent->end}};
+}
+
+// Which one it picks depends on the processor and the environment, so all get a probe.
+std::vector<u64> implementations_of(u64 resolver, const Executable& file) {
+  const auto starts_a_function = [&](u64 address) {
+    const auto extent = file.holds_code_at(address) ? file.extent_around(address) : std::nullopt;
+    return extent && extent->start == address;
+  };
+
+  std::set<u64> found;
+  std::vector<u64> choosers{resolver};
+  for (size_t next = 0; next < choosers.size(); ++next) {
+    for (const Range range : ranges_of({choosers[next]}, file)) {
+      for (const binary::Instruction& instruction : file.instructions_in(range)) {
+        if (instruction.reference && starts_a_function(*instruction.reference)) {
+          found.insert(*instruction.reference);
+        }
+
+        // The resolver may leave the choice to a function of its own.
+        const u64 callee = instruction.target.value_or(0);
+        if (next == 0 && found.empty() && !range.contains(callee) && starts_a_function(callee)) {
+          choosers.push_back(callee);
+        }
+      }
+    }
+    if (!found.empty()) break;
+  }
+  return {found.begin(), found.end()};
+}
+
+}  // namespace perflet::probe

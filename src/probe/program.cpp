@@ -1,0 +1,326 @@
+#include "probe/program.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "binary/dwarf_declarations.h"
+#include "binary/dynamic_section.h"
+#include "binary/usdt.h"
+#include "probe/arrivals.h"
+#include "probe/exits.h"
+
+namespace perflet::probe {
+namespace {
+
+using binary::Executable;
+using binary::Expression;
+using binary::Instruction;
+using binary::Marker;
+using binary::Symbol;
+using binary::Variable;
+using Role = Action::Role;
+namespace x86_64 = binary::x86_64;
+
+// Of a variable that has only a symbol, just the size is known.
+class SymbolDeclarations final : public binary::Declarations {
+ public:
+  explicit SymbolDeclarations(const Executable& file) : file_(file) {}
+
+  std::optional<Variable> find_global(const std::string& name) const override {
+    for (const Symbol& symbol : file_.symbols()) {
+      if (is_function(symbol) || cut(symbol.name, "@").first != name) continue;
+      const u64 size = symbol.entry.st_size;
+      const binary::Type byte = binary::Type::integer(1, false);
+      return Variable{name,
+                      std::has_single_bit(size) && size <= sizeof(u64)
+                          ? binary::Type::integer(size, false)
+                          : byte.array(size),
+                      binary::Location::in_memory(Expression::address(symbol.entry.st_value))};
+    }
+    return std::nullopt;
+  }
+
+  std::optional<binary::Type> find_type(const std::string& /*name*/) const override { return {}; }
+  std::optional<s64> find_enumerator(const std::string& /*name*/) const override { return {}; }
+
+ private:
+  const Executable& file_;
+};
+
+// One function's sites. Its actions at one instruction share a site, in the order of adding.
+class Sites {
+ public:
+  void add(const Executable& file, u64 address, Action action) {
+    auto site = std::ranges::find_if(sites_, [&](const Site& other) {
+      return other.file == &file && other.address == address && !other.actions.back().fires();
+    });
+    if (site == sites_.end()) {
+      const std::optional<Instruction> instruction = file.instruction_at(address);
+      if (!instruction || !instruction->bears_a_probe) {
+        throw Error("the kernel cannot put a probe on the instruction at {:#x} of {}", address,
+                    file.path());
+      }
+      site = sites_.insert(
+          site, {.file = &file, .address = address, .is_stepped = !instruction->is_emulated});
+    }
+
+    // Where the file is mapped differs between processes, but the distance from the site does not.
+    action.change_expressions([&](const Expression& leaf) {
+      if (leaf.kind != Expression::Kind::address) return leaf;
+      return Expression::reg(x86_64::rip) + (leaf.number - static_cast<s64>(address));
+    });
+    site->actions.push_back(std::move(action));
+  }
+
+  std::vector<Site> release() { return std::move(sites_); }
+
+ private:
+  std::vector<Site> sites_;
+};
+
+Expression is_outside(const Expression& address, std::span<const binary::Range> ranges) {
+  const auto less = [](const Expression& left, const Expression& right) {
+    return Expression::combine(Expression::Kind::less, left, right);
+  };
+  Expression is_inside;
+  for (const auto [start, end] : ranges) {
+    is_inside =
+        (less(Expression::address(start - 1), address) & less(address, Expression::address(end))) |
+        is_inside;
+  }
+  return is_inside ^ Expression::constant(1);
+}
+
+class Program final : public Subject {
+ public:
+  Program(const Spec& spec, const ExecutableSearch& search)
+      : spec_(spec),
+        search_(search),
+        arguments_(spec),
+        file_(open(search.find(spec.executable))),
+        symbols_(file_) {}
+
+  std::vector<Candidate> candidates() override {
+    if (!spec_.marker.empty()) return markers();
+
+    std::vector<Candidate> all;
+    for (Arrivals& arrivals : find_arrivals(spec_, file_, spec_.executable)) {
+      if (home_ == nullptr && arrivals.places[0].copy.instance) {
+        home_ = &arrivals.places[0].copy.instance->unit();
+      }
+      all.push_back({arrivals.name, [this, places = std::move(arrivals.places)] {
+                       Sites sites;
+                       for (const Arrival& arrival : places) add(arrival, sites);
+                       return sites.release();
+                     }});
+    }
+    return all;
+  }
+
+  std::optional<s64> find_enumerator(const std::string& name) const override {
+    const binary::DebugInfo* info = file_.debug_info();
+    return info != nullptr ? binary::DwarfDeclarations(*info, home_).find_enumerator(name)
+                           : std::nullopt;
+  }
+
+ private:
+  const Executable& open(const std::string& path) {
+    return files_.try_emplace(path, path).first->second;
+  }
+
+  x86_64::CallIdentity identity(const Expression& stack_pointer) const {
+    return x86_64::call_identity(stack_pointer, file_.is_go());
+  }
+
+  void add(const Arrival& arrival, Sites& sites) {
+    const u32 function = ++functions_;
+    std::optional<Exits> exits;
+    if (spec_.moment != Moment::arrival) {
+      exits = Exits::of(file_, arrival.copy.entry, ranges_of(arrival.copy, file_),
+                        std::bind_front(&Program::find_definition, this));
+    }
+
+    // A function's own returns need no probe on its entry to tell whose they are.
+    const bool needs_entry = spec_.moment != Moment::on_return || !exits->are_its_own;
+    if (needs_entry) add_arrival(arrival, function, sites);
+    if (!exits) return;
+
+    Action action{.role = needs_entry ? Role::exit : Role::hit,
+                  .readings = StopFinder(file_, symbols_, arguments_.on_return)
+                                  .at_return(arrival.copy, arrival.place)};
+    if (needs_entry) {
+      action.function = function;
+    } else {
+      action.shown_address = Expression::address(arrival.copy.entry);
+    }
+    add_exits(*exits, action, sites);
+  }
+
+  void add_arrival(const Arrival& arrival, u32 function, Sites& sites) const {
+    Stop stop = arrival.stop(StopFinder(file_, symbols_, arguments_.on_arrival));
+    Action action{.readings = std::move(stop.readings),
+                  .shown_address = Expression::reg(x86_64::rip)};
+
+    const std::vector<Instruction> loops =
+        arrival.is_call ? jumps_back(arrival.copy, stop.address) : std::vector<Instruction>();
+    action.follows_loops = !loops.empty();
+    if (action.follows_loops || spec_.moment != Moment::arrival) {
+      action.call = identity(stop.stack_pointer);
+      action.function = function;
+    }
+    if (spec_.moment != Moment::arrival) {
+      action.role = Role::entry;
+      action.shown_address = Expression::address(arrival.copy.entry);
+      action.return_address = Expression::load(stop.stack_pointer);
+    }
+    sites.add(file_, stop.address, std::move(action));
+
+    for (const Instruction& jump : loops) {
+      sites.add(file_, jump.address,
+                {.role = Role::loop,
+                 .condition = jump.condition,
+                 .call = identity(x86_64::entry_stack_pointer()),
+                 .function = function});
+    }
+  }
+
+  // A function that starts with a loop has these, and so has one of Go's, which starts again when
+  // its stack has grown.
+  std::vector<Instruction> jumps_back(const Copy& copy, u64 stop) const {
+    std::vector<Instruction> jumps;
+    try {
+      jumps = code_around(copy, file_);
+    } catch (const Error&) {
+      // Its first instruction is safe to probe all the same.
+    }
+    std::erase_if(jumps, [&](const Instruction& jump) {
+      const bool goes_back = jump.target >= copy.entry && jump.target <= stop &&
+                             (jump.address >= stop || jump.address < copy.entry);
+      return !goes_back || (jump.flow != Instruction::Flow::jump && !jump.condition);
+    });
+    return jumps;
+  }
+
+  void add_exits(const Exits& exits, const Action& common, Sites& sites) const {
+    const auto action_at = [&](const Exits::Place& place, s64 popped) {
+      Action action = common;
+      const Expression stack_pointer = x86_64::entry_stack_pointer(popped);
+      if (action.role == Role::exit) action.call = identity(stack_pointer);
+      action.return_address =
+          popped != 0 ? Expression::reg(x86_64::rip) : Expression::load(stack_pointer);
+
+      // The distance to the globals of one file from the code of another is not known.
+      for (Reading& reading : action.readings) {
+        if (place.file != &file_ && reading.value.contains(Expression::Kind::address)) {
+          reading.source = Reading::Source::nowhere;
+        }
+      }
+      return action;
+    };
+
+    for (const auto& place : exits.returns) {
+      sites.add(*place.file, place.instruction.address, action_at(place, 0));
+    }
+    for (const auto& place : exits.landings) {
+      sites.add(file_, place.instruction.address, action_at(place, sizeof(u64)));
+    }
+    for (const auto& place : exits.escapes) {
+      const Instruction& jump = place.instruction;
+      Action action = action_at(place, 0);
+      action.role = Role::escape;
+      action.condition =
+          jump.destination ? is_outside(*jump.destination, place.surroundings) : jump.condition;
+      for (Reading& reading : action.readings) reading.source = Reading::Source::nowhere;
+      for (const auto& landing : exits.landings) {
+        if (place.file == &file_) {
+          action.unless_returning_to.push_back(Expression::address(landing.instruction.address));
+        }
+      }
+      sites.add(*place.file, jump.address, std::move(action));
+    }
+  }
+
+  // A library's own functions come first here, as they do unless the program overrides them.
+  Exits::Definition find_definition(const Executable& user, std::string_view name) {
+    std::vector<const Executable*> files{&user};
+    for (const std::string& soname : binary::DynamicSection::of(user.elf()).needed) {
+      if (const auto path = search_.find_needed(soname, user.path())) files.push_back(&open(*path));
+    }
+    for (const Executable* file : files) {
+      Exits::Definition definition{file};
+      for (const Symbol& symbol : file->symbols()) {
+        if (symbol.name != name || !is_function(symbol) ||
+            GELF_ST_BIND(symbol.entry.st_info) == STB_LOCAL) {
+          continue;
+        }
+        const u64 address = symbol.entry.st_value;
+        std::ranges::copy(
+            is_indirect(symbol) ? implementations_of(address, *file) : std::vector{address},
+            std::back_inserter(definition.entries));
+      }
+      if (!definition.entries.empty()) return definition;
+    }
+    return {};
+  }
+
+  std::vector<Candidate> markers() {
+    std::map<std::string, std::vector<Marker>> by_name;
+    for (Marker& marker : binary::markers_in(file_)) {
+      by_name[marker.name].push_back(std::move(marker));
+    }
+
+    std::vector<std::string> names;
+    std::vector<Candidate> all;
+    for (auto& [name, places] : by_name) {
+      names.push_back(name);
+      if (glob_matches(spec_.marker, name)) {
+        all.push_back({name, std::bind_front(&Program::marker_sites, this, places)});
+      }
+    }
+    if (!all.empty()) return all;
+    throw Error("{} has no USDT marker `{}`", spec_.executable, spec_.marker)
+        .note("{}", names.empty() ? "it has none at all"
+                                  : fmt::format("it has {}", fmt::join(names, ", ")));
+  }
+
+  std::vector<Site> marker_sites(std::span<const Marker> markers) const {
+    // Opening the debug information can take long, and only types and globals need it.
+    std::optional<binary::DwarfDeclarations> typed;
+    if (!spec_.arguments.empty() && file_.debug_info() != nullptr) {
+      typed.emplace(*file_.debug_info(), nullptr, &symbols_);
+    }
+
+    std::vector<Site> all;
+    for (const Marker& marker : markers) {
+      Frame frame{.variables = arguments_of(marker, file_), .declarations = &symbols_};
+      if (typed) frame.declarations = &*typed;
+      Sites sites;
+      sites.add(file_, marker.address,
+                {.readings = read_all(arguments_.on_arrival, frame,
+                                      fmt::format("{} in {}", marker.name, spec_.executable)),
+                 .shown_address = Expression::reg(x86_64::rip)});
+      all.push_back(sites.release().front());
+      all.back().semaphore = marker.semaphore;
+    }
+    return all;
+  }
+
+  Spec spec_;
+  ExecutableSearch search_;
+  TimedArguments arguments_;
+  std::map<std::string, Executable> files_;
+  const Executable& file_;
+  SymbolDeclarations symbols_;
+  const binary::Unit* home_ = nullptr;
+  u32 functions_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> open_program(const Spec& spec, const ExecutableSearch& search) {
+  return std::make_unique<Program>(spec, search);
+}
+
+}  // namespace perflet::probe

@@ -1,0 +1,232 @@
+#include "probe/stop.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "binary/dwarf_declarations.h"
+#include "binary/prologue.h"
+
+namespace perflet::probe {
+namespace {
+
+using binary::CodePoint;
+using binary::Expression;
+using binary::Instruction;
+using binary::Prologue;
+
+// In instructions. Each parameter takes up to three.
+constexpr int longest_prologue = 300;
+constexpr size_t longest_slide = 32;
+
+Error unprobeable(u64 address, std::string_view place) {
+  return Error("the kernel cannot put a probe on the instruction at {:#x}, at {}", address, place)
+      .note(
+          "it has a lock or segment prefix, or is a vector instruction; try another offset or "
+          "line");
+}
+
+}  // namespace
+
+// What can be named in one copy of a function.
+class StopFinder::Scope {
+ public:
+  Scope(const Copy& copy, const StopFinder& finder) : copy_(copy), finder_(finder) {
+    if (copy.instance) {
+      own_.emplace(copy.instance->info(), &copy.instance->unit(), &finder.declarations_);
+    }
+  }
+
+  Frame without_variables() const {
+    return {.declarations = own_ ? &*own_ : &finder_.declarations_};
+  }
+
+  Frame at(CodePoint place) const {
+    Frame frame = without_variables();
+    frame.is_at_entry = !copy_.is_inlined() && place.address == copy_.entry;
+    if (copy_.instance && !finder_.arguments_.empty()) {
+      frame.variables = copy_.instance->variables_at(place);
+    }
+    if (!copy_.instance) {
+      frame.hint =
+          "the function has no debug information: build it with -g, or install its debug package\n"
+          "without that, $arg1 to $arg6 are its integer arguments";
+    }
+    return frame;
+  }
+
+ private:
+  const Copy& copy_;
+  const StopFinder& finder_;
+  std::optional<binary::DwarfDeclarations> own_;
+};
+
+Stop StopFinder::at_entry(const Copy& copy, std::string_view place) const {
+  const Scope scope(copy, *this);
+  try {
+    return {.address = first_to_bear_a_probe(copy, place),
+            .readings = read_all(
+                arguments_, scope.at({copy.entry}), place,
+                [&](const Argument& argument) { return trace_to_entry(argument, copy, scope); }),
+            .stack_pointer = binary::x86_64::entry_stack_pointer()};
+  } catch (const Error&) {
+    if (auto later = after_prologue(copy, place)) return std::move(*later);
+    throw;
+  }
+}
+
+Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
+                                   const Scope& scope) const {
+  std::optional<Error> first_failure;
+  Prologue prologue(file_.code_at(copy.entry), copy.entry);
+  for (int step = 0; step < longest_prologue; ++step) {
+    const Value value = Value::of(argument.expression, scope.at({prologue.address()}));
+
+    // Go describes its registers exactly, and a debug file may come without the code.
+    if (!value.is_from_frame || file_.is_go() || file_.code_at(copy.entry).empty()) {
+      return reading_of(value, argument);
+    }
+
+    try {
+      Reading reading = reading_of(value, argument);
+      const auto traced = prologue.at_entry(reading.value);
+      const auto length = prologue.at_entry(reading.length.value_or(Expression()));
+      if (traced && length && (step == 0 || traced->kind != Expression::Kind::constant)) {
+        reading.value = *traced;
+        if (reading.length) reading.length = *length;
+        return reading;
+      }
+      if (traced != std::unexpected(Prologue::Failure::not_yet_stored) &&
+          length != std::unexpected(Prologue::Failure::not_yet_stored)) {
+        break;
+      }
+    } catch (const Error& error) {
+      if (!first_failure) first_failure = error;
+      if (prologue.has_branched()) break;
+    }
+    if (!prologue.step()) break;
+  }
+  throw first_failure.value_or(Error("it has no value yet when the function is entered"));
+}
+
+// Without optimisation, this finds what was passed in floating-point registers.
+std::optional<Stop> StopFinder::after_prologue(const Copy& copy, std::string_view place) const {
+  const std::optional<u64> end = copy.instance ? copy.instance->prologue_end() : std::nullopt;
+  const auto row = end ? file_.call_frames().row_at(*end) : std::nullopt;
+  if (!row || *end == copy.entry || copy.instance->is_optimised()) return std::nullopt;
+
+  const auto is_target = [&](const Instruction& jump) {
+    return jump.target == end && jump.address >= *end;
+  };
+  if (std::ranges::any_of(code_around(copy, file_), is_target)) return std::nullopt;
+  try {
+    Frame frame = Scope(copy, *this).at({*end});
+    std::erase_if(frame.variables, std::not_fn(&binary::Variable::is_parameter));
+    if (!file_.instruction_at(*end).value_or(Instruction()).bears_a_probe) return std::nullopt;
+    return Stop{*end, read_all(arguments_, frame, place), row->frame_address + -s64{sizeof(u64)}};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// An `endbr64` can bear one, but would cost a second trap.
+u64 StopFinder::first_to_bear_a_probe(const Copy& copy, std::string_view place) const {
+  const std::optional<Instruction> first = file_.instruction_at(copy.entry);
+  if (!first || (first->bears_a_probe && (first->is_emulated || !first->does_nothing))) {
+    return copy.entry;
+  }
+
+  for (const Instruction& instruction : straight_line(copy.entry, copy)) {
+    if (instruction.bears_a_probe && (instruction.is_emulated || !instruction.does_nothing)) {
+      return instruction.address;
+    }
+    if (!instruction.keeps_arguments && !(arguments_.empty() && instruction.keeps_stack)) break;
+  }
+  if (first->bears_a_probe) return copy.entry;
+  throw unprobeable(copy.entry, place);
+}
+
+std::vector<Instruction> StopFinder::straight_line(u64 start, const Copy& copy) const {
+  const std::vector<Instruction> code = code_around(copy, file_);
+  std::set<u64> targets;
+  for (const Instruction& instruction : code) {
+    if (instruction.target) targets.insert(*instruction.target);
+  }
+
+  std::vector<Instruction> line;
+  for (auto next = std::ranges::find(code, start, &Instruction::address);
+       next != code.end() && line.size() < longest_slide; ++next) {
+    if (!line.empty() &&
+        (targets.contains(next->address) || line.back().flow != Instruction::Flow::onward)) {
+      break;
+    }
+    line.push_back(*next);
+  }
+  return line;
+}
+
+Stop StopFinder::near(CodePoint start, const Copy& copy, std::string_view place) const {
+  const Scope scope(copy, *this);
+  const auto stop_at = [&](CodePoint point) {
+    return Stop{point.address, read_all(arguments_, scope.at(point), place)};
+  };
+
+  std::optional<Error> first_failure;
+  if (file_.instruction_at(start.address).value_or(Instruction()).bears_a_probe) {
+    try {
+      return stop_at(start);
+    } catch (const Error& error) {
+      first_failure = error;
+    }
+  }
+  for (const Instruction& instruction : straight_line(start.address, copy)) {
+    try {
+      if (instruction.bears_a_probe && instruction.address != start.address) {
+        return stop_at({instruction.address});
+      }
+    } catch (const Error& error) {
+      if (!first_failure) first_failure = error;
+    }
+  }
+  throw first_failure.value_or(unprobeable(start.address, place));
+}
+
+Stop StopFinder::exactly_at(u64 address, const Copy& copy, std::string_view place) const {
+  if (address == copy.entry) return at_entry(copy, place);
+
+  const std::vector<Instruction> code = code_around(copy, file_);
+  const auto around = std::ranges::find_if(code, [&](const Instruction& instruction) {
+    return instruction.address <= address && address < instruction.end();
+  });
+  if (around == code.end()) throw Error("{:#x} is past the end of {}", address, place);
+  if (around->address != address) {
+    throw Error("{:#x} is in the middle of an instruction of {}", address, place)
+        .note("a probe there would corrupt it; the nearest start at the offsets {} and {}",
+              static_cast<s64>(around->address - copy.entry),
+              static_cast<s64>(around->end() - copy.entry));
+  }
+  if (!around->bears_a_probe) throw unprobeable(address, place);
+  return {address,
+          read_all(arguments_, Scope(copy, *this).at({address, CodePoint::last_view}), place)};
+}
+
+std::vector<Reading> StopFinder::at_return(const Copy& copy, std::string_view place) const {
+  const Scope scope(copy, *this);
+  Frame frame = scope.without_variables();
+  frame.hint = return_hint;
+  frame.result = copy.instance ? copy.instance->result() : untyped_result();
+  return read_all(arguments_, frame, place);
+}
+
+std::vector<Instruction> code_around(const Copy& copy, const binary::Executable& file) {
+  Copy whole = copy;
+  if (whole.instance) whole.instance = whole.instance->outermost();
+
+  std::vector<Instruction> code;
+  for (const binary::Range range : ranges_of(whole, file)) {
+    std::ranges::move(file.instructions_in(range), std::back_inserter(code));
+  }
+  return code;
+}
+
+}  // namespace perflet::probe

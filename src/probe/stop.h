@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "probe/arguments.h"
+#include "probe/functions.h"
+
+namespace perflet::probe {
+
+// An instruction to stop at, and how to read the arguments there.
+struct Stop {
+  u64 address = 0;
+  std::vector<Reading> readings;
+
+  // At the start of a function out of line: what the stack pointer was at its entry.
+  binary::Expression stack_pointer;
+};
+
+// Chooses stops in an executable.
+class StopFinder {
+ public:
+  // `declarations` serves code that has no debug information.
+  StopFinder(const binary::Executable& file, const binary::Declarations& declarations,
+             std::span<const Argument> arguments)
+      : file_(file), declarations_(declarations), arguments_(arguments) {}
+
+  // One that each call of a copy out of line passes once. `place` is for messages.
+  Stop at_entry(const Copy& copy, std::string_view place) const;
+
+  // The first from `start` on that can bear a probe and has the arguments, of those that are passed
+  // exactly when `start` is. `copy` is the innermost there.
+  Stop near(binary::CodePoint start, const Copy& copy, std::string_view place) const;
+
+  Stop exactly_at(u64 address, const Copy& copy, std::string_view place) const;
+
+  // For `$retval` and globals.
+  std::vector<Reading> at_return(const Copy& copy, std::string_view place) const;
+
+ private:
+  class Scope;
+
+  Reading trace_to_entry(const Argument& argument, const Copy& copy, const Scope& scope) const;
+  std::optional<Stop> after_prologue(const Copy& copy, std::string_view place) const;
+  u64 first_to_bear_a_probe(const Copy& copy, std::string_view place) const;
+  std::vector<binary::Instruction> straight_line(u64 start, const Copy& copy) const;
+
+  const binary::Executable& file_;
+  const binary::Declarations& declarations_;
+  std::span<const Argument> arguments_;
+};
+
+// The instructions of a copy out of line, or of the one that holds an inlined copy.
+std::vector<binary::Instruction> code_around(const Copy& copy, const binary::Executable& file);
+
+}  // namespace perflet::probe

@@ -1,0 +1,323 @@
+#include "scriptlet/fetcher.h"
+
+#include <algorithm>
+
+#include "scriptlet/evaluator.h"
+
+namespace perflet::scriptlet {
+namespace {
+
+using binary::Expression;
+using probe::Action;
+using probe::Reading;
+using Role = Action::Role;
+using Slot = ProbeRecord::Slot;
+
+// r6 is the context. r9 keeps a value across calls.
+constexpr Register hit = r7;
+constexpr Register counts = r8;
+
+constexpr s16 key = -static_cast<s16>(sizeof(CallKey));
+constexpr s16 call_value = offsetof(perflet_hit, started);
+
+class Fetcher {
+ public:
+  Fetcher(const ProbeRecord& record, FetcherMaps maps, const Linkage& linkage)
+      : record_(record),
+        maps_(maps),
+        linkage_(linkage),
+        evaluator_(code_, record.is_in_kernel(), key) {}
+
+  Instructions generate(const SiteGroup& group, bool for_every_task) && {
+    prepare(for_every_task);
+
+    std::vector<Label> starts;
+    starts.reserve(group.kinds.size());
+    for (size_t kind = 0; kind < group.kinds.size(); ++kind) starts.push_back(code_.new_label());
+    if (group.kinds.size() > 1) {
+      code_ << op::load(BPF_DW, r0, r6,
+                        static_cast<s16>(binary::x86_64::saved_offset(binary::x86_64::rip)))
+            << op::compute(BPF_AND, r0, SiteGroup::tag_mask);
+      const std::vector<std::pair<s32, size_t>> tags(group.kind_by_tag.begin(),
+                                                     group.kind_by_tag.end());
+      dispatch(tags, starts);
+    }
+
+    for (size_t kind = 0; const probe::Site* site : group.kinds) {
+      code_.mark(starts[kind++]);
+      count(site->is_stepped ? offsetof(ProbeCounts, stepped_traps)
+                             : offsetof(ProbeCounts, plain_traps));
+      for (const Action& action : site->actions) perform(action);
+      leave();
+    }
+    return link({.instructions = std::move(code_).finish()}, linkage_).instructions;
+  }
+
+ private:
+  void prepare(bool for_every_task) {
+    const Label out = code_.new_label();
+    const Label found = code_.new_label();
+    code_ << op::set(r6, r1);
+    check_scope(code_, for_every_task, linkage_, out);
+    code_ << op::set_to_map(r1, maps_.counts)
+          << op::set_to_address(r2, linkage_.scope_map, offsetof(perflet_scope, zeros))
+          << op::call_kernel(BPF_FUNC_map_lookup_elem) << op::set(counts, r0);
+    code_.jump_if(BPF_JEQ, counts, 0, out);
+    find_hit(code_, record_.is_in_kernel(), true, linkage_);
+    code_ << op::set(hit, r0);
+    code_.jump_if(BPF_JNE, hit, 0, found);
+    count(offsetof(ProbeCounts, dropped));
+    code_.mark(out);
+    leave();
+    code_.mark(found);
+  }
+
+  // A binary search for the tag in r0.
+  void dispatch(std::span<const std::pair<s32, size_t>> tags, std::span<const Label> starts) {
+    const auto is_like_first = [&](const auto& tag) { return tag.second == tags[0].second; };
+    if (std::ranges::all_of(tags, is_like_first)) return code_.jump(starts[tags[0].second]);
+
+    const size_t middle = tags.size() / 2;
+    const Label upper = code_.new_label();
+    code_.jump_if(BPF_JGE, r0, tags[middle].first, upper);
+    dispatch(tags.first(middle), starts);
+    code_.mark(upper);
+    dispatch(tags.subspan(middle), starts);
+  }
+
+  void leave() { code_ << op::set(r0, 0) << op::exit(); }
+
+  // Another thread can preempt this one on its CPU.
+  void count(size_t offset) {
+    code_ << op::set(r1, 1) << op::add_atomically(counts, static_cast<s16>(offset), r1);
+  }
+
+  void perform(const Action& action) {
+    const Label skip = code_.new_label();
+    check_conditions(action, skip);
+    if (action.role == Role::loop) {
+      set_key(action, true, skip);
+      remember_call(skip);
+    } else if (action.role == Role::exit || action.role == Role::escape) {
+      recall_call(action, skip);
+    } else {
+      start_record(action, skip);
+    }
+
+    if (action.role != Role::loop) {
+      if (action.return_address) {
+        store(*action.return_address, ProbeRecord::return_address_offset, skip);
+      }
+      for (const Reading& reading : action.readings) read(reading);
+    }
+    if (action.role == Role::entry) {
+      set_key(action, false, skip);
+      code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
+            << op::store(BPF_DW, hit, offsetof(perflet_hit, started), r0);
+      remember_call(skip);
+    }
+    if (action.role == Role::escape) count(offsetof(ProbeCounts, escapes));
+    if (action.fires()) {
+      count(offsetof(ProbeCounts, hits));
+      code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, is_ready), 1);
+    }
+    code_.mark(skip);
+  }
+
+  void check_conditions(const Action& action, Label skip) {
+    if (action.condition) {
+      evaluator_.evaluate(*action.condition, skip);
+      code_.jump_if(BPF_JEQ, r0, 0, skip);
+    }
+    if (!action.unless_returning_to.empty()) {
+      evaluator_.evaluate(*action.return_address, skip);
+      code_ << op::set(r9, r0);
+    }
+    for (const Expression& landing : action.unless_returning_to) {
+      evaluator_.evaluate(landing, skip);
+      code_.jump_if(BPF_JEQ, r0, r9, skip);
+    }
+    if (action.follows_loops) {
+      set_key(action, true, skip);
+      call_on_key(BPF_FUNC_map_delete_elem);
+      code_.jump_if(BPF_JEQ, r0, 0, skip);
+    }
+  }
+
+  void set_key(const Action& action, bool is_for_loop, Label fault) {
+    const auto field = [](size_t offset) { return static_cast<s16>(key + offset); };
+    code_ << op::call_kernel(BPF_FUNC_get_current_pid_tgid);
+    if (action.call.stack) code_ << op::compute(BPF_RSH, r0, 32);
+    code_ << op::store(BPF_DW, frame, field(offsetof(CallKey, owner)), r0);
+    evaluator_.evaluate(action.call.stack.value_or(Expression()), fault);
+    code_ << op::store(BPF_DW, frame, field(offsetof(CallKey, stack)), r0);
+    evaluator_.evaluate(action.call.depth, fault);
+    code_ << op::store(BPF_DW, frame, field(offsetof(CallKey, depth)), r0)
+          << op::store(BPF_DW, frame, field(offsetof(CallKey, function)),
+                       static_cast<s32>(2 * action.function + (is_for_loop ? 1 : 0)));
+  }
+
+  void call_on_key(bpf_func_id function) {
+    code_ << op::set_to_map(r1, maps_.calls) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key)
+          << op::call_kernel(function);
+  }
+
+  void remember_call(Label done) {
+    code_ << op::set(r3, hit) << op::compute(BPF_ADD, r3, call_value) << op::set(r4, BPF_ANY);
+    call_on_key(BPF_FUNC_map_update_elem);
+    code_.jump_if(BPF_JEQ, r0, 0, done);
+    count(offsetof(ProbeCounts, dropped));
+  }
+
+  void recall_call(const Action& action, Label absent) {
+    set_key(action, false, absent);
+    call_on_key(BPF_FUNC_map_lookup_elem);
+    code_.jump_if(BPF_JEQ, r0, 0, absent);
+    code_ << op::set(r3, r0) << op::set(r1, hit) << op::compute(BPF_ADD, r1, call_value)
+          << op::set(r2, static_cast<s32>(call_value_size(record_)))
+          << op::call_kernel(BPF_FUNC_probe_read_kernel);
+    call_on_key(BPF_FUNC_map_delete_elem);
+
+    // A call that an exception has ended is still there when another has taken its place.
+    if (!record_.is_in_kernel()) {
+      evaluator_.evaluate(*action.return_address, absent);
+      code_ << op::load(BPF_DW, r1, hit, in_hit(ProbeRecord::return_address_offset));
+      code_.jump_if(BPF_JNE, r0, r1, absent);
+    }
+    change_unread(BPF_AND, ~bits_of(action));
+  }
+
+  void start_record(const Action& action, Label fault) {
+    code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, failed), 0)
+          << op::store(BPF_DW, hit, in_hit(ProbeRecord::return_address_offset), 0);
+    if (action.shown_address) {
+      store(*action.shown_address, ProbeRecord::address_offset, fault);
+    } else {
+      code_ << op::set(r1, r6) << op::call_kernel(BPF_FUNC_get_func_ip)
+            << op::store(BPF_DW, hit, in_hit(ProbeRecord::address_offset), r0);
+    }
+
+    // Some are for the call's exit, or are parameters of other overloads.
+    u32 unread = 0;
+    for (const Slot& slot : record_.slots()) {
+      if ((bits_of(action) >> slot.index & 1) != 0) continue;
+      unread |= 1U << slot.index;
+      clear(slot);
+    }
+    code_ << op::set_wide(r1, unread)
+          << op::store(BPF_DW, hit, in_hit(ProbeRecord::unread_offset), r1);
+  }
+
+  u32 bits_of(const Action& action) const {
+    u32 bits = 0;
+    for (const Reading& reading : action.readings) {
+      bits |= 1U << record_.find(reading.field.name)->index;
+    }
+    return bits;
+  }
+
+  void change_unread(u8 operation, u32 bits) {
+    constexpr s16 offset = in_hit(ProbeRecord::unread_offset);
+    code_ << op::load(BPF_W, r1, hit, offset) << op::compute(operation, r1, static_cast<s32>(bits))
+          << op::store(BPF_W, hit, offset, r1);
+  }
+
+  void store(const Expression& value, u32 offset, Label fault) {
+    evaluator_.evaluate(value, fault);
+    code_ << op::store(BPF_DW, hit, in_hit(offset), r0);
+  }
+
+  void clear(const Slot& slot) {
+    code_ << op::set_wide(r1, slot.is_text() ? load<s64>(bytes_of("(fault)").data()) : 0)
+          << op::store(BPF_DW, hit, in_hit(slot.value_offset), r1);
+  }
+
+  void read(const Reading& reading) {
+    const Slot& slot = *record_.find(reading.field.name);
+    if (reading.source == Reading::Source::duration) {
+      code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
+            << op::load(BPF_DW, r1, hit, offsetof(perflet_hit, started))
+            << op::compute(BPF_SUB, r0, r1)
+            << op::store(BPF_DW, hit, in_hit(slot.value_offset), r0);
+      return;
+    }
+    if (reading.source == Reading::Source::nowhere) return fail(slot);
+
+    const Label fault = code_.new_label();
+    const Label done = code_.new_label();
+    if (slot.is_text()) {
+      read_text(reading, slot, fault, done);
+    } else {
+      store(reading.value, slot.value_offset, fault);
+      // The verifier refuses code that nothing leads to.
+      if (!reading.value.contains(Expression::Kind::load)) return;
+      code_.jump(done);
+    }
+    code_.mark(fault);
+    fail(slot);
+    code_.mark(done);
+  }
+
+  void fail(const Slot& slot) {
+    clear(slot);
+    change_unread(BPF_OR, 1U << slot.index);
+    code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, failed), 1);
+    count(offsetof(ProbeCounts, failed_reads) + slot.index * sizeof(u64));
+  }
+
+  // Falls through if it fails.
+  void read_text(const Reading& reading, const Slot& slot, Label fault, Label done) {
+    const auto from_r9 = [&] {
+      code_ << op::set(r1, hit) << op::compute(BPF_ADD, r1, in_hit(slot.value_offset))
+            << op::set(r3, r9);
+    };
+    evaluator_.evaluate(reading.value, fault);
+    code_ << op::set(r9, r0);
+
+    if (reading.length) {
+      evaluator_.evaluate(*reading.length, fault);
+      code_ << op::set(r2, r0) << op::skip_if(BPF_JLT, r2, PERFLET_TEXT_ROOM, 1)
+            << op::set(r2, PERFLET_TEXT_ROOM - 1) << op::set(r1, hit)
+            << op::compute(BPF_ADD, r1, r2) << op::store(BPF_B, r1, in_hit(slot.value_offset), 0);
+      from_r9();
+      evaluator_.copy();
+      return code_.jump_if(BPF_JEQ, r0, 0, done);
+    }
+
+    const auto try_to_copy = [&] {
+      from_r9();
+      code_ << op::set(r2, PERFLET_TEXT_ROOM);
+      evaluator_.copy_string();
+      code_.jump_if(BPF_JSGT, r0, 0, done);
+    };
+    try_to_copy();
+    if (record_.is_in_kernel()) return;
+
+    // The function that copies strings cannot wait for a page, but the one that copies bytes can.
+    for (const s32 offset : {0, PERFLET_TEXT_ROOM - 1}) {
+      from_r9();
+      code_ << op::compute(BPF_ADD, r3, offset) << op::set(r2, 1);
+      evaluator_.copy();
+      try_to_copy();
+    }
+  }
+
+  const ProbeRecord& record_;
+  FetcherMaps maps_;
+  const Linkage& linkage_;
+  Assembler code_;
+  Evaluator evaluator_;
+};
+
+}  // namespace
+
+u32 call_value_size(const ProbeRecord& record) {
+  return in_hit(record.size()) - call_value;
+}
+
+Instructions fetcher(const SiteGroup& group, const ProbeRecord& record, bool for_every_task,
+                     FetcherMaps maps, const Linkage& linkage) {
+  return Fetcher(record, maps, linkage).generate(group, for_every_task);
+}
+
+}  // namespace perflet::scriptlet
