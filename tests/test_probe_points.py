@@ -6,9 +6,12 @@ from collections import Counter
 import pytest
 
 from builds import CLANG, GCC, LLD, line_of
+from harness import GUEST
 from probes import events, fields_of, values_of
 
 pytestmark = pytest.mark.root
+
+APART = "-Wl,-z,separate-loadable-segments"
 
 BUILDS = ["gcc -g -O0", GCC, CLANG]
 HANDWRITTEN = ["handwritten.c", "handwritten.S"]
@@ -106,11 +109,20 @@ def test_indirect_function(trace, target, hidden):
     assert run.hits == run.said("memcmp")
 
 
-@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2 -no-pie", f"clang-19 -O2 {LLD}"])
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2 -no-pie", f"clang-19 -O2 {LLD} {APART}"])
 def test_usdt(trace, target, compiler):
     binary = target(compiler, "markers.c")
     run = trace.program(binary, "%shop:sale", "sdt_shop:guarded item=arg1:string arg2")
     assert run.hits == run.said("sale", "guarded")
+
+
+@pytest.mark.guest
+def test_usdt_semaphore_in_a_page_that_two_segments_share(trace, target):
+    run = trace.program(target(f"gcc {LLD}", "markers.c"), "%shop:guarded item=arg1:string arg2")
+    if GUEST or not run.warnings:
+        assert run.hits == run.said("guarded")
+    else:
+        assert "cannot raise the semaphore" in run.stderr and APART in run.stderr
 
 
 def test_usdt_semaphore_is_raised_in_descendants(trace, target):

@@ -1,6 +1,7 @@
 #include "binary/executable.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -30,6 +31,12 @@ ElfFile open_executable(const std::string& path) {
   return std::move(*elf);
 }
 
+Mapping map_shared(const ElfFile& elf, const std::string& path) {
+  auto mapping = Mapping::create(elf.fd(), elf.image().size(), PROT_READ);
+  if (!mapping) throw Error::system("cannot map {}", path);
+  return std::move(*mapping);
+}
+
 // Functions written in assembly often have no type.
 bool is_definition(const Symbol& symbol, const Executable& file) {
   const GElf_Sym& entry = symbol.entry;
@@ -50,6 +57,7 @@ u64 start_of(const Symbol* symbol) {
 Executable::Executable(std::string path)
     : path_(std::move(path)),
       elf_(open_executable(path_)),
+      image_(map_shared(elf_, path_)),
       segments_(elf_.segments()),
       is_go_(elf_.find_section(".go.buildinfo")) {}
 
@@ -105,9 +113,30 @@ std::optional<u64> Executable::file_offset(u64 address) const {
   return address - segment->p_vaddr + segment->p_offset;
 }
 
+std::vector<GElf_Phdr> Executable::mappings_of(u64 address) const {
+  constexpr u64 page_size = 4096;
+
+  const u64 page = file_offset(address).value_or(-1) / page_size;
+  std::vector<GElf_Phdr> found;
+  std::ranges::copy_if(segments_, std::back_inserter(found), [&](const GElf_Phdr& segment) {
+    return segment.p_type == PT_LOAD && segment.p_filesz > 0 &&
+           segment.p_offset / page_size <= page &&
+           page <= (segment.p_offset + segment.p_filesz - 1) / page_size;
+  });
+  return found;
+}
+
+u64 Executable::start() const {
+  const auto initialiser = elf_.find_section(".init");
+  const bool is_program = elf_.header().e_type == ET_EXEC ||
+                          std::ranges::count(segments_, PT_INTERP, &GElf_Phdr::p_type) > 0;
+  if (is_program) return elf_.header().e_entry;
+  return initialiser ? initialiser->header.sh_addr : 0;
+}
+
 Bytes Executable::bytes_at(u64 address) const {
   const GElf_Phdr* segment = segment_of(address);
-  const Bytes image = elf_.image();
+  const Bytes image = image_.bytes();
   if (segment == nullptr || segment->p_offset > image.size() ||
       segment->p_filesz > image.size() - segment->p_offset) {
     return {};

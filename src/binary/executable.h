@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/mapping.h"
 #include "binary/call_frames.h"
 #include "binary/elf_file.h"
 #include "binary/instruction.h"
@@ -44,6 +45,13 @@ class Executable {
   // Nothing, if the address is not loaded from the file.
   std::optional<u64> file_offset(u64 address) const;
 
+  // The segments that map the page of the file in which `address` is. lld and mold put several in
+  // one page.
+  std::vector<GElf_Phdr> mappings_of(u64 address) const;
+
+  // The first of its own code that a process runs, or 0.
+  u64 start() const;
+
   // True also of a debug file, which has the code's place but not its bytes.
   bool holds_code_at(u64 address) const;
 
@@ -75,6 +83,10 @@ class Executable {
 
   std::string path_;
   ElfFile elf_;
+
+  // A shared one. The kernel writes breakpoints into private ones, such as libelf's, even if they
+  // are not executable.
+  Mapping image_;
   std::vector<GElf_Phdr> segments_;
   bool is_go_;
   mutable std::optional<std::optional<ElfFile>> debug_file_;

@@ -35,9 +35,10 @@ struct Instruction {
   bool bears_a_probe = true;
   bool is_emulated = false;
 
-  // Whether all that a function was passed is still there afterwards, or at least its stack.
-  bool keeps_arguments = false;
-  bool keeps_stack = false;
+  // Of the registers, only the general ones count.
+  bool writes_registers = false;
+  bool writes_memory = false;
+  bool moves_stack = false;
   bool does_nothing = false;
 
   // The compiler has marked the jump as that of a `switch`.

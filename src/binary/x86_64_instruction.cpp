@@ -50,18 +50,16 @@ bool kernel_emulates(const Decoded& decoded) {
   return is_relative || pushes_a_register || is_short_nop;
 }
 
-bool writes_no_integer(const Decoded& decoded) {
-  return std::ranges::none_of(decoded.operands(), [](const ZydisDecodedOperand& operand) {
-    return is_written(operand) &&
-           (operand.type == ZYDIS_OPERAND_TYPE_MEMORY || general_register(operand.reg.value));
-  });
-}
-
-bool moves_stack(const Decoded& decoded) {
-  return std::ranges::any_of(decoded.operands(), [](const ZydisDecodedOperand& operand) {
-    return is_written(operand) && operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           general_register(operand.reg.value) == rsp;
-  });
+void add_effects(const Decoded& decoded, Instruction& instruction) {
+  for (const ZydisDecodedOperand& operand : decoded.operands()) {
+    if (!is_written(operand)) continue;
+    const bool is_register = operand.type == ZYDIS_OPERAND_TYPE_REGISTER;
+    const std::optional<int> number =
+        is_register ? general_register(operand.reg.value) : std::nullopt;
+    instruction.writes_registers |= number.has_value();
+    instruction.writes_memory |= operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
+    instruction.moves_stack |= number == rsp;
+  }
 }
 
 // The opcode's low four bits choose one of eight tests, or its opposite.
@@ -126,10 +124,9 @@ std::optional<Instruction> Instruction::decode(Bytes code, u64 address) {
                           .flow = flow_of(*decoded),
                           .bears_a_probe = kernel_can_probe(*decoded),
                           .is_emulated = kernel_emulates(*decoded),
-                          .keeps_arguments = writes_no_integer(*decoded),
-                          .keeps_stack = !moves_stack(*decoded),
                           .does_nothing = does_nothing,
                           .is_dispatch = (decoded->attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0};
+  add_effects(*decoded, instruction);
   add_addresses(*decoded, instruction);
   if (instruction.flow == Flow::branch) instruction.condition = condition_of(*decoded);
   if (instruction.flow == Flow::jump && !instruction.target) {

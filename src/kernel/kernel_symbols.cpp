@@ -9,6 +9,11 @@
 
 namespace perflet::kernel {
 
+const KernelSymbols& KernelSymbols::running() {
+  static const KernelSymbols symbols;
+  return symbols;
+}
+
 KernelSymbols::KernelSymbols() : text_(read_file("/proc/kallsyms")) {
   // "address type name", and perhaps a tab and "[module]".
   for (const std::string_view line : lines(text_)) {
@@ -39,10 +44,11 @@ const KernelSymbol* KernelSymbols::function_before(u64 address) const {
   return nearest;
 }
 
-// The kernel refuses a name that several static functions have, and takes long to look one up.
+// The kernel refuses a name that several static functions have, and takes all bare addresses in one
+// event for the same.
 std::string KernelSymbols::place_of(const KernelSymbol& symbol, u64 offset) const {
   if (symbol.module.empty() && symbol.address != 0) {
-    return fmt::format("{:#x}", symbol.address + offset);
+    return fmt::format("_text+{}", symbol.address - find("_text")->address + offset);
   }
   return fmt::format("{}{}{}+{}", symbol.module, symbol.module.empty() ? "" : ":", symbol.name,
                      offset);

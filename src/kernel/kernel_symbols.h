@@ -19,6 +19,9 @@ struct KernelSymbol {
 // The running kernel's symbols and its modules', from /proc/kallsyms.
 class KernelSymbols {
  public:
+  // Read once, since the kernel takes 50 ms or more to list them.
+  static const KernelSymbols& running();
+
   KernelSymbols();
   KernelSymbols(const KernelSymbols&) = delete;
   KernelSymbols& operator=(const KernelSymbols&) = delete;

@@ -12,6 +12,7 @@ void Action::change_expressions(
     if (reading.length) change(*reading.length);
   }
   for (binary::Expression& address : unless_returning_to) change(address);
+  change(semaphore);
   if (condition) change(*condition);
   if (shown_address) change(*shown_address);
 }

@@ -43,13 +43,14 @@ struct Action {
     exit,    // If the call's entry was seen: read the rest, and fire.
     escape,  // The same, at a jump that is the last that will be seen of the call.
     loop,    // Note that the thread's next arrival at the function's start is no new call.
+    raise,   // Add to a marker's semaphore, where the kernel would miss it.
   };
 
   // Applies `replace` to the leaves of all that may hold an address of the file.
   void change_expressions(
       const std::function<binary::Expression(const binary::Expression&)>& replace);
 
-  bool fires() const { return role != Role::entry && role != Role::loop; }
+  bool fires() const { return role == Role::hit || role == Role::exit || role == Role::escape; }
   bool operator==(const Action&) const = default;
 
   Role role = Role::hit;
@@ -62,6 +63,8 @@ struct Action {
   // The address that the sample shows. For a kretprobe, only the kernel can tell.
   std::optional<binary::Expression> shown_address;
   std::optional<binary::Expression> return_address;
+
+  binary::Expression semaphore;
 
   // These pair a call's actions. A tail call shares its caller's identity, but not its number.
   binary::x86_64::CallIdentity call;

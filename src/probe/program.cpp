@@ -293,6 +293,7 @@ class Program final : public Subject {
     }
 
     std::vector<Site> all;
+    Sites at_start;
     for (const Marker& marker : markers) {
       Frame frame{.variables = arguments_of(marker, file_), .declarations = &symbols_};
       if (typed) frame.declarations = &*typed;
@@ -303,8 +304,29 @@ class Program final : public Subject {
                  .shown_address = Expression::reg(x86_64::rip)});
       all.push_back(sites.release().front());
       all.back().semaphore = marker.semaphore;
+      if (marker.semaphore != 0) mend_semaphore(marker, at_start);
     }
+    std::ranges::move(at_start.release(), std::back_inserter(all));
     return all;
+  }
+
+  // In a new process, the kernel raises a semaphore in the first writable mapping of its page,
+  // which may be another segment's. It lowers the right one, once for each mapping of the marker's
+  // page.
+  void mend_semaphore(const Marker& marker, Sites& at_start) const {
+    const auto is_writable = [](const GElf_Phdr& segment) { return (segment.p_flags & PF_W) != 0; };
+    const std::vector<GElf_Phdr> mappings = file_.mappings_of(marker.semaphore);
+    const auto first = std::ranges::find_if(mappings, is_writable);
+    if (first == mappings.end() || marker.semaphore - first->p_vaddr < first->p_filesz ||
+        file_.start() == 0) {
+      return;
+    }
+
+    for (const GElf_Phdr& segment : file_.mappings_of(marker.address)) {
+      if (is_writable(segment)) continue;
+      at_start.add(file_, file_.start(),
+                   {.role = Role::raise, .semaphore = Expression::address(marker.semaphore)});
+    }
   }
 
   Spec spec_;

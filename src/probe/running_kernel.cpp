@@ -219,7 +219,7 @@ class RunningKernel final : public Subject, binary::Declarations {
 
   Spec spec_;
   TimedArguments arguments_;
-  kernel::KernelSymbols symbols_;
+  const kernel::KernelSymbols& symbols_ = kernel::KernelSymbols::running();
   mutable std::map<std::string, binary::KernelTypes> types_;
   std::string latest_module_;
   std::optional<binary::Executable> image_;

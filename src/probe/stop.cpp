@@ -63,16 +63,31 @@ class StopFinder::Scope {
 
 Stop StopFinder::at_entry(const Copy& copy, std::string_view place) const {
   const Scope scope(copy, *this);
+  const Start start = first_to_bear_a_probe(copy, place);
+  Stop stop{.address = start.address, .stack_pointer = binary::x86_64::entry_stack_pointer()};
   try {
-    return {.address = first_to_bear_a_probe(copy, place),
-            .readings = read_all(
-                arguments_, scope.at({copy.entry}), place,
-                [&](const Argument& argument) { return trace_to_entry(argument, copy, scope); }),
-            .stack_pointer = binary::x86_64::entry_stack_pointer()};
+    if (start.has_changed_registers) {
+      Frame frame = scope.at({start.address});
+      frame.is_at_entry = false;
+      stop.readings = read_all(arguments_, frame, place);
+    } else {
+      stop.readings =
+          read_all(arguments_, scope.at({copy.entry}), place,
+                   [&](const Argument& argument) { return trace_to_entry(argument, copy, scope); });
+    }
   } catch (const Error&) {
     if (auto later = after_prologue(copy, place)) return std::move(*later);
     throw;
   }
+
+  const auto reads_memory = [](const Reading& reading) {
+    return reading.field.kind == Field::Kind::text ||
+           reading.value.contains(Expression::Kind::load);
+  };
+  if (start.has_changed_memory && std::ranges::any_of(stop.readings, reads_memory)) {
+    throw unprobeable(copy.entry, place);
+  }
+  return stop;
 }
 
 Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
@@ -120,7 +135,8 @@ std::optional<Stop> StopFinder::after_prologue(const Copy& copy, std::string_vie
   };
   if (std::ranges::any_of(code_around(copy, file_), is_target)) return std::nullopt;
   try {
-    Frame frame = Scope(copy, *this).at({*end});
+    const Scope scope(copy, *this);
+    Frame frame = scope.at({*end});
     std::erase_if(frame.variables, std::not_fn(&binary::Variable::is_parameter));
     if (!file_.instruction_at(*end).value_or(Instruction()).bears_a_probe) return std::nullopt;
     return Stop{*end, read_all(arguments_, frame, place), row->frame_address + -s64{sizeof(u64)}};
@@ -130,19 +146,23 @@ std::optional<Stop> StopFinder::after_prologue(const Copy& copy, std::string_vie
 }
 
 // An `endbr64` can bear one, but would cost a second trap.
-u64 StopFinder::first_to_bear_a_probe(const Copy& copy, std::string_view place) const {
+StopFinder::Start StopFinder::first_to_bear_a_probe(const Copy& copy,
+                                                    std::string_view place) const {
+  const auto suits = [](const Instruction& instruction) {
+    return instruction.bears_a_probe && (instruction.is_emulated || !instruction.does_nothing);
+  };
   const std::optional<Instruction> first = file_.instruction_at(copy.entry);
-  if (!first || (first->bears_a_probe && (first->is_emulated || !first->does_nothing))) {
-    return copy.entry;
-  }
+  if (!first || suits(*first)) return {copy.entry};
 
+  Start start;
   for (const Instruction& instruction : straight_line(copy.entry, copy)) {
-    if (instruction.bears_a_probe && (instruction.is_emulated || !instruction.does_nothing)) {
-      return instruction.address;
-    }
-    if (!instruction.keeps_arguments && !(arguments_.empty() && instruction.keeps_stack)) break;
+    start.address = instruction.address;
+    if (suits(instruction)) return start;
+    if (instruction.moves_stack || (first->bears_a_probe && !instruction.does_nothing)) break;
+    start.has_changed_registers |= instruction.writes_registers;
+    start.has_changed_memory |= instruction.writes_memory;
   }
-  if (first->bears_a_probe) return copy.entry;
+  if (first->bears_a_probe) return {copy.entry};
   throw unprobeable(copy.entry, place);
 }
 

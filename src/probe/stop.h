@@ -41,9 +41,16 @@ class StopFinder {
  private:
   class Scope;
 
+  // An instruction near a function's entry, and what those before it have done.
+  struct Start {
+    u64 address = 0;
+    bool has_changed_registers = false;
+    bool has_changed_memory = false;
+  };
+
   Reading trace_to_entry(const Argument& argument, const Copy& copy, const Scope& scope) const;
   std::optional<Stop> after_prologue(const Copy& copy, std::string_view place) const;
-  u64 first_to_bear_a_probe(const Copy& copy, std::string_view place) const;
+  Start first_to_bear_a_probe(const Copy& copy, std::string_view place) const;
   std::vector<binary::Instruction> straight_line(u64 start, const Copy& copy) const;
 
   const binary::Executable& file_;

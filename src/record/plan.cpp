@@ -38,7 +38,7 @@ void settle_precision(perf_event_attr& attribute) {
 bool names_kernel_functions(const EventRequest& request) {
   return request.kind == EventRequest::Kind::named && request.suffix.empty() &&
          !kernel::find_named_event(request.name) &&
-         !probe::kernel_functions(kernel::KernelSymbols(), request.name, "").empty();
+         !probe::kernel_functions(kernel::KernelSymbols::running(), request.name, "").empty();
 }
 
 // The kernel applies none of these to the samples that a program sends.

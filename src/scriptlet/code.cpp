@@ -88,8 +88,8 @@ size_t append_function(Code& code, const Instructions& function, const Linkage& 
   return start;
 }
 
-// The part of a gate from the call of the program on. r6 is the context, and r7 is 1. Gates use no
-// stack, so that as much as possible is left to the program.
+// The part of a gate from the call of the program on. r6 is the context, and r7 is 1. Gates use
+// next to no stack, so that as much as possible is left to the program.
 Instructions close_gate(Assembler code, Label out, const GateOptions& options, int emitter,
                         s32 result) {
   code << op::set(r1, r6);
@@ -186,10 +186,23 @@ void find_hit(Assembler& code, bool is_in_kernel, bool may_create, const Linkage
          << op::call_kernel(BPF_FUNC_map_lookup_elem);
     return;
   }
-  code << op::call_kernel(BPF_FUNC_get_current_task_btf) << op::set(r2, r0)
-       << op::set_to_map(r1, linkage.user_hit_map) << op::set(r3, 0)
-       << op::set(r4, may_create ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0)
-       << op::call_kernel(BPF_FUNC_task_storage_get);
+
+  constexpr s16 key = -8;
+  const auto call_on_key = [&](bpf_func_id function) {
+    code << op::set_to_map(r1, linkage.user_hit_map) << op::set(r2, frame)
+         << op::compute(BPF_ADD, r2, key) << op::call_kernel(function);
+  };
+  code << op::call_kernel(BPF_FUNC_get_current_pid_tgid) << op::store(BPF_W, frame, key, r0);
+  call_on_key(BPF_FUNC_map_lookup_elem);
+  if (!may_create) return;
+
+  const Label found = code.new_label();
+  code.jump_if(BPF_JNE, r0, 0, found);
+  code << op::set_to_address(r3, linkage.scope_map, offsetof(perflet_scope, zeros))
+       << op::set(r4, BPF_ANY);
+  call_on_key(BPF_FUNC_map_update_elem);
+  call_on_key(BPF_FUNC_map_lookup_elem);
+  code.mark(found);
 }
 
 Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage) {

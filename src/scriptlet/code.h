@@ -67,7 +67,7 @@ Code pager(const perflet_site& site, const Linkage& linkage);
 // Jumps to `outside` unless this CPU and this thread are recorded. Leaves 1 in r7.
 void check_scope(Assembler& code, bool for_every_task, const Linkage& linkage, Label outside);
 
-// Sets r0 to the perflet_hit that is being worked on, or to null.
+// Sets r0 to the perflet_hit that is being worked on, or to null. Uses 8 bytes of stack.
 void find_hit(Assembler& code, bool is_in_kernel, bool may_create, const Linkage& linkage);
 
 }  // namespace perflet::scriptlet

@@ -92,7 +92,19 @@ class Fetcher {
     code_ << op::set(r1, 1) << op::add_atomically(counts, static_cast<s16>(offset), r1);
   }
 
+  void raise(const Expression& semaphore) {
+    const Label done = code_.new_label();
+    evaluator_.evaluate(Expression::load(semaphore, sizeof(u16)) + 1, done);
+    code_ << op::store(BPF_H, frame, key, r0);
+    evaluator_.evaluate(semaphore, done);
+    code_ << op::set(r1, r0) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key)
+          << op::set(r3, sizeof(u16)) << op::call_kernel(BPF_FUNC_probe_write_user);
+    code_.mark(done);
+  }
+
   void perform(const Action& action) {
+    if (action.role == Role::raise) return raise(action.semaphore);
+
     const Label skip = code_.new_label();
     check_conditions(action, skip);
     if (action.role == Role::loop) {

@@ -172,6 +172,7 @@ void Installation::attach() {
   runtime_->follow_starts();
   for (u32 index = 0; index < sites_.size(); ++index) attach(sites_[index], index);
   runtime_->follow_exits();
+  if (!types_to_arm().empty()) runtime_->forget_hits_at_exit();
 }
 
 void Installation::attach(const Site& site, u32 index) {

@@ -46,16 +46,43 @@ std::string type_of(const Site& site, size_t site_count) {
 bool pairs_calls(const probe::Probe& probe) {
   return std::ranges::any_of(probe.sites, [](const Site& site) {
     return std::ranges::any_of(site.actions, [](const probe::Action& action) {
-      return action.role != probe::Action::Role::hit;
+      return action.role == probe::Action::Role::entry || action.follows_loops;
     });
   });
+}
+
+// A kernel that is locked down does not allow it.
+bool may_write_to_programs() {
+  Instructions code;
+  code << op::store(BPF_DW, frame, -8, 0) << op::set(r1, 0) << op::set(r2, frame)
+       << op::compute(BPF_ADD, r2, -8) << op::set(r3, 8)
+       << op::call_kernel(BPF_FUNC_probe_write_user) << op::exit();
+  return static_cast<bool>(Fd(bpf_prog_load(BPF_PROG_TYPE_KPROBE, nullptr, "Dual MIT/GPL",
+                                            code.data(), code.size(), nullptr)));
+}
+
+probe::Probe without_what_is_refused(probe::Probe probe) {
+  const auto raises = [](const Site& site) {
+    return site.actions[0].role == probe::Action::Role::raise;
+  };
+  if (std::ranges::none_of(probe.sites, raises) || may_write_to_programs()) return probe;
+
+  log::warning(
+      "this kernel cannot raise the semaphore of {} in a process that starts during the recording\n"
+      "  {} has two writable segments in one page of the file\n"
+      "  link it with -Wl,-z,separate-loadable-segments, or record it with -p once it runs",
+      probe.spec.marker, probe.spec.executable);
+  std::erase_if(probe.sites, raises);
+  return probe;
 }
 
 }  // namespace
 
 ProbeEvents::ProbeEvents(probe::Probe probe, const std::string& name,
                          kernel::ProbeDefinitions& definitions)
-    : probe_(std::move(probe)), record_(probe_), definitions_(definitions) {
+    : probe_(without_what_is_refused(std::move(probe))),
+      record_(probe_),
+      definitions_(definitions) {
   std::vector<std::string> refused;
   for (SiteGroup& group : group_sites(probe_.sites)) define(std::move(group), refused);
 

@@ -85,12 +85,14 @@ struct {
   __uint(value_size, sizeof(struct perflet_hit));
 } kernel_hits SEC(".maps");
 
-// A uprobe's programs can sleep and be preempted.
+// A uprobe's programs can sleep and be preempted, so each thread that has had a hit has its own.
+// Task storage would need a function that only GPL-compatible scriptlets may call.
 struct {
-  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(type, BPF_MAP_TYPE_HASH);
   __uint(map_flags, BPF_F_NO_PREALLOC);
-  __type(key, int);
-  __type(value, struct perflet_hit);
+  __uint(max_entries, PERFLET_MAX_PROBED_THREADS);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(struct perflet_hit));
 } user_hits SEC(".maps");
 
 // These hold `emit` and `emit_hit`, for the gate in front of each scriptlet to jump to.
@@ -193,6 +195,13 @@ SEC("raw_tp/sched_process_exit")
 int BPF_PROG(on_exit) {
   struct perflet_scope* shared = only_value(&scope);
   if (shared) set_recorded(shared, current_tid(), false);
+  return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int BPF_PROG(forget_hit) {
+  const u32 tid = current_tid();
+  bpf_map_delete_elem(&user_hits, &tid);
   return 0;
 }
 
@@ -325,9 +334,9 @@ int emit_hit(struct pt_regs* registers) {
   struct perflet_site* site = bpf_map_lookup_elem(&sites, &index);
   if (!site || !is_due(site)) return 0;
 
+  const u32 tid = current_tid();
   struct perflet_hit* hit =
-      site->is_in_kernel ? only_value(&kernel_hits)
-                         : bpf_task_storage_get(&user_hits, bpf_get_current_task_btf(), NULL, 0);
+      site->is_in_kernel ? only_value(&kernel_hits) : bpf_map_lookup_elem(&user_hits, &tid);
   if (hit) {
     *(u64*)hit->record = describe_task(&hit->kept);
     const u64 size = pack_texts(hit->record, site);

@@ -38,6 +38,9 @@ class Runtime {
   void follow_starts();
   void follow_exits();
 
+  // For a recording with probes in programs.
+  void forget_hits_at_exit() { attach("forget_hit"); }
+
   // `event` is the bpf-output event that takes the samples kept on `cpu`.
   void set_output(int cpu, int event);
 

@@ -13,6 +13,7 @@ enum {
   PERFLET_USER_ARGUMENT_SIZE = 63,  // as much as the kernel itself keeps
   PERFLET_COMM_SIZE = 16,
   PERFLET_TEXT_ROOM = 1024,  // PERFLET_TEXT_SIZE, which compiled scriptlets rely on
+  PERFLET_MAX_PROBED_THREADS = 32768,
   PERFLET_MAX_PROBE_TEXTS = 7,
   PERFLET_MAX_PROBE_RECORD = 7680,  // so that a perflet_hit fits an allocation of 8 kB
 };
@@ -33,8 +34,8 @@ struct perflet_scope {
   // In a process that was already running, a thread can start before its start can be reported.
   __u32 name_every_task;
 
-  // The key of an array's first value, and an empty text.
-  char zeros[PERFLET_TEXT_ROOM];
+  // The key of an array's first value, an empty text, and a new perflet_hit.
+  char zeros[PERFLET_MAX_RECORD];
 };
 
 // What a thread id, as perflet's PID namespace numbers them, stands for.
