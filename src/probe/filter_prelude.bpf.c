@@ -11,6 +11,15 @@ static __always_inline void note_unread(long* any_unread, long is_unread) {
   *any_unread |= is_unread;
 }
 
+// The verifier goes straight on first, and can put off only 8192 jumps for later. So going straight
+// on must be what leaves a loop, or each byte would put one off. clang would turn it around.
+static __always_inline bool is_end(u8 byte) {
+  asm goto("if %0 != 0 goto +1; goto %l1" : : "r"((u64)byte) : : ended);
+  return false;
+ended:
+  return true;
+}
+
 // 0 beyond the end of the text.
 static __always_inline char character_at(const char* text, u64 index) {
 #pragma clang loop unroll(disable)
@@ -25,7 +34,7 @@ static __always_inline bool same_text(const char* one, const char* other) {
 #pragma clang loop unroll(disable)
   for (u64 i = 0; i < PERFLET_TEXT_SIZE; ++i) {
     difference |= one[i] ^ other[i];
-    if (one[i] == 0) break;
+    if (is_end(one[i])) break;
   }
   return difference == 0;
 }
@@ -40,7 +49,8 @@ struct glob {
 static __always_inline bool matches(const char* text, const struct glob* glob) {
   u64 states = 1;
 #pragma clang loop unroll(disable)
-  for (u64 i = 0; i < PERFLET_TEXT_SIZE && text[i] != 0; ++i) {
+  for (u64 i = 0; i < PERFLET_TEXT_SIZE; ++i) {
+    if (is_end(text[i])) break;
     states = (states << 1 & glob->entered_by[(u8)text[i]]) | (states & glob->staying);
   }
   return (states & glob->accepting) != 0;
