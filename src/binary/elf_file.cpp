@@ -70,7 +70,8 @@ Bytes ElfFile::image() const {
   return bytes_of({start, size});
 }
 
-std::vector<Section> ElfFile::sections() const {
+const std::vector<Section>& ElfFile::sections() const {
+  if (!sections_.empty()) return sections_;
   size_t names = 0;
   if (elf_getshdrstrndx(elf_.get(), &names) != 0) throw damage("the table of sections");
 
@@ -83,7 +84,7 @@ std::vector<Section> ElfFile::sections() const {
     if (name == nullptr) throw damage("the table of sections");
     section.name = name;
   }
-  return sections;
+  return sections_ = std::move(sections);
 }
 
 std::optional<Section> ElfFile::find_section(std::string_view name) const {

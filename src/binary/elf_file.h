@@ -46,7 +46,7 @@ class ElfFile {
   int fd() const { return file_.get(); }
 
   // These throw if the file is damaged.
-  std::vector<Section> sections() const;
+  const std::vector<Section>& sections() const;
   std::optional<Section> find_section(std::string_view name) const;
   Bytes content(const Section& section) const;
   std::vector<Symbol> symbols(const Section& table) const;
@@ -64,6 +64,7 @@ class ElfFile {
 
   Fd file_;
   Handle elf_;
+  mutable std::vector<Section> sections_;
 };
 
 struct Note {

@@ -171,10 +171,17 @@ std::vector<Instruction> Executable::instructions_in(Range range) const {
     if (!next) throw not_code(address);
     all.push_back(std::move(*next));
   }
+
+  // Older code jumps past a `lock` prefix, and is back in step after that instruction.
+  const auto is_start = [&](u64 address) {
+    return std::ranges::binary_search(all, address, {}, &Instruction::address);
+  };
   for (const Instruction& instruction : all) {
-    if (instruction.target && range.contains(*instruction.target) &&
-        !std::ranges::binary_search(all, *instruction.target, {}, &Instruction::address)) {
-      throw not_code(*instruction.target);
+    const u64 target = instruction.target.value_or(range.end);
+    if (!range.contains(target) || is_start(target)) continue;
+    const auto rest = instruction_at(target);
+    if (!rest || !is_start(target - 1) || instruction_at(target - 1)->end() != rest->end()) {
+      throw not_code(target);
     }
   }
   return all;

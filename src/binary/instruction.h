@@ -39,6 +39,9 @@ struct Instruction {
   bool writes_registers = false;
   bool writes_memory = false;
   bool moves_stack = false;
+
+  // It neither faults nor waits, and changes no memory but the stack.
+  bool is_quiet = false;
   bool does_nothing = false;
 
   // The compiler has marked the jump as that of a `switch`.

@@ -37,6 +37,9 @@ class Prologue {
   // What `now` comes to before the next instruction, in terms of the state at entry.
   std::expected<Expression, Failure> at_entry(const Expression& now) const;
 
+  // The other way round: how to compute before the next instruction what `then` was at entry.
+  std::optional<Expression> from_entry(const Expression& then) const;
+
  private:
   // Where a byte was when the function was entered.
   struct Origin {

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "binary/word_search.h"
+
 namespace perflet::binary {
 namespace {
 
@@ -34,7 +36,8 @@ class Names {
       if (clue.ends_a_name && !after.starts_with('\0') && after != "<") continue;
 
       // A destructor's name starts one before its word.
-      const size_t start = clue.starts_a_name ? at - (at > 0 ? 1 : 0) : table.rfind('\0', at) + 1;
+      const size_t start = clue.starts_a_name ? at - (table.substr(0, at).ends_with('~') ? 1 : 0)
+                                              : table.rfind('\0', at) + 1;
       for (size_t offset = start; offset <= at; ++offset) offsets_.push_back(offset);
     }
     std::ranges::sort(offsets_);
@@ -44,6 +47,11 @@ class Names {
   bool empty() const { return offsets_.empty(); }
 
   bool are_mentioned_in(Bytes bytes, size_t stride) const {
+    // A search for one takes about a tenth of the time that looking each word up does.
+    if (stride == 1 && offsets_.size() <= 8) {
+      return std::ranges::any_of(
+          offsets_, [&](u32 offset) { return find_word(bytes, 0, offset) < bytes.size(); });
+    }
     for (size_t at = 0; at + sizeof(u32) <= bytes.size(); at += stride) {
       const u32 word = load<u32>(&bytes[at]);
       if (hashes_[hash(word)] && std::ranges::binary_search(offsets_, word)) return true;

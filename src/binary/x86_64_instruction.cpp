@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "binary/instruction.h"
+#include "binary/word_search.h"
 #include "binary/x86_64.h"
 #include "binary/x86_64_decoder.h"
 
@@ -48,6 +49,23 @@ bool kernel_emulates(const Decoded& decoded) {
                                  decoded.storage[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
   const bool is_short_nop = decoded.mnemonic == ZYDIS_MNEMONIC_NOP && decoded.length == 1;
   return is_relative || pushes_a_register || is_short_nop;
+}
+
+bool is_sure_to_finish(const Decoded& decoded) {
+  constexpr std::array categories{ZYDIS_CATEGORY_DATAXFER, ZYDIS_CATEGORY_BINARY,
+                                  ZYDIS_CATEGORY_LOGICAL,  ZYDIS_CATEGORY_SHIFT,
+                                  ZYDIS_CATEGORY_PUSH,     ZYDIS_CATEGORY_CET,
+                                  ZYDIS_CATEGORY_NOP,      ZYDIS_CATEGORY_WIDENOP};
+  const auto is_harmless = [](const ZydisDecodedOperand& operand) {
+    return operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.actions == 0 ||
+           operand.mem.base == ZYDIS_REGISTER_RSP ||
+           (operand.mem.base == ZYDIS_REGISTER_RIP && !is_written(operand));
+  };
+  const bool divides =
+      decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV;
+  return decoded.mnemonic == ZYDIS_MNEMONIC_LEA ||
+         (std::ranges::count(categories, decoded.meta.category) > 0 && !divides &&
+          std::ranges::all_of(decoded.operands(), is_harmless));
 }
 
 void add_effects(const Decoded& decoded, Instruction& instruction) {
@@ -124,6 +142,7 @@ std::optional<Instruction> Instruction::decode(Bytes code, u64 address) {
                           .flow = flow_of(*decoded),
                           .bears_a_probe = kernel_can_probe(*decoded),
                           .is_emulated = kernel_emulates(*decoded),
+                          .is_quiet = is_sure_to_finish(*decoded),
                           .does_nothing = does_nothing,
                           .is_dispatch = (decoded->attributes & ZYDIS_ATTRIB_HAS_NOTRACK) != 0};
   add_effects(*decoded, instruction);
@@ -138,14 +157,13 @@ std::optional<Instruction> Instruction::decode(Bytes code, u64 address) {
 Mentions Mentions::of(u64 target, Bytes bytes, u64 address, bool is_code) {
   constexpr std::byte call_opcode{0xe8};
 
-  Mentions mentions;
-  for (size_t at = 1; at + sizeof(u32) <= bytes.size(); ++at) {
-    const u32 word = load<u32>(&bytes[at]);
-    const bool is_distance =
-        word == static_cast<u32>(target - (address + at + sizeof word)) && is_code;
-    if (is_distance && bytes[at - 1] == call_opcode) {
+  Mentions mentions{.has_others = find_word(bytes, 0, target) < bytes.size()};
+  const u32 first_distance = target - address - sizeof(u32);
+  for (size_t at = 0;
+       is_code && (at = find_word(bytes, at + 1, first_distance, 1)) < bytes.size();) {
+    if (bytes[at - 1] == call_opcode) {
       mentions.calls.push_back(address + at - 1);
-    } else if (is_distance || word == target) {
+    } else {
       mentions.has_others = true;
     }
   }

@@ -209,6 +209,23 @@ std::expected<Expression, Prologue::Failure> Prologue::translate(const Expressio
   return right ? Expression::combine(now.kind, *left, *right) : right;
 }
 
+std::optional<Expression> Prologue::from_entry(const Expression& then) const {
+  // What was passed on the stack must still be as it was.
+  bool is_known = stack_.lower_bound(0) == stack_.end() && registers_[rsp].stack_offset;
+
+  Expression now = then.substitute([&](const Expression& leaf) {
+    if (leaf.kind != Kind::reg || !is_known) return leaf;
+    if (leaf == Expression::reg(rsp)) return leaf + -*registers_[rsp].stack_offset;
+    for (int number = 0; number < general_registers; ++number) {
+      const Expression candidate = Expression::reg(number, leaf.size);
+      if (translate(candidate) == leaf) return candidate;
+    }
+    is_known = false;
+    return leaf;
+  });
+  return is_known ? std::optional(std::move(now)) : std::nullopt;
+}
+
 std::expected<Expression, Prologue::Failure> Prologue::at_entry(const Expression& now) const {
   auto value = translate(now);
   if (value && points_into_frame(*value)) return std::unexpected(Failure::untraceable);

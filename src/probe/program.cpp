@@ -159,20 +159,26 @@ class Program final : public Subject {
   }
 
   void add_arrival(const Arrival& arrival, u32 function, Sites& sites) const {
-    Stop stop = arrival.stop(StopFinder(file_, symbols_, arguments_.on_arrival));
-    Action action{.readings = std::move(stop.readings),
-                  .shown_address = Expression::reg(x86_64::rip)};
+    const StopFinder finder(file_, symbols_, arguments_.on_arrival);
+    Stop stop = arrival.stop(finder);
+    const std::optional<std::vector<Instruction>> found =
+        arrival.is_call ? jumps_back(arrival.copy, stop.address) : std::nullopt;
+    const std::vector<Instruction> loops = found.value_or(std::vector<Instruction>());
+    if (found && loops.empty() && !spec_.sees_registers &&
+        stop.stack_pointer == x86_64::entry_stack_pointer()) {
+      stop = finder.cheapest(std::move(stop), arrival.copy);
+    }
 
-    const std::vector<Instruction> loops =
-        arrival.is_call ? jumps_back(arrival.copy, stop.address) : std::vector<Instruction>();
-    action.follows_loops = !loops.empty();
+    Action action{.readings = std::move(stop.readings), .follows_loops = !loops.empty()};
+    const bool shows_entry = arrival.is_call && stop.address != arrival.copy.entry;
+    action.shown_address =
+        shows_entry ? Expression::address(arrival.copy.entry) : Expression::reg(x86_64::rip);
     if (action.follows_loops || spec_.moment != Moment::arrival) {
       action.call = identity(stop.stack_pointer);
       action.function = function;
     }
     if (spec_.moment != Moment::arrival) {
       action.role = Role::entry;
-      action.shown_address = Expression::address(arrival.copy.entry);
       action.return_address = Expression::load(stop.stack_pointer);
     }
     sites.add(file_, stop.address, std::move(action));
@@ -188,12 +194,12 @@ class Program final : public Subject {
 
   // A function that starts with a loop has these, and so has one of Go's, which starts again when
   // its stack has grown.
-  std::vector<Instruction> jumps_back(const Copy& copy, u64 stop) const {
+  std::optional<std::vector<Instruction>> jumps_back(const Copy& copy, u64 stop) const {
     std::vector<Instruction> jumps;
     try {
       jumps = code_around(copy, file_);
     } catch (const Error&) {
-      // Its first instruction is safe to probe all the same.
+      return std::nullopt;  // Its first instruction is safe to probe all the same.
     }
     std::erase_if(jumps, [&](const Instruction& jump) {
       const bool goes_back = jump.target >= copy.entry && jump.target <= stop &&

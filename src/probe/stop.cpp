@@ -166,6 +166,31 @@ StopFinder::Start StopFinder::first_to_bear_a_probe(const Copy& copy,
   throw unprobeable(copy.entry, place);
 }
 
+Stop StopFinder::cheapest(Stop at_entry, const Copy& copy) const {
+  const std::vector<Instruction> line = straight_line(at_entry.address, copy);
+  const auto emulated = std::ranges::find_if(line, &Instruction::is_emulated);
+  if (emulated == line.end() || emulated == line.begin() || !emulated->bears_a_probe ||
+      file_.is_go() || !std::all_of(line.begin(), emulated, std::mem_fn(&Instruction::is_quiet))) {
+    return at_entry;
+  }
+
+  Prologue prologue(file_.code_at(at_entry.address), at_entry.address);
+  while (prologue.address() < emulated->address) prologue.step();
+
+  Stop later = at_entry;
+  later.address = emulated->address;
+  const auto translate = [&](Expression& expression) {
+    const std::optional<Expression> now = prologue.from_entry(expression);
+    if (now) expression = *now;
+    return now.has_value();
+  };
+  const bool is_as_good =
+      translate(later.stack_pointer) && std::ranges::all_of(later.readings, [&](Reading& reading) {
+        return translate(reading.value) && (!reading.length || translate(*reading.length));
+      });
+  return is_as_good ? later : at_entry;
+}
+
 std::vector<Instruction> StopFinder::straight_line(u64 start, const Copy& copy) const {
   const std::vector<Instruction> code = code_around(copy, file_);
   std::set<u64> targets;

@@ -29,6 +29,10 @@ class StopFinder {
   // One that each call of a copy out of line passes once. `place` is for messages.
   Stop at_entry(const Copy& copy, std::string_view place) const;
 
+  // The same stop, or a later one that is as good and that the kernel need not single-step. In a
+  // virtual machine that can cost a sixth as much.
+  Stop cheapest(Stop at_entry, const Copy& copy) const;
+
   // The first from `start` on that can bear a probe and has the arguments, of those that are passed
   // exactly when `start` is. `copy` is the innermost there.
   Stop near(binary::CodePoint start, const Copy& copy, std::string_view place) const;

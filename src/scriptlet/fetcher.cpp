@@ -300,7 +300,7 @@ class Fetcher {
       from_r9();
       code_ << op::set(r2, PERFLET_TEXT_ROOM);
       evaluator_.copy_string();
-      code_.jump_if(BPF_JSGT, r0, 0, done);
+      code_.jump_if(BPF_JSGE, r0, 0, done);
     };
     try_to_copy();
     if (record_.is_in_kernel()) return;
