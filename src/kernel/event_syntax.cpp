@@ -194,7 +194,7 @@ bool is_libbpf_probe(std::string_view text) {
 bool is_probe(std::string_view text) {
   text = trim(text);
   const std::string_view head = text.substr(0, text.find('/'));
-  if (is_libbpf_probe(text) || text.contains(';') || head.contains('=')) return true;
+  if (is_libbpf_probe(text) || head.find_first_of(";=") != head.npos) return true;
   if (text.contains(':') && starts_with_line(text.substr(text.find(':')))) return true;
 
   // Only a path has other marks than a tracepoint's, and that is a scriptlet's.

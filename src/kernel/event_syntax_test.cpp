@@ -18,6 +18,20 @@ auto refuses(const char* phrase) {
   return testing::ThrowsMessage<Error>(HasSubstr(phrase));
 }
 
+TEST(EventSyntax, AProbeEndsAtACommaOutsideBrackets) {
+  const auto events = parse("cycles/name=a;b/, exec=./a,b;f(int, long) v[1] , cpu-clock");
+  ASSERT_EQ(events.size(), 3);
+  EXPECT_EQ(events[0].label, "a;b");
+  EXPECT_EQ(events[1].kind, Kind::probe);
+  EXPECT_EQ(events[1].name, "exec=./a,b;f(int, long) v[1]");
+}
+
+TEST(EventSyntax, ProbesNeedNoName) {
+  for (const char* text : {"f x", "f%return", "f+4", "f:3", "f@a.c", "a.c:12", "fs/a.c:12 x", "0xff", "kprobe/f"}) {
+    EXPECT_EQ(parse(text, "a.c")[0].kind, Kind::probe) << text;
+  }
+}
+
 TEST(EventSyntax, ColonStartsModifiersOrATracepoint) {
   const auto events = parse("cycles:upp, sched:sched_*,sched:sched_switch:k");
   ASSERT_EQ(events.size(), 3);

@@ -22,8 +22,7 @@ constexpr size_t longest_slide = 32;
 Error unprobeable(u64 address, std::string_view place) {
   return Error("the kernel cannot put a probe on the instruction at {:#x}, at {}", address, place)
       .note(
-          "it has a lock or segment prefix, or is a vector instruction; try another offset or "
-          "line");
+          "it mishandles vector instructions, system calls and some prefixes; try another place");
 }
 
 }  // namespace
@@ -98,7 +97,7 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
     const Value value = Value::of(argument.expression, scope.at({prologue.address()}));
 
     // Go describes its registers exactly, and a debug file may come without the code.
-    if (!value.is_from_frame || file_.is_go() || file_.code_at(copy.entry).empty()) {
+    if (value.root == Value::Root::other || file_.is_go() || file_.code_at(copy.entry).empty()) {
       return reading_of(value, argument);
     }
 
@@ -119,7 +118,7 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
       if (!first_failure) first_failure = error;
       if (prologue.has_branched()) break;
     }
-    if (!prologue.step()) break;
+    if (value.root == Value::Root::local || !prologue.step()) break;
   }
   throw first_failure.value_or(Error("it has no value yet when the function is entered"));
 }

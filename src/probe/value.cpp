@@ -145,7 +145,7 @@ Value element_of(const Value& container, s64 index) {
 Value computed(Type type, const Value& from, const auto& compute) {
   return {.type = std::move(type),
           .location = or_nowhere([&] { return Location::of_value(compute()); }),
-          .is_from_frame = from.is_from_frame};
+          .root = from.root};
 }
 
 //   unary   := ("*" | "&" | "(" type "*" ")") unary | primary { "->" name | "." name | "[" n "]" }
@@ -265,7 +265,7 @@ class Parser {
       if (variable.name == name && (found == nullptr || found->is_parameter)) found = &variable;
     }
     if (found == nullptr) return std::nullopt;
-    return Value{.type = found->type, .location = found->location, .is_from_frame = true};
+    return Value{.type = found->type, .location = found->location, .root = found->is_parameter ? Value::Root::parameter : Value::Root::local};
   }
 
   Value variable(const std::string& name) const {
@@ -321,7 +321,7 @@ std::optional<Value> Value::member(std::string_view name) const {
 Value Value::pointee() const {
   return {.type = type.target(),
           .location = or_nowhere([&] { return whereabouts(*this).dereference(); }),
-          .is_from_frame = is_from_frame};
+          .root = root};
 }
 
 Value Value::referent() const {

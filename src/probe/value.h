@@ -23,6 +23,8 @@ struct Frame {
 
 // An object of the traced code.
 struct Value {
+  enum class Root { parameter, local, other };
+
   // Throws if `expression` is malformed or names what does not exist. What is merely optimised
   // out gives a value with no location.
   static Value of(std::string_view expression, const Frame& frame);
@@ -46,8 +48,8 @@ struct Value {
   u64 bit_offset = 0;
   u64 bit_size = 0;  // 0 unless it is a bitfield.
 
-  // Whether it was reached from a parameter or a local.
-  bool is_from_frame = false;
+  // What it was reached from.
+  Root root = Root::other;
 };
 
 }  // namespace perflet::probe

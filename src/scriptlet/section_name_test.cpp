@@ -18,6 +18,12 @@ TEST(SectionName, TermsComeFirst) {
   EXPECT_FALSE(SectionName::parse("scope=all;scope=recorded;a:b").for_every_task);
 }
 
+TEST(SectionName, NamesProbesInEitherStyle) {
+  for (const char* text : {"func=f", "kprobe/f", "exec=/bin/a;f", "scope=all;f x"}) {
+    EXPECT_EQ(SectionName::parse(text).probe->function, "f");
+  }
+}
+
 TEST(SectionName, ExclamationMarkAttachesNothing) {
   EXPECT_FALSE(SectionName::parse("!anything").attached);
 }
