@@ -15,6 +15,10 @@ namespace perflet {
 
 std::string_view trim(std::string_view text);
 
+// These say whether it was there.
+bool remove_prefix(std::string_view& text, std::string_view prefix);
+bool remove_suffix(std::string_view& text, std::string_view suffix);
+
 // The non-empty pieces between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 

@@ -26,7 +26,8 @@ TEST(Location, ReadsAnyBitsAcrossPieces) {
 
     Location location = Location::of_value(Expression::constant(static_cast<s64>(low)));
     location.pieces[0].bits = split;
-    location.pieces.push_back(Location::of_value(Expression::constant(static_cast<s64>(high))).pieces[0]);
+    location.pieces.push_back(
+        Location::of_value(Expression::constant(static_cast<s64>(high))).pieces[0]);
 
     u64 expected = 0;
     for (u64 bit = 0; bit < count; ++bit) {
@@ -43,28 +44,33 @@ TEST(Location, ReadsNoMoreMemoryThanItNeeds) {
 }
 
 TEST(Location, OnlyTheMissingPieceIsUnreadable) {
-  const Location location = from_dwarf({{DW_OP_reg17}, {DW_OP_piece, 8}, {DW_OP_piece, 4}, {DW_OP_reg4}, {DW_OP_piece, 4}});
+  const Location location = from_dwarf(
+      {{DW_OP_reg17}, {DW_OP_piece, 8}, {DW_OP_piece, 4}, {DW_OP_reg4}, {DW_OP_piece, 4}});
   EXPECT_THAT([&] { location.read(0, 64); }, ThrowsMessage<Error>(HasSubstr("floating-point")));
   EXPECT_THAT([&] { location.read(64, 32); }, ThrowsMessage<Error>(HasSubstr("optimised out")));
   EXPECT_EQ(location.read(96, 32), Expression::reg(rsi, 4));
 }
 
 TEST(Location, ComputesValues) {
-  const Location location = from_dwarf({{DW_OP_lit7}, {DW_OP_lit2}, {DW_OP_swap}, {DW_OP_minus}, {DW_OP_neg}, {DW_OP_stack_value}});
+  const Location location = from_dwarf(
+      {{DW_OP_lit7}, {DW_OP_lit2}, {DW_OP_swap}, {DW_OP_minus}, {DW_OP_neg}, {DW_OP_stack_value}});
   EXPECT_EQ(location.read(0, 64), Expression::constant(5));
 }
 
 TEST(Location, ADamagedExpressionIsAMissingValue) {
-  EXPECT_THAT([] { from_dwarf({{DW_OP_plus}}).address(); }, ThrowsMessage<Error>(HasSubstr("damaged")));
+  EXPECT_THAT([] { from_dwarf({{DW_OP_plus}}).address(); },
+              ThrowsMessage<Error>(HasSubstr("damaged")));
 }
 
 TEST(CallingConvention, RecordsTakeOneOrTwoRegistersOrTheStack) {
   const auto record_of = [](u64 words) {
-    return Type{.kind = Type::Kind::record, .size = 8 * words, .members = [words] {
-                  return std::vector<Member>{{.type = [words] { return Type::word().array(words); }}};
-                }};
+    return Type{
+        .kind = Type::Kind::record, .size = 8 * words, .members = [words] {
+          return std::vector<Member>{{.type = [words] { return Type::word().array(words); }}};
+        }};
   };
-  const std::vector types{record_of(2), record_of(0), record_of(3), Type::word(), record_of(2), record_of(2), Type::word()};
+  const std::vector types{record_of(2), record_of(0), record_of(3), Type::word(),
+                          record_of(2), record_of(2), Type::word()};
   const std::vector<Location> places = parameter_locations(types, Type());
 
   EXPECT_EQ(places[0].read(64, 64), Expression::reg(rsi));

@@ -30,7 +30,8 @@ TEST(Prologue, TracesASlotToItsRegister) {
 }
 
 TEST(Prologue, FindsWhatWasPassedOnTheStack) {
-  EXPECT_EQ(after(unoptimised).at_entry(in_frame(16, 4)), Expression::load(Expression::reg(rsp) + 8, 4));
+  EXPECT_EQ(after(unoptimised).at_entry(in_frame(16, 4)),
+            Expression::load(Expression::reg(rsp) + 8, 4));
 }
 
 TEST(Prologue, TellsWhatMayYetComeFromWhatIsLost) {
@@ -49,7 +50,8 @@ TEST(Prologue, FollowsAnArgumentThatHasMoved) {
 
 TEST(Instruction, ThoseThatTheKernelMishandlesBearNoProbe) {
   // lock incl (%rdi); vpbroadcastb %esi,%ymm16; rep stosb; syscall; notrack jmp *%rax
-  for (const std::string_view code : {"\xf0\xff\x07", "\x62\xe2\x7d\x28\x7a\xc6", "\xf3\xaa", "\x0f\x05", "\x3e\xff\xe0"}) {
+  for (const std::string_view code :
+       {"\xf0\xff\x07", "\x62\xe2\x7d\x28\x7a\xc6", "\xf3\xaa", "\x0f\x05", "\x3e\xff\xe0"}) {
     EXPECT_FALSE(Instruction::decode(bytes_of(code), 0)->bears_a_probe);
   }
   EXPECT_TRUE(Instruction::decode(bytes_of("\xf3\xc3"), 0)->bears_a_probe);  // rep ret
@@ -60,9 +62,14 @@ TEST(Instruction, ABranchsConditionComesFromTheFlags) {
   constexpr s64 sign = 1 << 7;
   constexpr s64 overflow = 1 << 11;
   const auto is_taken = [](std::string_view code, s64 flags) {
-    return Instruction::decode(bytes_of(code), 0)->condition->substitute([&](const Expression& leaf) {
-      return leaf.kind == Expression::Kind::reg ? Expression::constant(flags) : leaf;
-    }).number;
+    return Instruction::decode(bytes_of(code), 0)
+        ->condition
+        ->substitute([&](const Expression& leaf) {
+          return leaf.kind == Expression::Kind::reg
+                     ? Expression::constant(flags).bits(0, u64{8} * leaf.size)
+                     : leaf;
+        })
+        .number;
   };
   EXPECT_EQ(is_taken("\x75\x10", 0), 1);  // jne
   EXPECT_EQ(is_taken("\x75\x10", zero), 0);

@@ -16,7 +16,9 @@ TEST(WordSearch, FindsWhatAPlainLoopFinds) {
 
     size_t expected = from;
     const auto fits = [&] { return expected + sizeof(u32) <= bytes.size(); };
-    while (fits() && load<u32>(&bytes[expected]) != static_cast<u32>(wanted - drift * expected)) ++expected;
+    while (fits() && load<u32>(&bytes[expected]) != static_cast<u32>(wanted - drift * expected)) {
+      ++expected;
+    }
     RC_ASSERT(find_word(bytes, from, wanted, drift) == (fits() ? expected : bytes.size()));
   }));
 }

@@ -186,9 +186,7 @@ EventRequest take_event(std::string_view& text, const IsFile& is_file) {
 }  // namespace
 
 bool is_libbpf_probe(std::string_view text) {
-  constexpr std::string_view kinds =
-      "kprobe kretprobe ksyscall kretsyscall uprobe uretprobe uprobe.s uretprobe.s usdt";
-  return std::ranges::count(split(kinds, " "), cut(text, "/").first) > 0;
+  return std::ranges::count(libbpf_probe_kinds, cut(text, "/").first) > 0;
 }
 
 bool is_probe(std::string_view text) {

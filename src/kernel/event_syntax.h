@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
@@ -49,6 +50,10 @@ struct EventRequest {
 
 // Whether `text`, less any term `scope`, has the form of a probe and not of a tracepoint.
 bool is_probe(std::string_view text);
+
+inline constexpr std::array<std::string_view, 9> libbpf_probe_kinds{
+    "kprobe",    "kretprobe", "ksyscall",    "kretsyscall", "uprobe",
+    "uretprobe", "uprobe.s",  "uretprobe.s", "usdt"};
 
 // As "kprobe/f" and "uprobe/FILE:f" are.
 bool is_libbpf_probe(std::string_view text);

@@ -8,9 +8,9 @@
 namespace perflet::perfdata {
 namespace {
 
-bool remove_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text = trim(text.substr(prefix.size()));
+bool take_keyword(std::string_view& text, std::string_view keyword) {
+  if (!remove_prefix(text, keyword)) return false;
+  text = trim(text);
   return true;
 }
 
@@ -23,8 +23,8 @@ u32 number_in(std::string_view text) {
 // Such as "const char * name", "char name[16]" or "__data_loc char[] name".
 TracepointField parse_declaration(std::string_view text) {
   TracepointField field;
-  if (remove_prefix(text, "__data_loc ")) field.storage = TracepointField::Storage::data_loc;
-  if (remove_prefix(text, "__rel_loc ")) field.storage = TracepointField::Storage::rel_loc;
+  if (take_keyword(text, "__data_loc ")) field.storage = TracepointField::Storage::data_loc;
+  if (take_keyword(text, "__rel_loc ")) field.storage = TracepointField::Storage::rel_loc;
   field.is_array = field.storage != TracepointField::Storage::in_place || text.contains('[');
 
   if (text.ends_with(']')) text = trim(cut(text, "[").first);
@@ -55,11 +55,11 @@ TracepointFormat TracepointFormat::parse(std::string_view text) {
   TracepointFormat format{.print_format = std::string(trim(print_format))};
   for (std::string_view line : lines(description)) {
     line = trim(line);
-    if (remove_prefix(line, "field:")) {
+    if (take_keyword(line, "field:")) {
       format.fields.push_back(parse_field(line));
-    } else if (remove_prefix(line, "name:")) {
+    } else if (take_keyword(line, "name:")) {
       format.name = line;
-    } else if (remove_prefix(line, "ID:")) {
+    } else if (take_keyword(line, "ID:")) {
       format.id = number_in(line);
     }
   }

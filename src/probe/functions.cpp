@@ -84,9 +84,7 @@ class Search {
     described.closeness = pattern_.match(described.name);
     if (described.closeness == FunctionPattern::no_match || described.closeness < closest_) return;
 
-    const u64 address = symbol.entry.st_value;
-    for (const u64 entry :
-         is_indirect(symbol) ? implementations_of(address, file_) : std::vector{address}) {
+    for (const u64 entry : entries_of(symbol, file_)) {
       if (described.closeness == closest_ && entries_.contains(entry)) continue;
       const std::optional<Copy> around = copy_around(file_, entry);
       const auto instance = around && around->entry == entry ? around->instance : std::nullopt;
@@ -147,6 +145,11 @@ std::vector<Range> ranges_of(const Copy& copy, const Executable& file) {
     throw Error("nothing in {} says where the code at {:#x} ends", file.path(), copy.entry);
   }
   return {{copy.entry, extent->end}};
+}
+
+std::vector<u64> entries_of(const Symbol& symbol, const Executable& file) {
+  const u64 address = symbol.entry.st_value;
+  return is_indirect(symbol) ? implementations_of(address, file) : std::vector{address};
 }
 
 // Which one it picks depends on the processor and the environment, so all get a probe.

@@ -37,6 +37,9 @@ std::optional<Copy> copy_around(const binary::Executable& file, u64 address);
 // All of a copy's code, its cold part included.
 std::vector<binary::Range> ranges_of(const Copy& copy, const binary::Executable& file);
 
+// A symbol's address, or if it is indirect, those of its implementations.
+std::vector<u64> entries_of(const binary::Symbol& symbol, const binary::Executable& file);
+
 // The functions that an indirect function's resolver chooses from.
 std::vector<u64> implementations_of(u64 resolver, const binary::Executable& file);
 

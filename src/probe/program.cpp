@@ -4,12 +4,13 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "binary/dwarf_declarations.h"
 #include "binary/dynamic_section.h"
-#include "binary/usdt.h"
+#include "binary/symbol_declarations.h"
 #include "probe/arrivals.h"
 #include "probe/exits.h"
+#include "probe/markers.h"
+#include "probe/site_list.h"
 
 namespace perflet::probe {
 namespace {
@@ -17,68 +18,9 @@ namespace {
 using binary::Executable;
 using binary::Expression;
 using binary::Instruction;
-using binary::Marker;
 using binary::Symbol;
-using binary::Variable;
 using Role = Action::Role;
 namespace x86_64 = binary::x86_64;
-
-// Of a variable that has only a symbol, just the size is known.
-class SymbolDeclarations final : public binary::Declarations {
- public:
-  explicit SymbolDeclarations(const Executable& file) : file_(file) {}
-
-  std::optional<Variable> find_global(const std::string& name) const override {
-    for (const Symbol& symbol : file_.symbols()) {
-      if (is_function(symbol) || cut(symbol.name, "@").first != name) continue;
-      const u64 size = symbol.entry.st_size;
-      const binary::Type byte = binary::Type::integer(1, false);
-      return Variable{name,
-                      std::has_single_bit(size) && size <= sizeof(u64)
-                          ? binary::Type::integer(size, false)
-                          : byte.array(size),
-                      binary::Location::in_memory(Expression::address(symbol.entry.st_value))};
-    }
-    return std::nullopt;
-  }
-
-  std::optional<binary::Type> find_type(const std::string& /*name*/) const override { return {}; }
-  std::optional<s64> find_enumerator(const std::string& /*name*/) const override { return {}; }
-
- private:
-  const Executable& file_;
-};
-
-// One function's sites. Its actions at one instruction share a site, in the order of adding.
-class Sites {
- public:
-  void add(const Executable& file, u64 address, Action action) {
-    auto site = std::ranges::find_if(sites_, [&](const Site& other) {
-      return other.file == &file && other.address == address && !other.actions.back().fires();
-    });
-    if (site == sites_.end()) {
-      const std::optional<Instruction> instruction = file.instruction_at(address);
-      if (!instruction || !instruction->bears_a_probe) {
-        throw Error("the kernel cannot put a probe on the instruction at {:#x} of {}", address,
-                    file.path());
-      }
-      site = sites_.insert(
-          site, {.file = &file, .address = address, .is_stepped = !instruction->is_emulated});
-    }
-
-    // Where the file is mapped differs between processes, but the distance from the site does not.
-    action.change_expressions([&](const Expression& leaf) {
-      if (leaf.kind != Expression::Kind::address) return leaf;
-      return Expression::reg(x86_64::rip) + (leaf.number - static_cast<s64>(address));
-    });
-    site->actions.push_back(std::move(action));
-  }
-
-  std::vector<Site> release() { return std::move(sites_); }
-
- private:
-  std::vector<Site> sites_;
-};
 
 Expression is_outside(const Expression& address, std::span<const binary::Range> ranges) {
   const auto less = [](const Expression& left, const Expression& right) {
@@ -103,7 +45,7 @@ class Program final : public Subject {
         symbols_(file_) {}
 
   std::vector<Candidate> candidates() override {
-    if (!spec_.marker.empty()) return markers();
+    if (!spec_.marker.empty()) return marker_candidates(spec_, file_, symbols_);
 
     std::vector<Candidate> all;
     for (Arrivals& arrivals : find_arrivals(spec_, file_, spec_.executable)) {
@@ -111,7 +53,7 @@ class Program final : public Subject {
         home_ = &arrivals.places[0].copy.instance->unit();
       }
       all.push_back({arrivals.name, [this, places = std::move(arrivals.places)] {
-                       Sites sites;
+                       SiteList sites;
                        for (const Arrival& arrival : places) add(arrival, sites);
                        return sites.release();
                      }});
@@ -134,7 +76,7 @@ class Program final : public Subject {
     return x86_64::call_identity(stack_pointer, file_.is_go());
   }
 
-  void add(const Arrival& arrival, Sites& sites) {
+  void add(const Arrival& arrival, SiteList& sites) {
     const u32 function = ++functions_;
     std::optional<Exits> exits;
     if (spec_.moment != Moment::arrival) {
@@ -158,7 +100,7 @@ class Program final : public Subject {
     add_exits(*exits, action, sites);
   }
 
-  void add_arrival(const Arrival& arrival, u32 function, Sites& sites) const {
+  void add_arrival(const Arrival& arrival, u32 function, SiteList& sites) const {
     const StopFinder finder(file_, symbols_, arguments_.on_arrival);
     Stop stop = arrival.stop(finder);
     const std::optional<std::vector<Instruction>> found =
@@ -209,7 +151,7 @@ class Program final : public Subject {
     return jumps;
   }
 
-  void add_exits(const Exits& exits, const Action& common, Sites& sites) const {
+  void add_exits(const Exits& exits, const Action& common, SiteList& sites) const {
     const auto action_at = [&](const Exits::Place& place, s64 popped) {
       Action action = common;
       const Expression stack_pointer = x86_64::entry_stack_pointer(popped);
@@ -261,78 +203,11 @@ class Program final : public Subject {
             GELF_ST_BIND(symbol.entry.st_info) == STB_LOCAL) {
           continue;
         }
-        const u64 address = symbol.entry.st_value;
-        std::ranges::copy(
-            is_indirect(symbol) ? implementations_of(address, *file) : std::vector{address},
-            std::back_inserter(definition.entries));
+        std::ranges::copy(entries_of(symbol, *file), std::back_inserter(definition.entries));
       }
       if (!definition.entries.empty()) return definition;
     }
     return {};
-  }
-
-  std::vector<Candidate> markers() {
-    std::map<std::string, std::vector<Marker>> by_name;
-    for (Marker& marker : binary::markers_in(file_)) {
-      by_name[marker.name].push_back(std::move(marker));
-    }
-
-    std::vector<std::string> names;
-    std::vector<Candidate> all;
-    for (auto& [name, places] : by_name) {
-      names.push_back(name);
-      if (glob_matches(spec_.marker, name)) {
-        all.push_back({name, std::bind_front(&Program::marker_sites, this, places)});
-      }
-    }
-    if (!all.empty()) return all;
-    throw Error("{} has no USDT marker `{}`", spec_.executable, spec_.marker)
-        .note("{}", names.empty() ? "it has none at all"
-                                  : fmt::format("it has {}", fmt::join(names, ", ")));
-  }
-
-  std::vector<Site> marker_sites(std::span<const Marker> markers) const {
-    // Opening the debug information can take long, and only types and globals need it.
-    std::optional<binary::DwarfDeclarations> typed;
-    if (!spec_.arguments.empty() && file_.debug_info() != nullptr) {
-      typed.emplace(*file_.debug_info(), nullptr, &symbols_);
-    }
-
-    std::vector<Site> all;
-    Sites at_start;
-    for (const Marker& marker : markers) {
-      Frame frame{.variables = arguments_of(marker, file_), .declarations = &symbols_};
-      if (typed) frame.declarations = &*typed;
-      Sites sites;
-      sites.add(file_, marker.address,
-                {.readings = read_all(arguments_.on_arrival, frame,
-                                      fmt::format("{} in {}", marker.name, spec_.executable)),
-                 .shown_address = Expression::reg(x86_64::rip)});
-      all.push_back(sites.release().front());
-      all.back().semaphore = marker.semaphore;
-      if (marker.semaphore != 0) mend_semaphore(marker, at_start);
-    }
-    std::ranges::move(at_start.release(), std::back_inserter(all));
-    return all;
-  }
-
-  // In a new process, the kernel raises a semaphore in the first writable mapping of its page,
-  // which may be another segment's. It lowers the right one, once for each mapping of the marker's
-  // page.
-  void mend_semaphore(const Marker& marker, Sites& at_start) const {
-    const auto is_writable = [](const GElf_Phdr& segment) { return (segment.p_flags & PF_W) != 0; };
-    const std::vector<GElf_Phdr> mappings = file_.mappings_of(marker.semaphore);
-    const auto first = std::ranges::find_if(mappings, is_writable);
-    if (first == mappings.end() || marker.semaphore - first->p_vaddr < first->p_filesz ||
-        file_.start() == 0) {
-      return;
-    }
-
-    for (const GElf_Phdr& segment : file_.mappings_of(marker.address)) {
-      if (is_writable(segment)) continue;
-      at_start.add(file_, file_.start(),
-                   {.role = Role::raise, .semaphore = Expression::address(marker.semaphore)});
-    }
   }
 
   Spec spec_;
@@ -340,7 +215,7 @@ class Program final : public Subject {
   TimedArguments arguments_;
   std::map<std::string, Executable> files_;
   const Executable& file_;
-  SymbolDeclarations symbols_;
+  binary::SymbolDeclarations symbols_;
   const binary::Unit* home_ = nullptr;
   u32 functions_ = 0;
 };

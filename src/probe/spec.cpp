@@ -30,18 +30,6 @@ std::string as_identifier(std::string_view text) {
   return is_identifier(name) ? name : "_" + name;
 }
 
-bool remove_prefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-bool remove_suffix(std::string_view& text, std::string_view suffix) {
-  if (!text.ends_with(suffix)) return false;
-  text.remove_suffix(suffix.size());
-  return true;
-}
-
 // Removes, and returns, what follows the last `mark` that is neither escaped nor doubled.
 std::optional<std::string_view> take_after(std::string_view& text, char mark, const auto& fits) {
   const size_t at = text.rfind(mark);
@@ -143,6 +131,14 @@ bool is_source_file(std::string_view text) {
                              [&](auto suffix) { return text.ends_with(suffix); });
 }
 
+void take_offset_and_line(std::string_view& point, Spec& spec) {
+  const auto is_numeral = [](std::string_view text) {
+    return starts_with_digit(text) && std::ranges::all_of(text, is_word_letter);
+  };
+  if (const auto text = take_after(point, '+', is_numeral)) spec.offset = number_in<u64>(*text);
+  if (const auto text = take_after(point, ':', is_numeral)) spec.line = number_in<u32>(*text);
+}
+
 void parse_point(std::string_view point, Spec& spec) {
   if (remove_suffix(point, "%return")) spec.moment = Moment::on_return;
   if (remove_suffix(point, "%call")) spec.moment = Moment::whole_call;
@@ -150,28 +146,18 @@ void parse_point(std::string_view point, Spec& spec) {
     throw Error::usage("there is no `%{}`", *other).note("there are %return and %call");
   }
 
-  if (starts_with_digit(point) && point.starts_with("0x")) {
+  if (point.starts_with("0x")) {
     spec.address = number_in<u64>(point);
   } else if (!take_marker(point, spec)) {
-    if (const auto text = take_after(point, '+', starts_with_digit)) {
-      spec.offset = number_in<u64>(*text);
-    }
-    if (const auto text = take_after(point, ':', starts_with_digit)) {
-      spec.line = number_in<u32>(*text);
-    }
+    // perf takes the file on either side of an offset or a line.
+    take_offset_and_line(point, spec);
     spec.file =
         unescaped(take_after(point, '@', std::not_fn(&std::string_view::empty)).value_or(""));
+    take_offset_and_line(point, spec);
 
-    // perf also takes "f+12@file.c" and "f:3@file.c".
-    if (const auto text = take_after(point, '+', starts_with_digit)) {
-      spec.offset = number_in<u64>(*text);
-    }
-    if (const auto text = take_after(point, ':', starts_with_digit)) {
-      spec.line = number_in<u32>(*text);
-    }
-    (spec.line && spec.file.empty() && is_source_file(point) ? spec.file : spec.function) =
-        unescaped(point);
     if (point.empty()) throw Error::usage("the probe names no function");
+    const bool is_file = spec.line && spec.file.empty() && is_source_file(point);
+    (is_file ? spec.file : spec.function) = unescaped(point);
   }
 
   const bool is_inside = spec.offset || spec.line || !spec.marker.empty();

@@ -42,7 +42,8 @@ TEST(Spec, Points) {
 }
 
 TEST(Spec, NamesOfCpp) {
-  for (const std::string name : {"f(const A&, std::map<int, int>) const", "A::operator<", "A::operator==", "A::operator()",
+  for (const std::string name :
+       {"f(const A&, std::map<int, int>) const", "A::operator<", "A::operator==", "A::operator()",
         "A::operator->", "operator new[]", "operator+", "<a::B as c::D>::f", "main.(*S).run"}) {
     const Spec spec = Spec::parse("exec=a;" + name + "%call x");
     EXPECT_EQ(spec.function, name);
@@ -58,9 +59,10 @@ TEST(Spec, EventNames) {
 }
 
 TEST(Spec, Arguments) {
-  EXPECT_THAT(arguments_in("f a->len  n=b.c[2]:s8 %di $retval ns::limit p:ustring@user ((struct r*)p)->len"),
-              ElementsAre("len|a->len|", "n|b.c[2]|s8", "di|%di|", "retval|$retval|", "limit|ns::limit|", "p|p|ustring",
-                          "len_2|((struct r*)p)->len|"));
+  EXPECT_THAT(arguments_in(
+                  "f a->len  n=b.c[2]:s8 %di $retval ns::limit p:ustring@user ((struct r*)p)->len"),
+              ElementsAre("len|a->len|", "n|b.c[2]|s8", "di|%di|", "retval|$retval|",
+                          "limit|ns::limit|", "p|p|ustring", "len_2|((struct r*)p)->len|"));
 }
 
 TEST(Spec, LibbpfsSpellings) {
@@ -73,10 +75,19 @@ TEST(Spec, LibbpfsSpellings) {
 
 TEST(Spec, Mistakes) {
   for (const auto& [text, words] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"exec=a;", "names no function"}, {"exe=a;f", "unknown term"}, {"inlines=maybe;f", "yes or no"},
-           {"f+4%return", "exclude"}, {"f%ret", "no `%ret`"}, {"my:x=f", "group"}, {"a-b=f", "identifier"},
-           {"kprobe", "what to probe"}, {"%a:b", "exec="}, {"scope=all;exec=a;f", "every process"}, {"f x=", "names nothing"}}) {
-    EXPECT_THAT([&text = text] { Spec::parse(text); }, ThrowsMessage<Error>(HasSubstr(words))) << text;
+           {"exec=a;", "names no function"},
+           {"exe=a;f", "unknown term"},
+           {"inlines=maybe;f", "yes or no"},
+           {"f+4%return", "exclude"},
+           {"f%ret", "no `%ret`"},
+           {"my:x=f", "group"},
+           {"a-b=f", "identifier"},
+           {"kprobe", "what to probe"},
+           {"%a:b", "exec="},
+           {"scope=all;exec=a;f", "every process"},
+           {"f x=", "names nothing"}}) {
+    EXPECT_THAT([&text = text] { Spec::parse(text); }, ThrowsMessage<Error>(HasSubstr(words)))
+        << text;
   }
 }
 

@@ -168,9 +168,7 @@ class Parser {
 
   bool take(std::string_view token) {
     rest_ = trim(rest_);
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+    return remove_prefix(rest_, token);
   }
 
   std::string take_word() {
@@ -265,7 +263,9 @@ class Parser {
       if (variable.name == name && (found == nullptr || found->is_parameter)) found = &variable;
     }
     if (found == nullptr) return std::nullopt;
-    return Value{.type = found->type, .location = found->location, .root = found->is_parameter ? Value::Root::parameter : Value::Root::local};
+    return Value{.type = found->type,
+                 .location = found->location,
+                 .root = found->is_parameter ? Value::Root::parameter : Value::Root::local};
   }
 
   Value variable(const std::string& name) const {

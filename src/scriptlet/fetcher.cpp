@@ -123,6 +123,7 @@ class Fetcher {
       for (const Reading& reading : action.readings) read(reading);
     }
     if (action.role == Role::entry) {
+      count(offsetof(ProbeCounts, entries));
       set_key(action, false, skip);
       code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
             << op::store(BPF_DW, hit, offsetof(perflet_hit, started), r0);

@@ -10,6 +10,7 @@ namespace perflet::scriptlet {
 // What a probe's fetchers count, on each CPU.
 struct ProbeCounts {
   u64 hits = 0;
+  u64 entries = 0;  // Of calls whose ends are awaited.
   u64 plain_traps = 0;
   u64 stepped_traps = 0;
   u64 escapes = 0;

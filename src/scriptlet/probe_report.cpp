@@ -33,6 +33,10 @@ void warn_of_gaps(const ProbeEvents& events, const ProbeCounts& counts) {
       log::warning("{}: {} of `{}` failed", name, count_of(failures, "read"), slot.field.name);
     }
   }
+  if (counts.entries > counts.hits) {
+    log::info("{}: {} had not returned by the end, or ended in an exception, a longjmp or an exit",
+              name, count_of(counts.entries - counts.hits, "call"));
+  }
   if (counts.escapes > 0) {
     log::warning(
         "{}: {} left by a tail call that cannot be followed, and had no result or duration then",

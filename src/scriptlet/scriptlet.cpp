@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
+#include "kernel/event_syntax.h"
 #include "scriptlet/function_types.h"
 #include "scriptlet/maps.h"
 #include "scriptlet/source_line.h"
@@ -109,9 +110,9 @@ void Scriptlet::claim_sections() {
   for (const char* section : {"tp/", "tracepoint/", static_cast<const char*>(nullptr)}) {
     libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
   }
-  for (const char* section : {"kprobe/", "kretprobe/", "ksyscall/", "kretsyscall/", "uprobe/",
-                              "uretprobe/", "uprobe.s/", "uretprobe.s/", "usdt/"}) {
-    libbpf_register_prog_handler(section, BPF_PROG_TYPE_KPROBE, {}, &handler);
+  for (const std::string_view kind : kernel::libbpf_probe_kinds) {
+    libbpf_register_prog_handler(fmt::format("{}/", kind).c_str(), BPF_PROG_TYPE_KPROBE, {},
+                                 &handler);
   }
 }
 

@@ -16,14 +16,17 @@ TEST(SiteGroups, ATagLeadsToItsSitesOwnCode) {
   EXPECT_TRUE(rc::check([](const std::vector<std::pair<u8, u8>>& choices) {
     std::vector<probe::Site> sites;
     sites.reserve(choices.size());
-    for (const auto& [place, code] : choices) sites.push_back(site_at(place * u64{0x200}, code % 4));
+    for (const auto& [place, code] : choices) {
+      sites.push_back(site_at(place * u64{0x200}, code % 4));
+    }
 
     size_t count = 0;
     for (const SiteGroup& group : group_sites(sites)) {
       std::set<u64> addresses;
       for (const probe::Site* site : group.sites) {
         RC_ASSERT(addresses.insert(site->address).second);
-        RC_ASSERT(group.kinds[group.kind_by_tag.at(site->address & SiteGroup::tag_mask)]->actions == site->actions);
+        RC_ASSERT(group.kinds[group.kind_by_tag.at(site->address & SiteGroup::tag_mask)]->actions ==
+                  site->actions);
       }
       count += group.sites.size();
     }
