@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from harness import GUEST
+
 pytestmark = pytest.mark.root
+
+KPROBE_CHECKS = ["kernel-probe", "kernel-arguments"]
 
 
 def verdicts(result):
@@ -17,10 +21,25 @@ def verdicts(result):
 def test_everything_passes_from_the_program_alone(perflet, tool):
     result = tool(shutil.copy(perflet.path, os.getcwd()))("test")
     assert result.stdout.splitlines()[0].endswith("56 samples for 111 calls")
-    assert {name for name, verdict in verdicts(result).items() if verdict != "passed"} <= {
-        "hardware-events"
-    }
+    optional = {"hardware-events"} if GUEST else {"hardware-events", *KPROBE_CHECKS}
+    assert {name for name, verdict in verdicts(result).items() if verdict != "passed"} <= optional
+    assert {"pinning", "user-probe", *KPROBE_CHECKS} <= verdicts(result).keys()
     assert os.listdir() == ["perflet"]
+
+
+def test_probes_and_pinning_need_neither_symbols_nor_clang(perflet, tool):
+    tool("strip")("-o", "stripped", perflet.path)
+    result = tool(os.path.abspath("stripped"))(
+        "test", "user-probe", "pinning", env={"PATH": "/nowhere"}
+    )
+    assert verdicts(result) == {"pinning": "passed", "user-probe": "passed"}
+    assert result.stderr == ""
+
+
+def test_kernel_probes_are_skipped_only_for_want_of_kprobes(perflet):
+    lines = perflet("test", *KPROBE_CHECKS).stdout.splitlines()
+    assert len(lines) == len(KPROBE_CHECKS)
+    assert all(line.startswith("passed") or "no kprobes" in line for line in lines)
 
 
 def test_without_clang_only_its_checks_are_skipped(perflet):

@@ -98,6 +98,14 @@ def test_run_as(record, perflet, home, epoll_calls):
     assert len(record.read(finished)) == 56
 
 
+def test_listing_without_privilege(as_nobody):
+    events = as_nobody("list", status=1 if int(PARANOIA.read_text()) > 2 else 0)
+    assert "tracepoints are left out" in events.stderr and "sudo" in events.stderr
+    assert events.returncode == 1 or "cpu-clock" in events.stdout
+    assert "loff_t" in as_nobody("list", "--kernel", "null_lseek").stdout
+    assert "malloc" in as_nobody("list", "-x", "libc", "malloc").stdout
+
+
 def test_self_test_without_privilege_skips_with_reasons(as_nobody):
     lines = as_nobody("test").stdout.splitlines()
     assert lines[0].startswith("skipped") and "CAP_BPF" in lines[0] and "sudo" in lines[0]

@@ -7,6 +7,7 @@ namespace perflet::cli {
 // Each is defined in the file of its name.
 Command compile_command();
 Command inject_command();
+Command list_command();
 Command record_command();
 Command report_command();
 Command script_command();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/log.h"
 #include "base/text_buffer.h"
 #include "cli/commands.h"
 #include "selftest/checks.h"
@@ -27,7 +28,7 @@ bool run_check(const Check& check) {
     verdict = error.is_unavailable() ? "skipped" : "failed";
     detail = on_one_line(error.what());
   }
-  fmt::print("{:7} {:15}  {}: {}\n", verdict, check.name, check.capability, detail);
+  fmt::print("{:7} {:16}  {}: {}\n", verdict, check.name, check.capability, detail);
   std::fflush(stdout);
   return verdict != "failed";
 }
@@ -46,6 +47,9 @@ int run(std::span<const std::string> patterns) {
     throw Error::usage("no check matches `{}`", fmt::join(patterns, " "))
         .note("the checks are {}", fmt::join(names, ", "));
   }
+
+  // What a recording says at its end would come between the verdicts.
+  if (!log::enabled(log::Level::verbose)) log::set_level(log::Level::quiet);
   return std::ranges::count_if(chosen, run_check) == std::ssize(chosen) ? 0 : 1;
 }
 
@@ -58,7 +62,7 @@ Command test_command() {
       .summary = "Check what works on this machine",
       .operands = "[PATTERN...]",
       .options = {{0, "workload", "NAME",
-                   "Be the program that a check records: epoll, children or spin",
+                   "Be what a check records: epoll, children, seeks, calls or spin",
                    assign(*workload)},
                   verbose_option()},
       .run =

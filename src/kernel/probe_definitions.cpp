@@ -16,8 +16,6 @@ namespace {
 
 using Kind = ProbeDefinitions::Kind;
 
-constexpr std::string_view group_prefix = "perflet_";
-
 std::string file_for(Kind kind) {
   return kind == Kind::kprobe ? "kprobe_events" : "uprobe_events";
 }

@@ -17,6 +17,8 @@ class ProbeDefinitions {
  public:
   enum class Kind { kprobe, uprobe };
 
+  static constexpr std::string_view group_prefix = "perflet_";
+
   // Removes those of dead processes.
   explicit ProbeDefinitions(const Tracefs& tracefs);
   ProbeDefinitions(const ProbeDefinitions&) = delete;

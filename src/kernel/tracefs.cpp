@@ -1,6 +1,5 @@
 #include "kernel/tracefs.h"
 
-#include <sys/mount.h>
 #include <unistd.h>
 
 #include <map>
@@ -8,18 +7,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "kernel/private_mount.h"
 #include "kernel/ring.h"
 
 namespace perflet::kernel {
 namespace {
 
 constexpr const char* usual_root = "/sys/kernel/tracing";
-
-Fd mount_privately() {
-  const Fd context(fsopen("tracefs", FSOPEN_CLOEXEC));
-  if (!context || fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0) return {};
-  return Fd(fsmount(context.get(), FSMOUNT_CLOEXEC, 0));
-}
 
 bool is_readable(const std::string& path) {
   return eaccess(path.c_str(), R_OK) == 0;
@@ -35,7 +29,7 @@ Tracefs::Tracefs() : root_(usual_root) {
         .unavailable();
   }
 
-  mount_ = mount_privately();
+  mount_ = mount_privately("tracefs");
   if (!mount_) {
     const char* remedy = errno == ENODEV ? "this kernel was built without CONFIG_FTRACE"
                                          : "that needs CAP_SYS_ADMIN; run perflet with sudo";

@@ -70,8 +70,7 @@ class Finder {
       const std::string place = place_of(arrivals.name, copy);
       const auto stop = [copy, place, offset = spec_.offset](const StopFinder& finder) {
         if (offset) return finder.exactly_at(copy.entry + *offset, copy, place);
-        return copy.is_inlined() ? finder.near(copy.instance->entry_point(), copy, place)
-                                 : finder.at_entry(copy, place);
+        return finder.at_start(copy, place);
       };
       arrivals.places.push_back({!copy.is_inlined() && !spec_.offset, copy, place, stop});
     }

@@ -21,8 +21,7 @@ constexpr size_t longest_slide = 32;
 
 Error unprobeable(u64 address, std::string_view place) {
   return Error("the kernel cannot put a probe on the instruction at {:#x}, at {}", address, place)
-      .note(
-          "it mishandles vector instructions, system calls and some prefixes; try another place");
+      .note("it mishandles vector instructions, system calls and some prefixes; try another place");
 }
 
 }  // namespace
@@ -233,6 +232,11 @@ Stop StopFinder::near(CodePoint start, const Copy& copy, std::string_view place)
     }
   }
   throw first_failure.value_or(unprobeable(start.address, place));
+}
+
+Stop StopFinder::at_start(const Copy& copy, std::string_view place) const {
+  return copy.is_inlined() ? near(copy.instance->entry_point(), copy, place)
+                           : at_entry(copy, place);
 }
 
 Stop StopFinder::exactly_at(u64 address, const Copy& copy, std::string_view place) const {

@@ -37,6 +37,9 @@ class StopFinder {
   // exactly when `start` is. `copy` is the innermost there.
   Stop near(binary::CodePoint start, const Copy& copy, std::string_view place) const;
 
+  // Whichever of those two suits the start of `copy`.
+  Stop at_start(const Copy& copy, std::string_view place) const;
+
   Stop exactly_at(u64 address, const Copy& copy, std::string_view place) const;
 
   // For `$retval` and globals.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "selftest/pins.h"
 #include "selftest/trial.h"
 #include "selftest/workloads.h"
 
@@ -32,6 +33,23 @@ std::string hides_nothing() {
   return expect(counts[1], epoll_calls);
 }
 
+std::string pins_outlast_the_recording() {
+  const Pins pins;
+  const u64 samples = count_samples("every_other.o", "epoll", pins.folder())[0];
+  pins.open("every_other");
+  if (pins.first_in("flip") != epoll_calls % 2) throw Error("the pinned map has lost its value");
+  return expect(samples, every_other_call);
+}
+
+std::string reads_a_programs_argument() {
+  return expect(count_samples("every_third.o", "calls")[0], target_calls / 3, target_calls);
+}
+
+std::string reads_the_kernels_arguments() {
+  constexpr int every_fourth_offset = (seek_offsets + 3) / 4;
+  return expect(count_samples("chosen_seeks.o", "seeks")[0], every_fourth_offset, 2 * seek_offsets);
+}
+
 // The rate is only a target, and a busy machine strays far from it.
 std::string samples_a_busy_loop(const char* event) {
   const u64 samples = count_samples(event, "spin")[0];
@@ -47,6 +65,13 @@ constexpr std::array checks{
           [] { return keeps_every_other("every_other_legacy.o"); }},
     Check{"children", "a scriptlet follows child processes", follows_children},
     Check{"other-tracers", "other tracers see what a scriptlet drops", hides_nothing},
+    Check{"pinning", "a scriptlet's map and program stay in bpffs", pins_outlast_the_recording},
+    Check{"user-probe", "a probe reads the argument of a program's function",
+          reads_a_programs_argument},
+    Check{"kernel-probe", "a probe keeps every other do_epoll_wait",
+          [] { return keeps_every_other("every_other_kprobe.o"); }},
+    Check{"kernel-arguments", "a probe reads null_lseek's arguments by BTF",
+          reads_the_kernels_arguments},
     Check{"compiler", "clang compiles a scriptlet",
           [] { return keeps_every_other("every_other.c"); }},
     Check{"kernel-types", "<vmlinux.h> describes this kernel",

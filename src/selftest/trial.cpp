@@ -31,7 +31,8 @@ std::vector<u64> samples_in(const std::string& path) {
 
 }  // namespace
 
-std::vector<u64> count_samples(const std::string& events, const std::string& workload) {
+std::vector<u64> count_samples(const std::string& events, const std::string& workload,
+                               const std::string& pin_folder) {
   const TemporaryFolder inputs;
   const TemporaryFolder outputs = [] {
     const AsSudoUser as_output_is_written;
@@ -41,7 +42,8 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
   record::Options options{
       .events = kernel::parse_events(events, [](const std::string&) { return false; }),
       .command = workload_command(workload),
-      .output = outputs.path() / "perf.data"};
+      .output = outputs.path() / "perf.data",
+      .pin_folder = pin_folder};
   for (kernel::EventRequest& event : options.events) {
     if (event.kind == kernel::EventRequest::Kind::scriptlet) {
       event.name = unpack(event.name, inputs);

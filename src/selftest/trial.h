@@ -13,6 +13,7 @@ std::span<const EmbeddedFile> bundled_scriptlets();
 
 // Records a workload as `perflet record -e events` would, where the bundled scriptlets go by their
 // bare names. Reads the file back, and returns the number of samples of each event.
-std::vector<u64> count_samples(const std::string& events, const std::string& workload);
+std::vector<u64> count_samples(const std::string& events, const std::string& workload,
+                               const std::string& pin_folder = "");
 
 }  // namespace perflet::selftest

@@ -1,0 +1,46 @@
+#include "cli/commands.h"
+#include "listing/events.h"
+#include "listing/kernel_functions.h"
+#include "listing/program.h"
+
+namespace perflet::cli {
+namespace {
+
+struct Options {
+  std::optional<std::string> executable;
+  bool of_kernel = false;
+  listing::Query query;
+};
+
+std::vector<listing::Item> items_for(const Options& options) {
+  if (options.executable && options.of_kernel) {
+    throw Error::usage("--exec and --kernel exclude each other");
+  }
+  if (options.executable) return listing::program_points(*options.executable, options.query);
+  if (options.of_kernel) return listing::kernel_functions(options.query);
+  return listing::events(options.query);
+}
+
+}  // namespace
+
+Command list_command() {
+  const auto options = std::make_shared<Options>();
+  return {
+      .name = "list",
+      .summary = "Show the events and functions that can be recorded, with their arguments",
+      .operands = "[PATTERN...]",
+      .options = {{'x', "exec", "BINARY", "List the functions and markers of a program or library",
+                   [options](const std::string& name) { options->executable = name; }},
+                  {0, "kernel", "", "List the kernel's functions", set(options->of_kernel)},
+                  {'v', "verbose", "", "Show offsets, whole paths and every parameter's members",
+                   set(options->query.is_verbose)}},
+      .run =
+          [options](std::span<const std::string> patterns) {
+            if (!patterns.empty()) options->query.patterns.assign(patterns.begin(), patterns.end());
+            listing::print(items_for(*options));
+            return 0;
+          },
+  };
+}
+
+}  // namespace perflet::cli

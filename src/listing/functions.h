@@ -1,0 +1,11 @@
+#pragma once
+
+#include "binary/executable.h"
+#include "listing/item.h"
+#include "listing/query.h"
+
+namespace perflet::listing {
+
+std::vector<Item> functions(const binary::Executable& file, const Query& query);
+
+}  // namespace perflet::listing

@@ -1,0 +1,26 @@
+#include "listing/query.h"
+
+namespace perflet::listing {
+
+bool Query::matches(const std::string& name) const {
+  const std::string second_half(cut(name, ":").second);
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    const std::string glob = as_glob(pattern);
+    return glob_matches(glob, name) || glob_matches(glob, second_half);
+  });
+}
+
+bool Query::wants_detail(size_t functions) const {
+  constexpr size_t few = 5;
+  return is_verbose || functions <= few;
+}
+
+Error Query::no_match(std::string_view what) const {
+  return Error("no {} matches `{}`", what, fmt::join(patterns, "` or `"));
+}
+
+std::string Query::as_glob(const std::string& pattern) {
+  return is_glob(pattern) ? pattern : "*" + pattern + "*";
+}
+
+}  // namespace perflet::listing

@@ -1,0 +1,6 @@
+#pragma once
+
+struct Base {
+  virtual ~Base();
+  int inherited = 0;
+};
