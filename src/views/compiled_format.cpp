@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "base/text.h"
 #include "views/traceevent.h"
 
 namespace perflet::views {
@@ -12,12 +13,6 @@ namespace {
 
 using Conversion = CompiledFormat::Conversion;
 using Kind = Conversion::Kind;
-
-bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
 
 char unescaped(char letter) {
   return letter == 'n' ? '\n' : letter == 't' ? '\t' : letter == 'r' ? '\r' : letter;
@@ -35,15 +30,15 @@ std::string consume_literal(std::string_view& format) {
 }
 
 std::optional<Kind> consume_kind(std::string_view& format) {
-  if (consume(format, "d") || consume(format, "i")) return Kind::signed_decimal;
-  if (consume(format, "u")) return Kind::decimal;
-  if (consume(format, "x")) return Kind::hex;
-  if (consume(format, "o")) return Kind::octal;
-  if (consume(format, "s")) return Kind::text;
-  if (!consume(format, "p")) return std::nullopt;
+  if (remove_prefix(format, "d") || remove_prefix(format, "i")) return Kind::signed_decimal;
+  if (remove_prefix(format, "u")) return Kind::decimal;
+  if (remove_prefix(format, "x")) return Kind::hex;
+  if (remove_prefix(format, "o")) return Kind::octal;
+  if (remove_prefix(format, "s")) return Kind::text;
+  if (!remove_prefix(format, "p")) return std::nullopt;
 
   for (const std::string_view symbolic : {"S", "s", "F", "f"}) {
-    if (consume(format, symbolic)) return Kind::code;
+    if (remove_prefix(format, symbolic)) return Kind::code;
   }
   const bool is_extended = !format.empty() && std::isalnum(static_cast<u8>(format[0])) != 0;
   return is_extended ? std::nullopt : std::optional(Kind::pointer);
@@ -52,19 +47,19 @@ std::optional<Kind> consume_kind(std::string_view& format) {
 // Takes what follows a `%`.
 std::optional<Conversion> consume_conversion(std::string_view& format) {
   Conversion conversion;
-  conversion.shows_base = consume(format, "#");
-  conversion.aligns_left = consume(format, "-");
-  conversion.pads_with_zeros = consume(format, "0") && !conversion.aligns_left;
+  conversion.shows_base = remove_prefix(format, "#");
+  conversion.aligns_left = remove_prefix(format, "-");
+  conversion.pads_with_zeros = remove_prefix(format, "0") && !conversion.aligns_left;
 
   const auto width = std::from_chars(format.begin(), format.end(), conversion.width);
   if (width.ec == std::errc::result_out_of_range) return std::nullopt;
   format.remove_prefix(width.ptr - format.begin());
 
-  if (consume(format, "ll") || consume(format, "l") || consume(format, "L") ||
-      consume(format, "z")) {
+  if (remove_prefix(format, "ll") || remove_prefix(format, "l") || remove_prefix(format, "L") ||
+      remove_prefix(format, "z")) {
     conversion.size = sizeof(u64);
-  } else if (consume(format, "h")) {
-    conversion.size = consume(format, "h") ? sizeof(u8) : sizeof(u16);
+  } else if (remove_prefix(format, "h")) {
+    conversion.size = remove_prefix(format, "h") ? sizeof(u8) : sizeof(u16);
   }
 
   const auto kind = consume_kind(format);
@@ -120,7 +115,7 @@ std::optional<CompiledFormat> CompiledFormat::compile(tep_event& event) {
   CompiledFormat compiled;
   std::string_view format = event.print_fmt.format;
   const tep_print_arg* argument = event.print_fmt.args;
-  for (compiled.ending_ = consume_literal(format); consume(format, "%");
+  for (compiled.ending_ = consume_literal(format); remove_prefix(format, "%");
        compiled.ending_ = consume_literal(format)) {
     const auto conversion = consume_conversion(format);
     if (!conversion) return std::nullopt;
