@@ -155,8 +155,12 @@ std::string Instance::file() const {
   return file_named_by(die(), DW_AT_decl_file);
 }
 
+// Go before 1.20 states it only in the table of lines.
 int Instance::line() const {
-  return static_cast<int>(die().number(DW_AT_decl_line).value_or(0));
+  if (const auto stated = die().number(DW_AT_decl_line)) return static_cast<int>(*stated);
+  int first = 0;
+  if (!is_inlined()) dwarf_lineno(dwarf_getsrc_die(unit_->root().get(), entry()), &first);
+  return first;
 }
 
 std::string Instance::call_site() const {

@@ -14,8 +14,9 @@ namespace {
 
 constexpr long trap_flag = 0x100;
 
-// For finding the probe, and for its BPF programs.
-constexpr double handling = 150;
+// What the kernel and BPF do after each trap, as measured on a machine of 3 GHz.
+constexpr double after_breakpoint = 1000;
+constexpr double after_step = 500;
 
 void stop_stepping(int /*signal*/, siginfo_t* /*info*/, void* context) {
   static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
@@ -62,8 +63,8 @@ TrapCost TrapCost::measure() {
 
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   sigaction(SIGTRAP, &before, nullptr);
-  return {std::max(breakpoint - signalling, entering) + handling,
-          std::max(step - signalling, entering)};
+  return {std::max(breakpoint - signalling, entering) + after_breakpoint,
+          std::max(step - signalling, entering) + after_step};
 }
 
 }  // namespace perflet::kernel

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "probe/member_names.h"
 #include "probe/text_value.h"
 
 namespace perflet::probe {
@@ -53,10 +54,7 @@ Error not_a_number(const Type& type, const Argument& argument) {
     return std::move(error).note("choose an element, as in {}[0]", argument.expression);
   }
 
-  std::vector<std::string> names;
-  for (const auto& member : type.members ? type.members() : std::vector<binary::Member>()) {
-    if (!member.name.empty()) names.push_back(member.name);
-  }
+  const std::vector<std::string> names = member_names(type);
   return std::move(error).note(
       "{}", names.empty() ? "" : fmt::format("choose a member: {}", fmt::join(names, ", ")));
 }

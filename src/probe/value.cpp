@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/x86_64.h"
+#include "probe/member_names.h"
 
 namespace perflet::probe {
 namespace {
@@ -74,17 +75,6 @@ std::optional<Value> find_member(const Value& record, std::string_view name) {
   return std::nullopt;
 }
 
-void add_member_names(const Type& record, std::vector<std::string>& names) {
-  if (record.kind != Kind::record) return;
-  for (const Member& member : record.members()) {
-    if (member.name.empty()) {
-      add_member_names(member.type(), names);
-    } else if (!member.name.starts_with("_vptr")) {
-      names.push_back(member.name);
-    }
-  }
-}
-
 std::string listed(std::span<const std::string> names) {
   return fmt::format("{}{}", fmt::join(names.first(std::min(names.size(), most_listed)), ", "),
                      names.size() > most_listed ? ", ..." : "");
@@ -108,8 +98,7 @@ Value member_of(const Value& value, std::string_view name) {
     throw Error("{} has no members", value.type.spelling())
         .note("{}", type.kind == Kind::nothing ? "cast it, as in ((struct request*)p)->len" : "");
   }
-  std::vector<std::string> names;
-  add_member_names(defined(type), names);
+  const std::vector<std::string> names = member_names(type);
   throw Error("{} has no member {}", type.spelling(), with_suggestion(name, names))
       .note("its members are {}", listed(names));
 }
