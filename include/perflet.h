@@ -71,8 +71,9 @@ struct pt_regs;
 #define perflet_equal(text, literal) perflet_same_bytes(text, "" literal, sizeof(literal))
 
 // A call whose number says what is wanted and of which name. perflet replaces it when loading.
-#define PERFLET_BY_NAME(type, what, name) \
-  ((type(*)(void))((long)(what) << 24 | perflet_name_hash(name, sizeof(name) - 1)))()
+#define PERFLET_BY_NAME(type, what, name) ((type(*)(void))PERFLET_CALL_NUMBER(what, name))()
+#define PERFLET_CALL_NUMBER(what, name) \
+  ((long)(what) << 24 | perflet_name_hash(name, sizeof(name) - 1))
 
 // FNV-1a, cut to 24 bits. The compiler reduces it to a constant.
 static __always_inline u32 perflet_name_hash(const char* name, int length) {

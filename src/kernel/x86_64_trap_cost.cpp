@@ -14,7 +14,7 @@ namespace {
 
 constexpr long trap_flag = 0x100;
 
-// What the kernel and BPF do after each trap, as measured on a machine of 3 GHz.
+// What the kernel and BPF do after each trap, as measured on a machine of 2.4 GHz.
 constexpr double after_breakpoint = 1000;
 constexpr double after_step = 500;
 

@@ -16,7 +16,7 @@ namespace {
 // The directive makes clang's messages speak of the option.
 constexpr std::string_view program = R"(
 SEC("filter=filter")
-int filter(void* ctx) {{
+int filter(void* hit) {{
   long any_unread = 0;
   const bool holds = (
 #line 1 "--filter"

@@ -58,8 +58,8 @@ struct Spec {
   Moment moment = Moment::arrival;
   std::vector<Argument> arguments;
 
-  // A scriptlet may read them, and expects them as they are at the point itself.
-  bool sees_registers = true;
+  // Otherwise a scriptlet may read the registers, and expects them as they are at the point itself.
+  bool is_one_liner = false;
 
   // A filter compares these with text, so they are read as if they had `:string`.
   std::vector<std::string> names_wanted_as_text;

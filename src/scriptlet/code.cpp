@@ -58,17 +58,21 @@ void load_argument(Assembler& code, Register target, Register hit, const ProbeRe
 Instructions argument(const bpf_insn& call, const ProbeRecord& record, const Linkage& linkage) {
   const ProbeRecord::Slot& slot = *slot_asked_for(call, &record);
   Assembler code;
-  const Label found = code.new_label();
-  find_hit(code, record.is_in_kernel(), false, linkage);
-  code.jump_if(BPF_JNE, r0, 0, found);
+  if (record.is_for_filter()) {
+    code << op::set(r0, r1);
+  } else {
+    const Label found = code.new_label();
+    find_hit(code, record.is_in_kernel(), false, linkage);
+    code.jump_if(BPF_JNE, r0, 0, found);
 
-  // The gate has found it, but the verifier does not know that.
-  if (query_in(call) == Query::text) {
-    code << op::set_to_address(r0, linkage.scope_map, offsetof(perflet_scope, zeros));
+    // The gate has found it, but the verifier does not know that.
+    if (query_in(call) == Query::text) {
+      code << op::set_to_address(r0, linkage.scope_map, offsetof(perflet_scope, zeros));
+    }
+    code << op::exit();
+    code.mark(found);
   }
-  code << op::exit();
 
-  code.mark(found);
   if (query_in(call) == Query::unread) {
     code << op::load(BPF_W, r0, r0, in_hit(ProbeRecord::unread_offset))
          << op::compute(BPF_RSH, r0, static_cast<s32>(slot.index)) << op::compute(BPF_AND, r0, 1);
@@ -92,7 +96,6 @@ size_t append_function(Code& code, const Instructions& function, const Linkage& 
 // next to no stack, so that as much as possible is left to the program.
 Instructions close_gate(Assembler code, Label out, const GateOptions& options, int emitter,
                         s32 result) {
-  code << op::set(r1, r6);
   const size_t call = code.size();
   code << bpf_insn{};
   if (options.keeps_samples) {
@@ -210,6 +213,7 @@ Code behind_gate(const Code& program, const GateOptions& options, const Linkage&
   const Label out = code.new_label();
   code << op::set(r6, r1);
   check_scope(code, options.for_every_task, linkage, out);
+  code << op::set(r1, r6);
   return join(close_gate(std::move(code), out, options, linkage.emitter_map, 1), program,
               options.static_type);
 }
@@ -237,6 +241,8 @@ Code behind_gate(const Code& program, const GateOptions& options, const Linkage&
     load_argument(code, parameter, r0, slot);
     if (!slot.is_text()) code << op::compute(BPF_AND, parameter, r1);
   }
+  code << op::set(r1, record.is_for_filter() ? r0 : r6);
+
   // The event is perflet's own, so nobody loses by a result of 0, which spares the kernel the rest.
   return join(close_gate(std::move(code), out, options, linkage.hit_emitter_map, 0), program,
               options.static_type);

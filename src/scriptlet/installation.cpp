@@ -105,7 +105,7 @@ Scriptlet& Installation::add_file(const std::string& path, u64 period,
 Scriptlet& Installation::add_one_liner(const kernel::EventRequest& request, u64 period,
                                        const kernel::Tracefs& tracefs) {
   probe::Spec spec = probe::Spec::parse(request.name);
-  spec.sees_registers = false;
+  spec.is_one_liner = true;
   if (!request.filter.empty()) {
     spec.names_wanted_as_text = probe::names_used_as_text(request.filter);
   }

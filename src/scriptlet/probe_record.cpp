@@ -62,7 +62,9 @@ void write_real(std::byte* field, u32 size) {
 }  // namespace
 
 ProbeRecord::ProbeRecord(const probe::Probe& probe)
-    : is_in_kernel_(probe.is_in_kernel()), moment_(probe.spec.moment) {
+    : is_in_kernel_(probe.is_in_kernel()),
+      is_for_filter_(probe.spec.is_one_liner),
+      moment_(probe.spec.moment) {
   for (const probe::Field& field : probe.fields) {
     if (field.name.starts_with("common_") || field.name.starts_with("__probe_")) {
       throw Error("a sample has fields of its own with names like `{}`", field.name)

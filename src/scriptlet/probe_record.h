@@ -34,6 +34,10 @@ class ProbeRecord {
   explicit ProbeRecord(const probe::Probe& probe);
 
   bool is_in_kernel() const { return is_in_kernel_; }
+
+  // A filter is passed the perflet_hit in place of the registers.
+  bool is_for_filter() const { return is_for_filter_; }
+
   std::span<const Slot> slots() const { return slots_; }
 
   // Null if there is none of that name.
@@ -58,6 +62,7 @@ class ProbeRecord {
   std::string print_format() const;
 
   bool is_in_kernel_;
+  bool is_for_filter_;
   probe::Moment moment_;
   std::vector<Slot> slots_;
   u32 fixed_size_ = unread_offset + sizeof(u64);
