@@ -39,6 +39,9 @@ struct Map {
   MapShape shape;
   bool holds_globals = false;
   int fd = -1;  // Until it is created.
+
+  // The offset and size of each integer in a value.
+  std::vector<std::pair<u32, u32>> value_integers;
 };
 
 // For a map that the kernel has just refused.

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/integers.h"
+
+struct perflet_sample;
+
+namespace perflet::hooks {
+
+// When a hook runs.
+enum class Point { record_start, interval, sample, record_end, test };
+
+struct Occasion {
+  // The samples recorded so far.
+  u64 samples = 0;
+
+  // For Point::sample.
+  const perflet_sample* sample = nullptr;
+};
+
+// A function of a scriptlet that runs in user space: native code, or BPF in the uBPF machine.
+struct Hook {
+  Point point = Point::record_start;
+
+  // For messages: "count.c: the hook `report` on record_end".
+  std::string description;
+
+  // Returns the function's result, or 0 if it has none. Throws if it finds a fault.
+  std::function<s64(const Occasion&)> run;
+};
+
+}  // namespace perflet::hooks
