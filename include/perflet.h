@@ -36,6 +36,7 @@ typedef int pid_t;
 #include <asm/errno.h>
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
+#include <perflet_sample.h>
 
 // What a program on syscalls:sys_enter_* or raw_syscalls:sys_enter receives. Read only as many
 // arguments as the system call has.
@@ -56,7 +57,7 @@ struct perflet_sys_exit {
 // and bpf_get_current_pid_tgid() give it.
 static int (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
 
-// What a program on a probe receives first. <asm/ptrace.h> and <vmlinux.h> have its members.
+// What a program on a probe receives first. A file that uses its members is given <vmlinux.h>.
 struct pt_regs;
 
 // The bytes that can be read of a probe's text argument. A NUL is always among them.
@@ -89,5 +90,19 @@ static __always_inline bool perflet_same_bytes(const char* one, const char* othe
   for (int i = 0; i < size; ++i) difference |= one[i] ^ other[i];
   return difference == 0;
 }
+
+// For native hooks. `ctx` is the hook's first parameter, and `map` is a map's address. The results
+// are 0 or a negative errno, but for jit_helper__map_get, which opens what has been pinned.
+//
+// Values are copied. That of a per-CPU map is the sum over all CPUs, unless one is named.
+int jit_helper__map_lookup_elem(void* ctx, void* map, void* key, void* value);
+int jit_helper__map_update_elem(void* ctx, void* map, void* key, void* value, u64 flags);
+int jit_helper__map_delete_elem(void* ctx, void* map, void* key);
+int jit_helper__map_get_next_key(void* ctx, void* map, void* key, void* next_key);
+int jit_helper__map_lookup_percpu_elem(void* ctx, void* map, void* key, void* value, int cpu);
+int jit_helper__map_update_percpu_elem(void* ctx, void* map, void* key, void* value, u64 flags,
+                                       int cpu);
+int jit_helper__map_pin(void* ctx, void* map, const char* path);
+int jit_helper__map_get(const char* path);
 
 #endif

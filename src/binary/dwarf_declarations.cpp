@@ -55,7 +55,15 @@ std::optional<Variable> DwarfDeclarations::find_global(const std::string& name) 
     return found;
   });
   if (!die) return undescribed_ != nullptr ? undescribed_->find_global(name) : std::nullopt;
-  return Variable{name, type_of(*die, info_), location_of(*die, {})};
+
+  Location location = location_of(*die, {});
+  for (Location::Piece& piece : location.pieces) {
+    if (piece.kind == Location::Piece::Kind::memory &&
+        piece.expression.kind == Expression::Kind::address) {
+      piece.expression = info_.code().variable_at(piece.expression.number);
+    }
+  }
+  return Variable{name, type_of(*die, info_), std::move(location)};
 }
 
 std::optional<Type> DwarfDeclarations::find_type(const std::string& name) const {

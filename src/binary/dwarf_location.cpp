@@ -206,6 +206,8 @@ class Machine {
         return apply(Kind::less, false, true);
       case DW_OP_le:
         return apply(Kind::less, true, true);
+      case DW_OP_div:
+        return divide();
       case DW_OP_neg:
         push(Expression() - pop());
         return true;
@@ -234,6 +236,22 @@ class Machine {
     Expression left = pop();
     if (is_mirrored) std::swap(left, right);
     push(Expression::combine(kind, left, right) ^ Expression::constant(is_negated ? 1 : 0));
+    return true;
+  }
+
+  // It is signed, which BPF's division on older kernels is not.
+  bool divide() {
+    const Expression right = pop();
+    const Expression left = pop();
+    const auto sign_of = [](const Expression& value) {
+      return Expression::combine(Kind::shift_right_signed, value, Expression::constant(63));
+    };
+    const auto with_sign = [](const Expression& value, const Expression& sign) {
+      return (value ^ sign) - sign;
+    };
+    const Expression size = Expression::combine(Kind::divide, with_sign(left, sign_of(left)),
+                                                with_sign(right, sign_of(right)));
+    push(with_sign(size, sign_of(left) ^ sign_of(right)));
     return true;
   }
 

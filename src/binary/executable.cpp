@@ -260,24 +260,44 @@ std::optional<Range> Executable::unwinding_extent(u64 address) const {
   return extent.contains(address) ? std::optional(extent) : std::nullopt;
 }
 
-std::optional<Executable::Import> Executable::import_at(u64 slot) const {
+std::vector<GElf_Rela> Executable::relocations() const {
+  std::vector<GElf_Rela> all;
   for (const Section& section : elf_.sections()) {
-    if (section.header.sh_type != SHT_RELA) continue;
-    const Bytes table = elf_.content(section);
+    const bool is_dynamic =
+        section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC) != 0;
+    const Bytes table = is_dynamic ? elf_.content(section) : Bytes();
     for (size_t at = 0; at + sizeof(GElf_Rela) <= table.size(); at += sizeof(GElf_Rela)) {
       const auto relocation = load<GElf_Rela>(&table[at]);
-      if (relocation.r_offset != slot) continue;
-
-      const u64 type = GELF_R_TYPE(relocation.r_info);
-      if (type == R_X86_64_IRELATIVE) {
-        return Import{.resolver = static_cast<u64>(relocation.r_addend)};
-      }
-      const auto names = elf_.find_section(".dynsym");
-      if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) || !names) return std::nullopt;
-      return Import{.symbol = elf_.symbols(*names).at(GELF_R_SYM(relocation.r_info)).name};
+      if (GELF_R_TYPE(relocation.r_info) != R_X86_64_RELATIVE) all.push_back(relocation);
     }
   }
-  return std::nullopt;
+  return all;
+}
+
+std::vector<Symbol> Executable::dynamic_symbols() const {
+  const auto table = elf_.find_section(".dynsym");
+  return table ? elf_.symbols(*table) : std::vector<Symbol>();
+}
+
+std::optional<Executable::Import> Executable::import_at(u64 slot) const {
+  const std::vector<GElf_Rela> all = relocations();
+  const auto found = std::ranges::find(all, slot, &GElf_Rela::r_offset);
+  const u64 type = found != all.end() ? GELF_R_TYPE(found->r_info) : R_X86_64_NONE;
+  if (type == R_X86_64_IRELATIVE) return Import{.resolver = static_cast<u64>(found->r_addend)};
+  if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) return std::nullopt;
+  return Import{.symbol = dynamic_symbols().at(GELF_R_SYM(found->r_info)).name};
+}
+
+Expression Executable::variable_at(u64 address) const {
+  const std::vector<Symbol> names = dynamic_symbols();
+  for (const GElf_Rela& relocation : relocations()) {
+    const size_t index = GELF_R_SYM(relocation.r_info);
+    if (GELF_R_TYPE(relocation.r_info) == R_X86_64_GLOB_DAT && index < names.size() &&
+        names[index].entry.st_shndx != SHN_UNDEF && names[index].entry.st_value == address) {
+      return Expression::load(Expression::address(relocation.r_offset));
+    }
+  }
+  return Expression::address(address);
 }
 
 // Exported symbols, relocations and tables of pointers all hold the address as it is.

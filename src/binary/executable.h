@@ -71,12 +71,17 @@ class Executable {
 
   std::optional<Import> import_at(u64 slot) const;
 
+  // Where a process has the variable at `address`. A library's may be in the program instead.
+  Expression variable_at(u64 address) const;
+
   // All that may call `address`, or refer to it.
   Mentions mentions_of(u64 address) const;
 
  private:
   const ElfFile* debug_file() const;
   const GElf_Phdr* segment_of(u64 address) const;
+  std::vector<GElf_Rela> relocations() const;
+  std::vector<Symbol> dynamic_symbols() const;
   Bytes bytes_at(u64 address) const;
   std::optional<Range> unwinding_extent(u64 address) const;
   std::span<const Symbol* const> functions_in_order() const;

@@ -17,6 +17,8 @@ u64 fold(Kind kind, u64 left, u64 right) {
       return left - right;
     case Kind::multiply:
       return left * right;
+    case Kind::divide:
+      return right != 0 ? left / right : 0;
     case Kind::bit_and:
       return left & right;
     case Kind::bit_or:

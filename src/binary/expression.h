@@ -20,6 +20,7 @@ struct Expression {
     add,
     subtract,
     multiply,
+    divide,  // Unsigned. By 0, it gives 0.
     bit_and,
     bit_or,
     bit_xor,

@@ -69,15 +69,6 @@ bool is_outlined(std::string_view suffixes) {
   });
 }
 
-bool is_deleting_destructor(std::string_view stem) {
-  if (!stem.starts_with("_Z") || !stem.ends_with("D0Ev")) return false;
-
-  // An ordinary method's name may end in "D0" too.
-  const FunctionName name = FunctionName::of_symbol(stem);
-  const std::vector<Component> components = components_of(name.qualified);
-  return !components.empty() && components.back().name.starts_with('~');
-}
-
 }  // namespace
 
 FunctionName FunctionName::of_symbol(std::string_view symbol) {
@@ -109,7 +100,7 @@ bool is_fragment(std::string_view symbol) {
 
   const SymbolParts parts = SymbolParts::of(symbol);
   return std::ranges::any_of(prefixes, [&](auto prefix) { return symbol.starts_with(prefix); }) ||
-         is_outlined(parts.suffixes) || is_deleting_destructor(parts.stem);
+         is_outlined(parts.suffixes);
 }
 
 }  // namespace perflet::binary

@@ -34,7 +34,7 @@ struct FunctionName {
 };
 
 // Whether the symbol names code that calls do not start in, or that only leads to the function of
-// the same name: a ".cold" or ".part" piece, a thunk, a deleting destructor, a "__pfx_" padding.
+// the same name: a ".cold" or ".part" piece, a thunk, a "__pfx_" padding.
 bool is_fragment(std::string_view symbol);
 
 // What a user has typed to choose functions: a name or a glob, perhaps with a signature.

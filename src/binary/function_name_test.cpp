@@ -63,11 +63,11 @@ TEST(FunctionName, LeavesGoWhole) {
 }
 
 TEST(FunctionName, KnowsFragments) {
-  for (const char* symbol : {"f.cold", "f.part.0.isra.0", "_Z1fv.cold.1", "_ZThn8_N1S1fEv",
-                             "_ZN1SD0Ev", "__pfx_vfs_read"}) {
+  for (const char* symbol :
+       {"f.cold", "f.part.0.isra.0", "_Z1fv.cold.1", "_ZThn8_N1S1fEv", "__pfx_vfs_read"}) {
     EXPECT_TRUE(is_fragment(symbol)) << symbol;
   }
-  for (const char* symbol : {"f.isra.0", "_ZN1SD2Ev", "_ZN1S5getD0Ev", "cold"}) {
+  for (const char* symbol : {"f.isra.0", "_ZN1SD0Ev", "cold"}) {
     EXPECT_FALSE(is_fragment(symbol)) << symbol;
   }
 }

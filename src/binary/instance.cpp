@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "binary/dwarf_frame.h"
 #include "binary/dwarf_type.h"
@@ -17,6 +18,16 @@ namespace {
 // In Go, results are parameters too.
 bool is_result(const Die& parameter) {
   return parameter.flag(DW_AT_variable_parameter);
+}
+
+bool has_location_list(const Die& variable) {
+  const auto location = variable.attribute(DW_AT_location);
+  return location && (location->form == DW_FORM_sec_offset || location->form == DW_FORM_loclistx);
+}
+
+// GCC makes up variables for a lambda's captures. What it makes up for itself has underscores.
+bool is_capture(const Die& variable) {
+  return variable.flag(DW_AT_artificial) && !variable.name().starts_with('_');
 }
 
 void add_parameters(const Die& function, std::vector<Die>& parameters) {
@@ -55,7 +66,7 @@ void add_locals(const Die& block, u64 address, std::vector<Die>& locals) {
     std::vector<Die> children = scope.children();
     std::erase_if(children, [](const Die& child) {
       return child.tag() != DW_TAG_variable || child.has(DW_AT_declaration) ||
-             child.flag(DW_AT_artificial);
+             (child.flag(DW_AT_artificial) && !is_capture(child));
     });
     return children;
   };
@@ -102,10 +113,8 @@ Instance Instance::innermost_at(u64 address) const {
 
 bool Instance::is_optimised() const {
   return std::ranges::any_of(die().children(), [](const Die& child) {
-    const auto location = child.attribute(DW_AT_location);
-    return child.tag() == DW_TAG_call_site || child.tag() == DW_TAG_GNU_call_site ||
-           (location &&
-            (location->form == DW_FORM_sec_offset || location->form == DW_FORM_loclistx));
+    const int tag = child.tag();
+    return tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || has_location_list(child);
   });
 }
 
@@ -175,6 +184,38 @@ u64 Instance::entry() const {
   return all.empty() ? 0 : all.front().start;
 }
 
+std::vector<CodePoint> Instance::other_entries() const {
+  const Die origin = die().origin();
+  if (!die().has(DW_AT_GNU_entry_view) || !origin.attribute(DW_AT_decl_column)) return {};
+
+  const LineTable table(unit_->root());
+  std::set<CodePoint> entries;
+  for (const Range range : ranges()) {
+    for (const auto& [place, its_line, column] : table.statements_in(range)) {
+      const bool is_inside = place.address < range.end || range.start == range.end;
+      if (is_inside && its_line == line() &&
+          origin.number(DW_AT_decl_column) == static_cast<u64>(column)) {
+        entries.insert(place);
+      }
+    }
+  }
+  if (entries.erase(entry_point()) == 0 || entries.empty()) return {};
+
+  // Another copy of the same function may start at the same address, or be inside this one.
+  const size_t first = outermost().copy_;
+  for (size_t index = first + 1; index < unit_->copies()[first].end; ++index) {
+    const Instance other(*info_, *unit_, index);
+    if (index == copy_ || !is_same_function(other)) continue;
+    const bool is_nested = index > copy_ && index < unit_->copies()[copy_].end;
+    std::erase_if(entries, [&](CodePoint place) {
+      return place == other.entry_point() ||
+             ((is_nested || !any_contains(ranges(), place.address)) &&
+              any_contains(other.ranges(), place.address));
+    });
+  }
+  return {entries.begin(), entries.end()};
+}
+
 std::optional<u64> Instance::prologue_end() const {
   return LineTable(unit_->root()).prologue_end(entry(), ranges());
 }
@@ -196,10 +237,10 @@ std::vector<Variable> Instance::variables_at(CodePoint point) const {
   const LocationContext context = frame_context(outermost(), point);
   std::vector<Variable> variables;
   for (size_t index = 0; const Die& die : dies) {
-    const bool is_parameter = index++ < parameter_count;
+    const bool is_parameter = index++ < parameter_count || is_capture(die);
     if (die.name().empty()) continue;
-    variables.push_back(
-        {std::string(die.name()), type_of(die, *info_), location_of(die, context), is_parameter});
+    variables.push_back({std::string(die.name()), type_of(die, *info_), location_of(die, context),
+                         is_parameter, die.has(DW_AT_location) && !has_location_list(die)});
   }
   return variables;
 }

@@ -55,6 +55,11 @@ class Instance {
   CodePoint entry_point() const {
     return {entry(), die().number(DW_AT_GNU_entry_view).value_or(0)};
   }
+
+  // Where an inlined copy is entered as well, because GCC has duplicated its start, as it does when
+  // it peels or unrolls a loop. Only the table of lines has those.
+  std::vector<CodePoint> other_entries() const;
+
   std::vector<Range> ranges() const { return die().ranges(); }
 
   // Where the compiler says that the frame is ready.

@@ -29,20 +29,24 @@ u64 LineTable::address_of(size_t index) const {
   return address;
 }
 
-std::vector<LineTable::Statement> LineTable::statements_from(std::string_view file) const {
-  std::map<const char*, bool> is_wanted;
+size_t LineTable::first_from(u64 address) const {
+  const auto indices = std::views::iota(size_t{0}, count_);
+  return std::ranges::lower_bound(indices, address, {},
+                                  [&](size_t index) { return address_of(index); }) -
+         indices.begin();
+}
+
+std::vector<LineTable::Statement> LineTable::collect(
+    Range range, const std::function<bool(Dwarf_Line*)>& is_wanted) const {
   std::vector<Statement> statements;
   CodePoint place;
-  for (size_t index = 0; index < count_; ++index) {
+  for (size_t index = first_from(range.start); index < count_ && address_of(index) <= range.end;
+       ++index) {
     const u64 address = address_of(index);
     const bool is_new_address =
         index == 0 || address != place.address || is_set(dwarf_lineendsequence, row(index - 1));
     place = {address, is_new_address ? 0 : place.view + 1};
-
-    const char* path = dwarf_linesrc(row(index), nullptr, nullptr);
-    const auto [known, is_new] = is_wanted.try_emplace(path);
-    if (is_new) known->second = path_ends_with(full_path(root_, path), file);
-    if (!known->second || !is_statement(row(index))) continue;
+    if (!is_wanted(row(index)) || !is_statement(row(index))) continue;
 
     Statement& statement = statements.emplace_back(Statement{.place = place});
     dwarf_lineno(row(index), &statement.line);
@@ -51,21 +55,24 @@ std::vector<LineTable::Statement> LineTable::statements_from(std::string_view fi
   return statements;
 }
 
-bool LineTable::marks_each_copy() const {
-  return root_.text(DW_AT_producer).starts_with("GNU") &&
-         std::ranges::any_of(std::views::iota(size_t{0}, count_), [&](size_t index) {
-           return !is_set(dwarf_linebeginstatement, row(index));
-         });
+std::vector<LineTable::Statement> LineTable::statements_from(std::string_view file) const {
+  std::map<const char*, bool> is_wanted;
+  return collect({0, ~u64{0}}, [&](Dwarf_Line* line) {
+    const char* path = dwarf_linesrc(line, nullptr, nullptr);
+    const auto [known, is_new] = is_wanted.try_emplace(path);
+    if (is_new) known->second = path_ends_with(full_path(root_, path), file);
+    return known->second;
+  });
+}
+
+std::vector<LineTable::Statement> LineTable::statements_in(Range range) const {
+  return collect(range, [](Dwarf_Line*) { return true; });
 }
 
 // GCC has no mark for it, and starts the function's second row there.
 std::optional<u64> LineTable::prologue_end(u64 entry, std::span<const Range> function) const {
-  const auto indices = std::views::iota(size_t{0}, count_);
-  const auto first =
-      std::ranges::lower_bound(indices, entry, {}, [&](size_t index) { return address_of(index); });
-
   std::vector<u64> starts;
-  for (size_t index = first - indices.begin();
+  for (size_t index = first_from(entry);
        index < count_ && any_contains(function, address_of(index)); ++index) {
     if (is_set(dwarf_lineprologueend, row(index))) return address_of(index);
     if (is_statement(row(index))) starts.push_back(address_of(index));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -23,15 +24,17 @@ class LineTable {
   // Those from a file whose path ends so, in the order of their addresses.
   std::vector<Statement> statements_from(std::string_view file) const;
 
-  // Whether each statement is marked once for each copy that the optimiser has made, as GCC does.
-  // Other compilers mark every change of line.
-  bool marks_each_copy() const;
+  // Of any file, from `range.start` up to and including `range.end`.
+  std::vector<Statement> statements_in(Range range) const;
 
   std::optional<u64> prologue_end(u64 entry, std::span<const Range> function) const;
 
  private:
   Dwarf_Line* row(size_t index) const { return dwarf_onesrcline(rows_, index); }
   u64 address_of(size_t index) const;
+  size_t first_from(u64 address) const;
+  std::vector<Statement> collect(Range range,
+                                 const std::function<bool(Dwarf_Line*)>& is_wanted) const;
 
   Die root_;
   Dwarf_Lines* rows_ = nullptr;

@@ -57,6 +57,12 @@ TEST(Location, ComputesValues) {
   EXPECT_EQ(location.read(0, 64), Expression::constant(5));
 }
 
+TEST(Location, DividesWithSigns) {
+  const Location location =
+      from_dwarf({{DW_OP_lit7}, {DW_OP_neg}, {DW_OP_lit2}, {DW_OP_div}, {DW_OP_stack_value}});
+  EXPECT_EQ(location.read(0, 64), Expression::constant(-3));
+}
+
 TEST(Location, ADamagedExpressionIsAMissingValue) {
   EXPECT_THAT([] { from_dwarf({{DW_OP_plus}}).address(); },
               ThrowsMessage<Error>(HasSubstr("damaged")));

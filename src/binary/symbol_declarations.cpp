@@ -12,7 +12,7 @@ std::optional<Variable> SymbolDeclarations::find_global(const std::string& name)
     const bool is_a_number = std::has_single_bit(size) && size <= sizeof(u64);
     return Variable{name,
                     is_a_number ? Type::integer(size, false) : Type::integer(1, false).array(size),
-                    Location::in_memory(Expression::address(symbol.entry.st_value))};
+                    Location::in_memory(file_.variable_at(symbol.entry.st_value))};
   }
   return std::nullopt;
 }

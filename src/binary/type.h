@@ -67,6 +67,9 @@ struct Variable {
   Type type;
   Location location;
   bool is_parameter = false;
+
+  // One location is given for the whole function, and so holds only once the frame is ready.
+  bool is_fixed = false;
 };
 
 // What a program or the kernel declares outside functions. Scopes may be left out of `name`.

@@ -28,6 +28,8 @@ class Unit {
 
   const Die& root() const { return root_; }
 
+  bool is_from_gcc() const { return root_.text(DW_AT_producer).starts_with("GNU"); }
+
   // False for C, where all names are in one scope.
   bool has_scopes() const { return has_scopes_; }
 

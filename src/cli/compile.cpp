@@ -3,7 +3,7 @@
 #include "base/output_file.h"
 #include "cli/commands.h"
 #include "cli/compiler_options.h"
-#include "scriptlet/scriptlet.h"
+#include "hooks/hook_table.h"
 
 namespace perflet::cli {
 namespace {
@@ -27,6 +27,7 @@ int run(const Settings& settings, std::span<const std::string> operands) {
   const std::string object =
       compile(source, scriptlet::InstructionSet::portable, settings.compiler);
   const scriptlet::Scriptlet checked(source, object);
+  hooks::HookTable().add(checked);
 
   OutputFile file = OutputFile::create(output, 0666);
   file.write(bytes_of(object));

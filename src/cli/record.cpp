@@ -1,5 +1,7 @@
 #include "record/record.h"
 
+#include <unistd.h>
+
 #include <bit>
 #include <csignal>
 #include <filesystem>
@@ -97,7 +99,9 @@ void check(const record::Options& options) {
       throw Error::usage("the recording would replace its scriptlet, {}", event.name);
     }
   }
-  if (options.output == "-") throw Error::usage("recording to a pipe, `-o -`, is not supported");
+  if (options.output == "-" && isatty(STDOUT_FILENO) != 0) {
+    throw Error::usage("`-o -` would write the recording to the terminal");
+  }
 }
 
 void report(const record::Summary& summary, const std::string& path) {
@@ -108,6 +112,7 @@ void report(const record::Summary& summary, const std::string& path) {
         100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all),
         summary.found_a_ring_full ? "to full ring buffers; -m makes them larger" : "in the kernel");
   }
+  if (!summary.is_written) return;
   log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"), path,
             size_in_words(summary.file_size));
 }
@@ -117,10 +122,12 @@ int run(record::Options& options, std::span<const std::string> command) {
   check(options);
 
   const record::Outcome outcome = record::record(options);
-  if (!options.dry_run) report(outcome.summary, options.output);
+  if (!options.dry_run) {
+    report(outcome.summary, options.output == "-" ? "standard output" : options.output);
+  }
   // Only a death by this signal makes a shell leave the loop or script that it is in.
   if (outcome.exit_status == 128 + SIGINT && outcome.was_interrupted) std::raise(SIGINT);
-  return outcome.exit_status;
+  return outcome.exit_status == 0 && outcome.has_failed_hook ? 1 : outcome.exit_status;
 }
 
 std::vector<Option> options_for(Settings& s) {
@@ -148,7 +155,11 @@ std::vector<Option> options_for(Settings& s) {
        [&](Text) { s.inherit = false; }},
       {0, "run-as", "USER", "Run the command as this user",
        [&](Text text) { s.run_as = User::find(text); }},
-      {'o', "output", "FILE", "Write the recording here (default: perf.data)", assign(s.output)},
+      {'o', "output", "FILE", "Write the recording here (default: perf.data)",
+       [&](Text text) {
+         s.output = text;
+         s.names_output = true;
+       }},
       {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
        [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
       {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",

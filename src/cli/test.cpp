@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "base/text_buffer.h"
 #include "cli/commands.h"
+#include "cli/compiler_options.h"
+#include "record/record.h"
 #include "selftest/checks.h"
 #include "selftest/workloads.h"
 
@@ -33,6 +35,25 @@ bool run_check(const Check& check) {
   return verdict != "failed";
 }
 
+bool is_scriptlet(const std::string& operand) {
+  return operand.ends_with(".c") || operand.ends_with(".o");
+}
+
+int run_hooks(std::span<const std::string> paths, const scriptlet::CompileOptions& compiler) {
+  bool all_passed = true;
+  for (const std::string& path : paths) {
+    const record::Options options{
+        .events = {{.kind = kernel::EventRequest::Kind::scriptlet, .name = path}},
+        .compiler = compiler,
+        .dry_run = true,
+        .runs_tests = true};
+    const bool passed = !record::record(options).has_failed_hook;
+    fmt::print("{:7} {}\n", passed ? "passed" : "failed", escaped(path));
+    all_passed &= passed;
+  }
+  return all_passed ? 0 : 1;
+}
+
 int run(std::span<const std::string> patterns) {
   std::vector<std::string> names;
   std::vector<Check> chosen;
@@ -57,16 +78,22 @@ int run(std::span<const std::string> patterns) {
 
 Command test_command() {
   auto workload = std::make_shared<std::string>();
+  auto compiler = std::make_shared<scriptlet::CompileOptions>();
   return {
       .name = "test",
-      .summary = "Check what works on this machine",
-      .operands = "[PATTERN...]",
+      .summary = "Check what works on this machine, or run scriptlets' own tests",
+      .operands = "[PATTERN... | FILE.c...]",
       .options = {{0, "workload", "NAME",
                    "Be what a check records: epoll, children, seeks, calls or spin",
                    assign(*workload)},
+                  clang_path_option(*compiler),
+                  clang_opt_option(*compiler),
                   verbose_option()},
       .run =
-          [workload](auto patterns) {
+          [workload, compiler](auto patterns) {
+            if (!patterns.empty() && std::ranges::all_of(patterns, is_scriptlet)) {
+              return run_hooks(patterns, *compiler);
+            }
             if (workload->empty()) return run(patterns);
             selftest::run_workload(*workload);
             return 0;

@@ -1,1 +1,5 @@
 perflet_library(hooks scriptlet stacks)
+
+# For the one header that hooks and perflet both compile.
+target_compile_options(hooks PRIVATE -idirafter ${PROJECT_SOURCE_DIR}/include)
+target_link_options(hooks INTERFACE "LINKER:--export-dynamic-symbol=jit_helper__*")

@@ -12,12 +12,14 @@ namespace perflet::hooks {
 namespace {
 
 bool is_per_cpu(u32 type) {
-  return type == BPF_MAP_TYPE_PERCPU_ARRAY || type == BPF_MAP_TYPE_PERCPU_HASH || type == BPF_MAP_TYPE_LRU_PERCPU_HASH;
+  return type == BPF_MAP_TYPE_PERCPU_ARRAY || type == BPF_MAP_TYPE_PERCPU_HASH ||
+         type == BPF_MAP_TYPE_LRU_PERCPU_HASH;
 }
 
 // The kernel's copy of a per-CPU value: one part for each CPU, padded to 8 bytes.
 struct PerCpuValue {
-  PerCpuValue(size_t value_size, size_t cpus) : stride(round_up(value_size, sizeof(u64))), bytes(stride * cpus) {}
+  PerCpuValue(size_t value_size, size_t cpus)
+      : stride(round_up(value_size, sizeof(u64))), bytes(stride * cpus) {}
 
   std::byte* of(size_t cpu) { return &bytes[cpu * stride]; }
 
@@ -37,7 +39,11 @@ void add_integer(std::byte* total, const std::byte* more, size_t size) {
 
 }  // namespace
 
-MapAccess::MapAccess(scriptlet::Map map) : map_(std::move(map)), cpus_(is_per_cpu(map_.shape.type) ? kernel::possible_cpus() : 0) {}
+MapAccess::MapAccess(scriptlet::Map map) : map_(std::move(map)) {
+  if (!is_per_cpu(map_.shape.type)) return;
+  cpus_ = kernel::possible_cpus();
+  integers_ = map_.value_integers();
+}
 
 int MapAccess::lookup(const void* key, void* value, int cpu) const {
   if (cpus_ == 0) return bpf_map_lookup_elem(map_.fd, key, value);
@@ -46,7 +52,9 @@ int MapAccess::lookup(const void* key, void* value, int cpu) const {
   PerCpuValue all(value_size(), cpus_);
   if (const int failure = bpf_map_lookup_elem(map_.fd, key, all.bytes.data())) return failure;
   for (size_t other = 1; cpu == all_cpus && other < cpus_; ++other) {
-    for (const auto [offset, size] : map_.value_integers) add_integer(all.of(0) + offset, all.of(other) + offset, size);
+    for (const auto& [offset, size] : integers_) {
+      add_integer(all.of(0) + offset, all.of(other) + offset, size);
+    }
   }
   std::memcpy(value, all.of(std::max(cpu, 0)), value_size());
   return 0;
@@ -75,13 +83,15 @@ int MapAccess::pin(const char* path) const {
   return bpf_obj_pin(map_.fd, path);
 }
 
-SharedState::SharedState(const scriptlet::Scriptlet& scriptlet) : path_(scriptlet.path()) {
+SharedState::SharedState(const scriptlet::Scriptlet& scriptlet)
+    : path_(scriptlet.path()), globals_(scriptlet.globals()) {
   for (scriptlet::Map& map : scriptlet.maps()) {
     if (!map.holds_globals) {
       maps_.emplace_back(std::move(map));
     } else if (map.fd >= 0 && (map.shape.flags & BPF_F_MMAPABLE) != 0) {
       const bool is_constant = (map.shape.flags & BPF_F_RDONLY_PROG) != 0;
-      auto mapping = Mapping::create(map.fd, map.shape.value_size, is_constant ? PROT_READ : PROT_READ | PROT_WRITE);
+      auto mapping = Mapping::create(map.fd, map.shape.value_size,
+                                     is_constant ? PROT_READ : PROT_READ | PROT_WRITE);
       if (!mapping) throw Error::system("cannot share the globals of {}", path_);
       sections_.emplace(map.name, std::move(*mapping));
     }
@@ -98,10 +108,17 @@ MutableBytes SharedState::section(std::string_view name) const {
   return found != sections_.end() ? found->second.bytes() : MutableBytes();
 }
 
+MutableBytes SharedState::global(std::string_view name) const {
+  const auto place = std::ranges::find(globals_, name, &scriptlet::GlobalPlace::name);
+  const MutableBytes data = place != globals_.end() ? section(place->section) : MutableBytes();
+  return data.empty() ? data : data.subspan(place->offset, place->size);
+}
+
 int SharedState::not_a_map(std::string_view hook) const {
   if (!std::exchange(has_warned_, true)) {
-    log::warning("{} passes a map function something that is not a map\n  {}", hook,
-                 maps_.empty() ? "the scriptlet has no maps" : "pass a map's address, as in &counts");
+    log::warning(
+        "{} passes a map function something that is not a map\n  {}", hook,
+        maps_.empty() ? "the scriptlet has no maps" : "pass a map's address, as in &counts");
   }
   return maps_.empty() ? -EINVAL : -ENOENT;
 }

@@ -36,6 +36,7 @@ class MapAccess {
  private:
   scriptlet::Map map_;
   size_t cpus_ = 0;  // 0 unless it is per-CPU.
+  std::vector<std::pair<u32, u32>> integers_;
 };
 
 // What a loaded scriptlet's hooks share with its kernel side.
@@ -53,6 +54,9 @@ class SharedState {
   // or does not share it. One whose name starts with ".rodata" must not be written to.
   MutableBytes section(std::string_view name) const;
 
+  // The same for one variable.
+  MutableBytes global(std::string_view name) const;
+
   // For a hook that has passed what is not a map. Warns the first time, and returns the result.
   int not_a_map(std::string_view hook) const;
 
@@ -60,6 +64,7 @@ class SharedState {
   std::string path_;
   std::deque<MapAccess> maps_;
   std::map<std::string, Mapping, std::less<>> sections_;
+  std::vector<scriptlet::GlobalPlace> globals_;
   mutable bool has_warned_ = false;
 };
 

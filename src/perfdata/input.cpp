@@ -130,6 +130,14 @@ Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
 
 }  // namespace
 
+Input Input::of_records(Fd records, Header header) {
+  const std::string name = "the recording";
+  Input input{.container = {.name = name}, .header = std::move(header)};
+  input.streams.emplace_back(Window::of_stream(name), reader_of(adopt(std::move(records), name)),
+                             ByteOrder::native);
+  return input;
+}
+
 Input Input::open(const std::string& path, bool trusts_any_owner) {
   if (path == "-") return input_from(open_stdin());
 

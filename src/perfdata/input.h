@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "base/fd.h"
 #include "perfdata/file_header.h"
 #include "perfdata/record_stream.h"
 
@@ -28,6 +29,9 @@ struct Input {
   // `path` is a file, a FIFO or a directory, or "-" for standard input. Unless `trusts_any_owner`,
   // it must belong to the user or to root.
   static Input open(const std::string& path, bool trusts_any_owner);
+
+  // Records in this machine's byte order, as they arrive, whose header is known already.
+  static Input of_records(Fd records, Header header);
 
   Container container;
 

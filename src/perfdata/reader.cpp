@@ -40,7 +40,9 @@ std::string_view describe(FileHeader::State state) {
 }  // namespace
 
 Reader::Reader(const ReadOptions& options, Order order)
-    : input_(Input::open(options.path, options.trusts_any_owner)), order_(order) {
+    : Reader(Input::open(options.path, options.trusts_any_owner), order) {}
+
+Reader::Reader(Input input, Order order) : input_(std::move(input)), order_(order) {
   try {
     name_events(input_.header);
     events_.update(input_.header);

@@ -30,6 +30,7 @@ struct ReadOptions {
 class Reader {
  public:
   Reader(const ReadOptions& options, Order order);
+  Reader(Input input, Order order);
 
   // Records may add to these while they are being read.
   const Header& header() const { return input_.header; }

@@ -25,4 +25,10 @@ std::string_view name_of(RecordType type) {
   return index < from_recorder.size() ? from_recorder[index] : "";
 }
 
+Bytes round_marker() {
+  static constexpr perf_event_header marker{.type = static_cast<u32>(RecordType::finished_round),
+                                            .size = sizeof(perf_event_header)};
+  return std::as_bytes(std::span(&marker, 1));
+}
+
 }  // namespace perflet::perfdata

@@ -102,4 +102,7 @@ class Record {
   bool is_big_endian_ = false;
 };
 
+// The record that ends a pass over all rings.
+Bytes round_marker();
+
 }  // namespace perflet::perfdata

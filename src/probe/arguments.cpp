@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "probe/member_names.h"
 #include "probe/text_value.h"
@@ -169,7 +168,8 @@ std::vector<Reading> read_all(std::span<const Argument> arguments, const Frame& 
         throw error.as_cause_of(fmt::format("cannot read `{}` at {}", argument.expression, place))
             .note("{}", available_in(frame));
       }
-      log::verbose("`{}` is left out at {}: {}", argument.name, place, error.what());
+      readings.push_back(
+          {.field = {argument.name}, .source = Reading::Source::absent, .reason = error.what()});
     }
   }
   return readings;

@@ -37,6 +37,7 @@ class Finder {
         all.push_back(std::move(arrivals));
       }
     }
+    tell_of_inlining(all);
     if (all.empty()) {
       throw Error("`{}` is in {} only as inlined copies", spec_.function, label_)
           .note("{}", spec_.with_inlined
@@ -51,6 +52,18 @@ class Finder {
     if (file_.debug_info() != nullptr) return *file_.debug_info();
     throw Error("{} has no debug information, which files and lines need", label_)
         .note("build it with -g, or install its debug package");
+  }
+
+  void tell_of_inlining(std::span<const Arrivals> all) const {
+    size_t count = 0;
+    for (const Arrivals& arrivals : all) {
+      count += std::ranges::count_if(
+          arrivals.places, [](const Arrival& arrival) { return arrival.copy.is_inlined(); });
+    }
+    if (count == 0) return;
+    log::info(
+        "{} is inlined in {}; calls that the optimiser has merged or unrolled there can be missed",
+        spec_.function, count_of(count, "place"));
   }
 
   std::string place_of(const std::string& name, const Copy& copy) const {
@@ -73,6 +86,13 @@ class Finder {
         return finder.at_start(copy, place);
       };
       arrivals.places.push_back({!copy.is_inlined() && !spec_.offset, copy, place, stop});
+
+      for (const CodePoint entry :
+           copy.is_inlined() ? copy.instance->other_entries() : std::vector<CodePoint>()) {
+        arrivals.places.push_back({false, copy, place, [=](const StopFinder& finder) {
+                                     return finder.near(entry, copy, place);
+                                   }});
+      }
     }
 
     if (left_out > 0 && spec_.with_inlined && spec_.moment != Moment::arrival &&

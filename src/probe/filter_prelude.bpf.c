@@ -5,6 +5,7 @@
 // A filter uses few of these functions, and is free to mix && and || without parentheses.
 #pragma clang diagnostic ignored "-Wunused-function"
 #pragma clang diagnostic ignored "-Wlogical-op-parentheses"
+#pragma clang diagnostic error "-Wdivision-by-zero"
 
 // A filter is handed the hit, so that it need not be looked up for each argument.
 #undef PERFLET_BY_NAME

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "binary/symbol_parts.h"
 
 namespace perflet::probe {
 namespace {
@@ -15,6 +16,42 @@ using binary::FunctionPattern;
 using binary::Instance;
 using binary::Range;
 using binary::Symbol;
+
+// A constructor or destructor has up to three forms, whose symbols differ in a digit. One may only
+// add to the next, which it then calls or has inlined; and each object is to count once.
+std::string_view form_of(std::string_view symbol) {
+  const auto parts = binary::SymbolParts::of(symbol);
+  return parts.mangling == binary::Mangling::cpp ? parts.stem : "";
+}
+
+bool comes_before(std::string_view symbol, std::string_view other) {
+  const std::string_view form = form_of(symbol);
+  return !form.empty() && form.size() == form_of(other).size() && form < form_of(other);
+}
+
+void drop_forwarders(Function& function, const Executable& file) {
+  const std::vector<Copy> all = function.copies;
+  std::erase_if(function.copies, [&](const Copy& copy) {
+    const auto holder = copy.is_inlined() ? std::optional(copy.instance->parent()) : std::nullopt;
+    std::set<u64> later_forms;
+    bool has_body = false;
+    for (const Copy& other : all) {
+      if (holder && other.instance == holder && comes_before(other.symbol, copy.symbol)) {
+        return true;
+      }
+      if (!comes_before(copy.symbol, other.symbol)) continue;
+      if (!other.is_inlined()) later_forms.insert(other.entry);
+      has_body |= other.is_inlined() && other.instance->parent() == copy.instance;
+    }
+    if (has_body || later_forms.empty()) return false;
+
+    return std::ranges::any_of(ranges_of(copy, file), [&](Range range) {
+      return std::ranges::any_of(file.instructions_in(range), [&](const binary::Instruction& call) {
+        return later_forms.contains(call.target.value_or(0));
+      });
+    });
+  });
+}
 
 class Search {
  public:
@@ -43,7 +80,10 @@ class Search {
     for (const Symbol* symbol : symbols) add(*symbol);
 
     std::vector<Function> all;
-    for (auto& [key, function] : functions_) all.push_back(std::move(function));
+    for (auto& [key, function] : functions_) {
+      drop_forwarders(function, file_);
+      all.push_back(std::move(function));
+    }
     return all;
   }
 
@@ -76,7 +116,9 @@ class Search {
 
     // Each unit that had a copy of a shared function may describe the one that the linker kept.
     const auto describer = describers_.try_emplace(instance.outermost().entry(), &instance.unit());
-    if (describer.first->second == &instance.unit()) add(described, {entry, instance});
+    if (describer.first->second == &instance.unit()) {
+      add(described, {entry, instance, instance.die().linkage_name()});
+    }
   }
 
   void add(const Symbol& symbol) {
@@ -89,7 +131,7 @@ class Search {
       const std::optional<Copy> around = copy_around(file_, entry);
       const auto instance = around && around->entry == entry ? around->instance : std::nullopt;
       described.file = instance && !is_indirect(symbol) ? instance->file() : "";
-      add(described, {entry, instance});
+      add(described, {entry, instance, symbol.name});
     }
   }
 

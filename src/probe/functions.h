@@ -16,6 +16,7 @@ struct Copy {
 
   u64 entry = 0;
   std::optional<binary::Instance> instance;
+  std::string_view symbol;
 };
 
 // A function of the source, with all the copies that the compiler has made of it.

@@ -30,8 +30,7 @@ Instance owner_of(const Statement& statement, std::string_view file, const Insta
 // A line has one start for each copy of its first statement. Its other statements, and its
 // returning to the first after a call, would count it more than once.
 void add_starts(const binary::DebugInfo& info, const binary::Unit& unit, std::string_view file,
-                std::span<const Statement> statements, bool marks_each_copy,
-                std::vector<LineStart>& starts) {
+                std::span<const Statement> statements, std::vector<LineStart>& starts) {
   std::map<const void*, std::vector<std::pair<Statement, Instance>>> by_owner;
   for (const Statement& statement : statements) {
     const auto outermost = Instance::around(info, unit, statement.place.address);
@@ -41,6 +40,10 @@ void add_starts(const binary::DebugInfo& info, const binary::Unit& unit, std::st
   }
 
   for (const auto& [position, owned] : by_owner) {
+    // An optimising GCC marks each copy of a statement once. Others mark every change of line.
+    const Instance& first_owner = owned.front().second;
+    const bool marks_each_copy =
+        unit.is_from_gcc() && (first_owner.is_inlined() || first_owner.is_optimised());
     const int first_column =
         std::ranges::min(owned, {}, [](const auto& one) { return one.first.column; }).first.column;
     for (const auto& [statement, owner] : owned) {
@@ -76,7 +79,7 @@ std::vector<LineStart> find_line(const binary::DebugInfo& info, std::string_view
     for (const Statement& statement : statements) lines.insert(statement.line);
     std::erase_if(statements, [&](const Statement& statement) { return statement.line != line; });
     if (!statements.empty()) {
-      add_starts(info, *unit, file, statements, table.marks_each_copy(), starts);
+      add_starts(info, *unit, file, statements, starts);
     }
   }
 

@@ -19,6 +19,7 @@ struct Reading {
     expression,  // For text, it is the address.
     duration,
     nowhere,  // It counts as a failed read.
+    absent,   // An optional one that cannot be read. A resolved probe has none.
   };
 
   bool operator==(const Reading&) const = default;
@@ -29,6 +30,12 @@ struct Reading {
 
   // For text that no NUL need end.
   std::optional<binary::Expression> length;
+
+  // It is unsigned, and shares a field with signed ones, which cannot hold its upper half.
+  bool must_be_positive = false;
+
+  // Why it is absent.
+  std::string reason;
 
   // As in Argument.
   size_t position = 0;

@@ -105,7 +105,7 @@ class Program final : public Subject {
     Stop stop = arrival.stop(finder);
     const std::optional<std::vector<Instruction>> found =
         arrival.is_call ? jumps_back(arrival.copy, stop.address) : std::nullopt;
-    const std::vector<Instruction> loops = found.value_or(std::vector<Instruction>());
+    const std::vector<Instruction> loops = found.value_or(stop.repeats);
     if (found && loops.empty() && spec_.is_one_liner &&
         stop.stack_pointer == x86_64::entry_stack_pointer()) {
       stop = finder.cheapest(std::move(stop), arrival.copy);

@@ -1,6 +1,8 @@
 #include "probe/resolve.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -33,11 +35,40 @@ class Fields {
     auto merged = entries_;
     for (Site& site : sites) {
       for (Action& action : site.actions) {
-        std::erase_if(action.readings,
-                      [&](const Reading& reading) { return !merge(reading, merged); });
+        std::erase_if(action.readings, [&](const Reading& reading) {
+          const bool is_absent = reading.source == Reading::Source::absent;
+          if (is_absent && reading.field.name != "retval") {
+            left_out_.emplace(reading.field.name, cut(reading.reason, "\n").first);
+          }
+          return is_absent || !merge(reading, merged);
+        });
       }
     }
     entries_ = std::move(merged);
+  }
+
+  void guard_signs(std::vector<Site>& sites) const {
+    for (Site& site : sites) {
+      for (Action& action : site.actions) {
+        for (Reading& reading : action.readings) {
+          const auto entry = std::ranges::find(entries_, reading.field.name, &Entry::name);
+          reading.must_be_positive = entry->field.kind == Field::Kind::signed_integer &&
+                                     reading.field.kind != entry->field.kind;
+        }
+      }
+    }
+  }
+
+  void tell_of_the_rest(const Spec& spec) const {
+    constexpr size_t most_shown = 5;
+    for (const auto& [name, reason] : left_out_ | std::views::take(most_shown)) {
+      const bool is_partial = std::ranges::count(entries_, name, &Entry::name) > 0;
+      log::info("{}: `{}` is left out{}: {}", spec.event_name(), name,
+                is_partial ? " in some places" : "", reason);
+    }
+    if (left_out_.size() > most_shown) {
+      log::info("{}: so are {} more", spec.event_name(), left_out_.size() - most_shown);
+    }
   }
 
   std::vector<Field> in_order() {
@@ -49,13 +80,14 @@ class Fields {
 
  private:
   struct Entry {
+    const std::string& name() const { return field.name; }
+
     Field field;
     size_t position;
   };
 
   static bool merge(const Reading& reading, std::vector<Entry>& entries) {
-    const auto known = std::ranges::find(entries, reading.field.name,
-                                         [](const Entry& entry) { return entry.field.name; });
+    const auto known = std::ranges::find(entries, reading.field.name, &Entry::name);
     if (known == entries.end()) {
       entries.push_back({reading.field, reading.position});
       return true;
@@ -67,6 +99,7 @@ class Fields {
   }
 
   std::vector<Entry> entries_;
+  std::map<std::string, std::string> left_out_;
 };
 
 std::string in_one_line(const Error& error) {
@@ -145,6 +178,8 @@ Probe resolve(const Spec& spec, const Surroundings& surroundings) {
   }
   if (probe.sites.empty()) throw Error("`{}` never returns", spec.function);
 
+  fields.guard_signs(probe.sites);
+  fields.tell_of_the_rest(spec);
   probe.fields = fields.in_order();
   if (probe.fields.size() > Probe::most_fields) {
     throw Error("the probe has {} arguments, and there can be {}", probe.fields.size(),

@@ -24,6 +24,10 @@ Error unprobeable(u64 address, std::string_view place) {
       .note("it mishandles vector instructions, system calls and some prefixes; try another place");
 }
 
+size_t count_absent(std::span<const Reading> readings) {
+  return std::ranges::count(readings, Reading::Source::absent, &Reading::source);
+}
+
 }  // namespace
 
 // What can be named in one copy of a function.
@@ -78,6 +82,11 @@ Stop StopFinder::at_entry(const Copy& copy, std::string_view place) const {
     throw;
   }
 
+  if (const size_t absent = count_absent(stop.readings)) {
+    auto later = after_prologue(copy, place);
+    if (later && count_absent(later->readings) < absent) return std::move(*later);
+  }
+
   const auto reads_memory = [](const Reading& reading) {
     return reading.field.kind == Field::Kind::text ||
            reading.value.contains(Expression::Kind::load);
@@ -92,19 +101,24 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
                                    const Scope& scope) const {
   std::optional<Error> first_failure;
   Prologue prologue(file_.code_at(copy.entry), copy.entry);
-  for (int step = 0; step < longest_prologue; ++step) {
+
+  // Go describes its registers exactly, and a debug file may come without the code.
+  const Value first = Value::of(argument.expression, scope.at({copy.entry}));
+  if (first.root == Value::Root::other || file_.is_go() || file_.code_at(copy.entry).empty()) {
+    return reading_of(first, argument);
+  }
+  const u64 start = first.root == Value::Root::fixed_parameter ? frame_ready_at(copy) : copy.entry;
+  while (prologue.address() < start && prologue.step()) {
+  }
+
+  for (int step = 0; step < longest_prologue && prologue.address() >= start; ++step) {
     const Value value = Value::of(argument.expression, scope.at({prologue.address()}));
-
-    // Go describes its registers exactly, and a debug file may come without the code.
-    if (value.root == Value::Root::other || file_.is_go() || file_.code_at(copy.entry).empty()) {
-      return reading_of(value, argument);
-    }
-
     try {
       Reading reading = reading_of(value, argument);
       const auto traced = prologue.at_entry(reading.value);
       const auto length = prologue.at_entry(reading.length.value_or(Expression()));
-      if (traced && length && (step == 0 || traced->kind != Expression::Kind::constant)) {
+      if (traced && length &&
+          (prologue.address() == copy.entry || traced->kind != Expression::Kind::constant)) {
         reading.value = *traced;
         if (reading.length) reading.length = *length;
         return reading;
@@ -120,6 +134,23 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
     if (value.root == Value::Root::local || !prologue.step()) break;
   }
   throw first_failure.value_or(Error("it has no value yet when the function is entered"));
+}
+
+u64 StopFinder::frame_ready_at(const Copy& copy) const {
+  if (!copy.instance->is_optimised()) {
+    if (const auto end = copy.instance->prologue_end(); end > copy.entry) return *end;
+  }
+
+  // After the instructions that lower the stack pointer, before any raises it again.
+  u64 ready = copy.entry;
+  for (const Instruction& instruction : straight_line(copy.entry, copy)) {
+    const auto before = file_.call_frames().row_at(instruction.address);
+    const auto after = file_.call_frames().row_at(instruction.end());
+    if (instruction.flow != Instruction::Flow::onward || !before || !after) break;
+    if (after->depth() && (!before->depth() || after->depth() < before->depth())) break;
+    if (instruction.moves_stack) ready = instruction.end();
+  }
+  return ready;
 }
 
 // Without optimisation, this finds what was passed in floating-point registers.
@@ -208,10 +239,40 @@ std::vector<Instruction> StopFinder::straight_line(u64 start, const Copy& copy) 
   return line;
 }
 
+// Padding is before the head of a loop. GCC puts a place there only if it is outside the loop.
+// clang starts an inlined copy there either way, and the loop is the copy's if its jumps back are.
 Stop StopFinder::near(CodePoint start, const Copy& copy, std::string_view place) const {
+  const bool is_vague = copy.is_inlined() && start.address == copy.entry &&
+                        !copy.instance->die().has(DW_AT_entry_pc) &&
+                        !copy.instance->unit().is_from_gcc();
+  u64 head = start.address;
+  auto first = file_.instruction_at(head);
+  if (!first || (first->bears_a_probe && !is_vague)) {
+    return first_with_arguments(start, copy, place);
+  }
+  for (; first && first->does_nothing && first->size > (is_vague ? 0 : 1);
+       first = file_.instruction_at(head)) {
+    head = first->end();
+  }
+
+  Stop stop = first_with_arguments(head == start.address ? start : CodePoint{head}, copy, place);
+  if (head == start.address && !is_vague) return stop;
+
+  const std::vector<binary::Range> own = ranges_of(copy, file_);
+  for (const Instruction& jump : code_around(copy, file_)) {
+    if (jump.target == head && (!is_vague || any_contains(own, jump.address))) {
+      stop.repeats.push_back(jump);
+    }
+  }
+  return stop;
+}
+
+Stop StopFinder::first_with_arguments(CodePoint start, const Copy& copy,
+                                      std::string_view place) const {
   const Scope scope(copy, *this);
   const auto stop_at = [&](CodePoint point) {
-    return Stop{point.address, read_all(arguments_, scope.at(point), place)};
+    return Stop{point.address, read_all(arguments_, scope.at(point), place),
+                binary::x86_64::entry_stack_pointer()};
   };
 
   std::optional<Error> first_failure;

@@ -16,6 +16,9 @@ struct Stop {
 
   // At the start of a function out of line: what the stack pointer was at its entry.
   binary::Expression stack_pointer;
+
+  // Elsewhere: the jumps that come to the stop again, but not to the place that it stands for.
+  std::vector<binary::Instruction> repeats;
 };
 
 // Chooses stops in an executable.
@@ -56,6 +59,9 @@ class StopFinder {
   };
 
   Reading trace_to_entry(const Argument& argument, const Copy& copy, const Scope& scope) const;
+  Stop first_with_arguments(binary::CodePoint start, const Copy& copy,
+                            std::string_view place) const;
+  u64 frame_ready_at(const Copy& copy) const;
   std::optional<Stop> after_prologue(const Copy& copy, std::string_view place) const;
   Start first_to_bear_a_probe(const Copy& copy, std::string_view place) const;
   std::vector<binary::Instruction> straight_line(u64 start, const Copy& copy) const;

@@ -252,9 +252,11 @@ class Parser {
       if (variable.name == name && (found == nullptr || found->is_parameter)) found = &variable;
     }
     if (found == nullptr) return std::nullopt;
+    const auto as_parameter =
+        found->is_fixed ? Value::Root::fixed_parameter : Value::Root::parameter;
     return Value{.type = found->type,
                  .location = found->location,
-                 .root = found->is_parameter ? Value::Root::parameter : Value::Root::local};
+                 .root = found->is_parameter ? as_parameter : Value::Root::local};
   }
 
   Value variable(const std::string& name) const {

@@ -23,7 +23,7 @@ struct Frame {
 
 // An object of the traced code.
 struct Value {
-  enum class Root { parameter, local, other };
+  enum class Root { parameter, fixed_parameter, local, other };
 
   // Throws if `expression` is malformed or names what does not exist. What is merely optimised
   // out gives a value with no location.

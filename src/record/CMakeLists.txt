@@ -1,1 +1,1 @@
-perflet_library(record scriptlet stacks)
+perflet_library(record hooks)

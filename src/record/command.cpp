@@ -35,7 +35,8 @@ bool become(const User& user) {
 
 }  // namespace
 
-Command::Command(std::vector<std::string> words, const std::optional<User>& user)
+Command::Command(std::vector<std::string> words, const std::optional<User>& user,
+                 bool prints_to_stderr)
     : name_(words[0]) {
   if (user && geteuid() != 0) {
     throw Error("cannot run {} as {}: --run-as needs root", name_, user->name);
@@ -52,6 +53,7 @@ Command::Command(std::vector<std::string> words, const std::optional<User>& user
   if (pid_ < 0) throw Error::system("cannot start {}", name_);
   if (pid_ == 0) {
     channel_.close();
+    if (prints_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
     await_start(far_end, words, user);
   }
 }

@@ -15,7 +15,7 @@ namespace perflet::record {
 // opened on it, but runs nothing until `start`, and exits if perflet gives up before that.
 class Command {
  public:
-  Command(std::vector<std::string> words, const std::optional<User>& user);
+  Command(std::vector<std::string> words, const std::optional<User>& user, bool prints_to_stderr);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
 

@@ -11,17 +11,15 @@ using perfdata::RecordType;
 // Small enough to stay in the second-level cache between being filled, walked and written.
 constexpr size_t buffer_size = size_t{256} << 10;
 
-constexpr perf_event_header round_marker{.type = static_cast<u32>(RecordType::finished_round),
-                                         .size = sizeof(perf_event_header)};
-
 }  // namespace
 
 Drain::Drain(const perf_event_attr& first, KeptSamples kept, MappedFiles& files,
-             perfdata::Writer& writer)
+             perfdata::Writer& writer, hooks::Runner* hooks)
     : layout_(first),
       kept_(std::move(kept)),
       files_(files),
       writer_(writer),
+      hooks_(hooks),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(buffer_size)) {}
 
 void Drain::run(std::span<kernel::Ring> rings) {
@@ -37,7 +35,13 @@ void Drain::run(std::span<kernel::Ring> rings) {
     }
     totals_.found_a_ring_full |= taken > ring.capacity() / 4 * 3;
   }
-  if (writer_.size() != size_before) writer_.append(std::as_bytes(std::span(&round_marker, 1)));
+  if (writer_.size() != size_before) writer_.append(perfdata::round_marker());
+  if (hooks_ != nullptr) hooks_->end_round(totals_.samples);
+}
+
+void Drain::append(Bytes records) {
+  writer_.append(records);
+  if (hooks_ != nullptr) hooks_->send(records);
 }
 
 // Kept samples shrink when they are restored, so the records are moved up as they are walked.
@@ -56,9 +60,9 @@ void Drain::write(MutableBytes records) {
     }
   }
 
-  writer_.append(kept_.names().bytes());
+  append(kept_.names().bytes());
   kept_.names().clear();
-  writer_.append({records.data(), out});
+  append({records.data(), out});
 }
 
 void Drain::inspect(const Record& record) {

@@ -3,6 +3,7 @@
 #include <limits>
 #include <span>
 
+#include "hooks/runner.h"
 #include "kernel/ring.h"
 #include "perfdata/writer.h"
 #include "record/kept_samples.h"
@@ -26,11 +27,14 @@ class Drain {
     bool found_a_ring_full = false;
   };
 
-  // `first` is the attribute of the recording's first event.
+  // `first` is the attribute of the recording's first event. `hooks` may be null.
   Drain(const perf_event_attr& first, KeptSamples kept, MappedFiles& files,
-        perfdata::Writer& writer);
+        perfdata::Writer& writer, hooks::Runner* hooks);
 
   void run(std::span<kernel::Ring> rings);
+
+  // Records that are not from the rings.
+  void append(Bytes records);
 
   const Totals& totals() const { return totals_; }
   const KeptSamples& kept() const { return kept_; }
@@ -44,6 +48,7 @@ class Drain {
   KeptSamples kept_;
   MappedFiles& files_;
   perfdata::Writer& writer_;
+  hooks::Runner* hooks_;
   std::unique_ptr<std::byte[]> buffer_;
   Totals totals_;
 };

@@ -37,6 +37,7 @@ struct Options {
   std::optional<User> run_as;
 
   std::string output = "perf.data";
+  bool names_output = false;
   std::optional<size_t> ring_pages;
 
   scriptlet::CompileOptions compiler;
@@ -44,6 +45,9 @@ struct Options {
   std::string pin_folder;
   std::string vmlinux;
   bool dry_run = false;
+
+  // With `dry_run`: run the hooks on `test`.
+  bool runs_tests = false;
 };
 
 }  // namespace perflet::record

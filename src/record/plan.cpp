@@ -65,7 +65,6 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
       highest_frequency_(
           kernel::sysctl("perf_event_max_sample_rate").value_or(std::numeric_limits<int>::max())) {
   check_frequency();
-  if (options.events.empty()) add_default();
   for (const EventRequest& request : options.events) {
     if (request.runs_bpf()) {
       add_scriptlet(request, scriptlets);
@@ -82,6 +81,8 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
     }
   }
 
+  // Scriptlets may have nothing but hooks.
+  if (events_.empty()) add_default();
   for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
 
   if (events_.size() == 1) return;

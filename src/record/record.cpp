@@ -18,6 +18,9 @@ namespace {
 // A slow event would otherwise sit in its ring until that is half full.
 constexpr int longest_pause_ms = 250;
 
+// Hooks see a sample two passes after it was taken.
+constexpr int longest_pause_for_hooks_ms = 25;
+
 // For a command that has had the terminal's Ctrl-C to end in its own way.
 constexpr int grace_ms = 2000;
 
@@ -37,7 +40,8 @@ class Recorder {
       : options_(options),
         command_(options.command.empty()
                      ? std::nullopt
-                     : std::make_optional<Command>(options.command, options.run_as)),
+                     : std::make_optional<Command>(options.command, options.run_as,
+                                                   options.output == "-")),
         target_(Target::from(options, command_ ? std::optional(command_->pid()) : std::nullopt)),
         scriptlets_(target_.scope(), options.compiler, surroundings(options, target_)) {}
 
@@ -53,22 +57,49 @@ class Recorder {
 
   Outcome run() {
     prepare();
-    if (options_.dry_run) return {};
+    if (options_.dry_run) return {.has_failed_hook = options_.runs_tests && !passes_tests()};
 
     const Signals signals;
-    Recording recording(options_.output, *plan_, *events_, scriptlets_);
+    Recording recording(options_.output, *plan_, *events_, scriptlets_,
+                        hooks_ ? &*hooks_ : nullptr);
+    if (hooks_ && !hooks_->await_start(stop_on(signals))) {
+      throw Error("nothing was recorded, since a hook on record_start did not succeed");
+    }
     start(recording);
     const std::optional<Signals::Stop> stop = drain_until_the_end(recording, signals);
     if (has_scriptlets()) scriptlets_.runtime().stop();
     events_->disable();
     arming_.reset();
 
-    const Summary summary = recording.finish();
-    return {summary, command_ ? end_command(stop, signals) : 0, stop && stop->from_terminal};
+    Outcome outcome{.summary = recording.finish(), .was_interrupted = stop && stop->from_terminal};
+    if (recording.samples() > 0) recording.publish();
+    if (command_) outcome.exit_status = end_command(stop, signals);
+    if (hooks_) {
+      hooks_->finish(stop_on(signals));
+      outcome.has_failed_hook = hooks_->has_failed();
+      if (!hooks_->has_printed()) recording.publish();
+    }
+    outcome.summary.is_written = recording.is_published();
+    return outcome;
   }
 
  private:
-  bool has_scriptlets() const { return !scriptlets_.sites().empty(); }
+  bool has_scriptlets() const { return !scriptlets_.scriptlets().empty(); }
+
+  static hooks::Runner::Stop stop_on(const Signals& signals) {
+    return {signals.fd(), [&signals] { return signals.take().has_value(); }};
+  }
+
+  bool passes_tests() {
+    if (!hook_table_.has(hooks::Point::test)) {
+      throw Error("{} has no test", options_.events.front().name)
+          .note("put SEC(\"perfhook:test\") before a function");
+    }
+    const Signals signals;
+    hooks_.emplace(hook_table_, hooks::Runner::Options{.is_test = true});
+    hooks_->finish(stop_on(signals));
+    return !hooks_->has_failed();
+  }
 
   void prepare() {
     signal(SIGCHLD, SIG_DFL);
@@ -76,15 +107,24 @@ class Recorder {
 
     plan_.emplace(options_, target_, scriptlets_);
     if (has_scriptlets()) scriptlets_.attach();
+    for (const scriptlet::Scriptlet& scriptlet : scriptlets_.scriptlets()) {
+      hook_table_.add(scriptlet);
+    }
     if (options_.dry_run) return;
 
     events_.emplace(*plan_, target_, options_.ring_pages);
-    arming_.emplace(scriptlets_.types_to_arm(), target_);
     for (const auto& output : events_->output().descriptors) {
       scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
     }
     for (const MapSetting& setting : plan_->map_settings()) apply(setting);
     if (!options_.pin_folder.empty()) scriptlets_.pin(options_.pin_folder);
+
+    if (!hook_table_.all().empty()) {
+      hooks_.emplace(hook_table_, hooks::Runner::Options{
+                                      .header = describe_events(*plan_, *events_, scriptlets_),
+                                      .prints_to_stderr = options_.output == "-"});
+    }
+    arming_.emplace(scriptlets_.types_to_arm(), target_);
   }
 
   void apply(const MapSetting& setting) const {
@@ -107,7 +147,8 @@ class Recorder {
     if (has_scriptlets()) scriptlets_.runtime().start(target_.cpus);
 
     if (command_) command_->start();
-    recording.publish();
+    // A scriptlet that prints its result and keeps no sample needs no file.
+    if (!hooks_ || options_.names_output) recording.publish();
     if (!command_) log::info("recording; press Ctrl-C to stop");
   }
 
@@ -120,12 +161,14 @@ class Recorder {
     }
 
     while (command_ || watched.size() > 1) {
-      poll(watched.data(), watched.size(), longest_pause_ms);
+      poll(watched.data(), watched.size(), hooks_ ? longest_pause_for_hooks_ms : longest_pause_ms);
       if (watched[0].revents != 0) {
         if (const auto stop = signals.take()) return stop;
         if (command_ && command_->wait_status()) break;
       }
       recording.drain();
+      if (recording.samples() > 0) recording.publish();
+      if (hooks_ && hooks_->is_output_closed()) return Signals::Stop();
       std::erase_if(watched, [](const pollfd& event) { return (event.revents & POLLHUP) != 0; });
     }
     return std::nullopt;
@@ -154,6 +197,8 @@ class Recorder {
   scriptlet::Installation scriptlets_;
   std::optional<Plan> plan_;
   std::optional<OpenEvents> events_;
+  hooks::HookTable hook_table_;
+  std::optional<hooks::Runner> hooks_;
   std::optional<Arming> arming_;
 };
 

@@ -11,6 +11,8 @@ struct Outcome {
   // The command's, as a shell would give it. 0 if perflet ended it because it was asked to stop.
   int exit_status = 0;
 
+  bool has_failed_hook = false;
+
   // By Ctrl-C at a terminal, which the command has had too.
   bool was_interrupted = false;
 };

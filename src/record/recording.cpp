@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "kernel/machine.h"
+#include "perfdata/file_writer.h"
+#include "perfdata/pipe_writer.h"
 #include "record/attributes.h"
 #include "record/initial_state.h"
 
@@ -44,30 +46,44 @@ void add_ids(const OpenEvents::Source& source, perfdata::Event& event) {
 }  // namespace
 
 Recording::Recording(const std::string& path, const Plan& plan, OpenEvents& events,
-                     scriptlet::Installation& scriptlets)
+                     scriptlet::Installation& scriptlets, hooks::Runner* hooks)
     : plan_(plan),
       events_(events),
       scriptlets_(scriptlets),
-      header_(describe_events()),
+      header_(describe_events(plan, events, scriptlets)),
       destination_(path),
-      writer_(destination_.file(), header_),
+      surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))),
+      writer_(open_writer()),
       drain_(header_.events[0].attribute, KeptSamples(events.output(), scriptlets), files_,
-             writer_),
-      surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))) {}
+             *writer_, hooks) {}
 
-// The events that only serve others are listed as parts of those, so that readers see just what
-// was asked for.
-Header Recording::describe_events() const {
+// A pipe's reader needs the names and formats before the samples.
+std::unique_ptr<perfdata::Writer> Recording::open_writer() {
+  if (!destination_.is_stream()) {
+    return std::make_unique<perfdata::FileWriter>(destination_.file(), header_);
+  }
+
+  header_.set(perfdata::EventDescriptions{header_.events});
+  header_.features.merge(surroundings_.get().features);
+  return std::make_unique<perfdata::PipeWriter>(destination_.file(), header_);
+}
+
+void Recording::publish() {
+  if (!std::exchange(is_published_, true)) destination_.publish();
+}
+
+Header describe_events(const Plan& plan, const OpenEvents& events,
+                       const scriptlet::Installation& scriptlets) {
   Header header;
-  for (size_t index = 0; const PlannedEvent& planned : plan_.events()) {
-    const OpenEvents::Source& source = events_.source(index++);
+  for (size_t index = 0; const PlannedEvent& planned : plan.events()) {
+    const OpenEvents::Source& source = events.source(index++);
     perfdata::Event& event = header.events.emplace_back(
         perfdata::Event{.attribute = source.attribute, .name = source.name});
     add_ids(source, event);
-    if (planned.site) event.ids.push_back(scriptlets_.id_of(*planned.site));
-    if (planned.site == 0) add_ids(events_.output(), event);
+    if (planned.site) event.ids.push_back(scriptlets.id_of(*planned.site));
+    if (planned.site == 0) add_ids(events.output(), event);
   }
-  add_ids(events_.tracking(), header.events[0]);
+  add_ids(events.tracking(), header.events[0]);
   add_tracking(header.events[0].attribute);
   return header;
 }
@@ -78,7 +94,7 @@ void Recording::write_initial_state(const Target& target) {
   if (plan_.samples_kernel()) describe_kernel_code(records);
   describe_target(target, records, files_);
   records.add(perfdata::FinishedInit{});
-  writer_.append(records.bytes());
+  drain_.append(records.bytes());
 }
 
 // A ring tells of a loss only when it next has room, and not whose it was. These counts are exact.
@@ -92,7 +108,7 @@ u64 Recording::write_losses() {
     const perfdata::Event& event = header_.events[index];
     perfdata::RecordBuffer record(event.attribute);
     record.add(perfdata::LostSamples{lost}, {.id = event.ids.front()});
-    writer_.append(record.bytes());
+    writer_->append(record.bytes());
     log::verbose("{}: lost {}", event.name, count_of(lost, "sample"));
     total += lost;
   }
@@ -115,13 +131,13 @@ Summary Recording::finish() {
   if (totals.samples > 0) {
     header_.set(perfdata::SampleTime{totals.first_sample_time, totals.last_sample_time});
   }
-  header_.features.merge(surroundings_.get().features);
-  writer_.finish(header_);
+  if (surroundings_.valid()) header_.features.merge(surroundings_.get().features);
+  writer_->finish(header_);
   scriptlets_.report(drain_.kept().durations());
   return {.samples = totals.samples,
           .lost_samples = lost,
           .found_a_ring_full = totals.found_a_ring_full,
-          .file_size = writer_.size()};
+          .file_size = writer_->size()};
 }
 
 }  // namespace perflet::record

@@ -3,7 +3,6 @@
 #include <future>
 
 #include "perfdata/destination.h"
-#include "perfdata/file_writer.h"
 #include "record/drain.h"
 #include "record/open_events.h"
 
@@ -14,18 +13,28 @@ struct Summary {
   u64 lost_samples = 0;
   bool found_a_ring_full = false;
   u64 file_size = 0;
+
+  // False if a scriptlet has printed its result instead.
+  bool is_written = true;
 };
+
+// The events that only serve others are listed as parts of those, so that readers see just what
+// was asked for.
+perfdata::Header describe_events(const Plan& plan, const OpenEvents& events,
+                                 const scriptlet::Installation& scriptlets);
 
 // The file that is being recorded: all that goes into it besides the rings' records.
 class Recording {
  public:
   Recording(const std::string& path, const Plan& plan, OpenEvents& events,
-            scriptlet::Installation& scriptlets);
+            scriptlet::Installation& scriptlets, hooks::Runner* hooks);
 
   void write_initial_state(const Target& target);
 
   // Moves any earlier recording aside.
-  void publish() { destination_.publish(); }
+  void publish();
+  bool is_published() const { return is_published_; }
+  u64 samples() const { return drain_.totals().samples; }
 
   void drain() { drain_.run(events_.rings()); }
 
@@ -33,7 +42,7 @@ class Recording {
   Summary finish();
 
  private:
-  perfdata::Header describe_events() const;
+  std::unique_ptr<perfdata::Writer> open_writer();
   u64 write_losses();
 
   const Plan& plan_;
@@ -41,10 +50,11 @@ class Recording {
   scriptlet::Installation& scriptlets_;
   perfdata::Header header_;
   perfdata::Destination destination_;
-  perfdata::FileWriter writer_;
+  bool is_published_ = false;
+  std::future<perfdata::Header> surroundings_;
+  std::unique_ptr<perfdata::Writer> writer_;
   MappedFiles files_;
   Drain drain_;
-  std::future<perfdata::Header> surroundings_;
 };
 
 }  // namespace perflet::record

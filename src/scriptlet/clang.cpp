@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <optional>
@@ -96,6 +97,21 @@ Clang::Outcome Clang::compile(const std::string& source, std::span<const std::st
           .object = object.content(),
           .diagnostics = diagnostics.content(),
           .inputs = parse_make_rule(rule.content())};
+}
+
+Clang::Outcome Clang::generate(std::string_view ir, std::span<const std::string> flags) const {
+  const std::array<Capture, 3> files;
+  const auto& [result, diagnostics, input] = files;
+  write_all(input.fd(), bytes_of(ir), "clang's input");
+
+  // The input comes first, for libraries among the flags. A linker cannot write to "-".
+  std::vector<std::string> words{
+      path_, "-x", "ir", "/proc/self/fd/3", "-x", "none", "-Qunused-arguments"};
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(), {"-o", std::ranges::count(flags, "-c") > 0 ? "-" : "/proc/self/fd/1"});
+  const int status = run(std::move(words), files);
+  return {
+      .succeeded = status == 0, .object = result.content(), .diagnostics = diagnostics.content()};
 }
 
 }  // namespace perflet::scriptlet

@@ -23,6 +23,9 @@ class Clang {
 
   Outcome compile(const std::string& source, std::span<const std::string> flags) const;
 
+  // Compiles, or compiles and links, LLVM's IR.
+  Outcome generate(std::string_view ir, std::span<const std::string> flags) const;
+
   // Changes when the executable is replaced.
   const std::string& identity() const { return identity_; }
 

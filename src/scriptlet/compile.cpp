@@ -16,7 +16,9 @@
 #include "scriptlet/digest.h"
 #include "scriptlet/headers.h"
 #include "scriptlet/instruction_set.h"
+#include "scriptlet/native_code.h"
 #include "scriptlet/object_cache.h"
+#include "scriptlet/two_sides.h"
 #include "scriptlet/x86_64.h"
 
 namespace perflet::scriptlet {
@@ -27,6 +29,8 @@ struct Attempt {
   int instruction_set = 0;
   bool with_kernel_header = false;
   bool with_map_definition = false;
+  bool with_ubpf_functions = false;
+  bool with_native_hooks = false;
 };
 
 u32 kernel_version_code() {
@@ -56,6 +60,8 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                                  "-Wno-unused-value",
                                  "-Wno-pointer-sign",
                                  "-Werror=return-type",
+                                 "-DBPF_UPROBE=BPF_KPROBE",
+                                 "-DBPF_URETPROBE=BPF_KRETPROBE",
                                  fmt::format("-D__NR_CPUS__={}", kernel::possible_cpus()),
                                  fmt::format("-DLINUX_VERSION_CODE={}", kernel_version_code())};
   flags.insert(flags.end(), architecture_flags.begin(), architecture_flags.end());
@@ -66,6 +72,9 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                   "-isystem" + provide_kernel_header(cache)});
   }
   if (attempt.with_map_definition) flags.insert(flags.end(), {"-include", "perflet_map_def.h"});
+  if (attempt.with_ubpf_functions) {
+    flags.insert(flags.end(), {"-DPERFLET_WITH_UBPF", "-include", "perflet_ubpf.h"});
+  }
   flags.push_back("-isystem" + provide_bundled_headers(cache));
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
   return flags;
@@ -73,13 +82,19 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
 
 // Changes `attempt` if the diagnostics show that another could succeed.
 bool improve(Attempt& attempt, std::string_view diagnostics) {
-  if (!attempt.with_kernel_header && diagnostics.contains("'vmlinux.h' file not found")) {
+  if (!attempt.with_kernel_header &&
+      (diagnostics.contains("'vmlinux.h' file not found") ||
+       diagnostics.contains("incomplete definition of type 'struct pt_regs'"))) {
     attempt.with_kernel_header = true;
     return true;
   }
   if (!attempt.with_map_definition &&
       diagnostics.contains("incomplete type 'struct bpf_map_def'")) {
     attempt.with_map_definition = true;
+    return true;
+  }
+  if (!attempt.with_ubpf_functions && diagnostics.contains("undeclared function 'ubpf_")) {
+    attempt.with_ubpf_functions = true;
     return true;
   }
   if (attempt.instruction_set > portable_instruction_set &&
@@ -112,12 +127,36 @@ std::string read_source(const std::string& path) {
   return source;
 }
 
+// Whether a header of the user's, rather than the file itself, has native hooks.
+bool includes_native_hooks(const Clang::Outcome& outcome, const CacheFolder& cache) {
+  return std::ranges::any_of(outcome.inputs, [&](const std::string& path) {
+    return !path.starts_with("/usr/") && !cache.holds(path) &&
+           try_read_file(path).value_or("").contains(NativeCode::section_prefix);
+  });
+}
+
+Clang::Outcome run_clang(const Clang& clang, const std::string& path, Attempt attempt,
+                         const CompileOptions& options, CacheFolder& cache) {
+  while (true) {
+    const std::vector<std::string> flags = flags_for(attempt, options, cache);
+    Clang::Outcome outcome = attempt.with_native_hooks ? compile_two_sides(clang, path, flags)
+                                                       : clang.compile(path, flags);
+    if (!attempt.with_native_hooks && includes_native_hooks(outcome, cache)) {
+      attempt.with_native_hooks = true;
+    } else if (outcome.succeeded || !improve(attempt, outcome.diagnostics)) {
+      return outcome;
+    }
+  }
+}
+
 // `name` is what messages call the file.
 std::string compile(const std::string& path, std::string_view name, InstructionSet set,
                     const CompileOptions& options) {
+  const std::string source = read_source(path);
   Attempt attempt{.instruction_set = set == InstructionSet::native ? native_instruction_set()
                                                                    : portable_instruction_set,
-                  .with_kernel_header = includes_kernel_header(read_source(path))};
+                  .with_kernel_header = includes_kernel_header(source),
+                  .with_native_hooks = source.contains(NativeCode::section_prefix)};
   const Clang clang = Clang::find(options.clang);
   CacheFolder cache;
 
@@ -127,10 +166,7 @@ std::string compile(const std::string& path, std::string_view name, InstructionS
   if (outcome) {
     log::verbose("{}: using the cached object", path);
   } else {
-    outcome = clang.compile(path, flags);
-    while (!outcome->succeeded && improve(attempt, outcome->diagnostics)) {
-      outcome = clang.compile(path, flags_for(attempt, options, cache));
-    }
+    outcome = run_clang(clang, path, attempt, options, cache);
     if (!outcome->succeeded) {
       throw Error("cannot compile {}", name)
           .note("{}", outcome->diagnostics)

@@ -19,6 +19,8 @@ u8 operation_for(Kind kind) {
       return BPF_SUB;
     case Kind::multiply:
       return BPF_MUL;
+    case Kind::divide:
+      return BPF_DIV;
     case Kind::bit_and:
       return BPF_AND;
     case Kind::bit_or:

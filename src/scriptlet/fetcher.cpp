@@ -262,9 +262,13 @@ class Fetcher {
       read_text(reading, slot, fault, done);
     } else {
       store(reading.value, slot.value_offset, fault);
-      // The verifier refuses code that nothing leads to.
-      if (!reading.value.contains(Expression::Kind::load)) return;
-      code_.jump(done);
+      if (reading.must_be_positive) {
+        code_.jump_if(BPF_JSGE, r0, 0, done);
+      } else if (reading.value.contains(Expression::Kind::load)) {
+        code_.jump(done);
+      } else {
+        return;  // The verifier refuses code that nothing leads to.
+      }
     }
     code_.mark(fault);
     fail(slot);

@@ -10,8 +10,7 @@
 namespace perflet::scriptlet {
 namespace {
 
-struct Global {
-  std::string name;
+struct Global : GlobalPlace {
   u32 type = 0;
   MutableBytes bytes;
 };
@@ -35,7 +34,9 @@ std::vector<Global> globals_of(const bpf_object& object) {
       if (variable_name == nullptr || data == nullptr || u64{place.offset} + place.size > size) {
         continue;
       }
-      globals.push_back({variable_name, variable->type, {data + place.offset, place.size}});
+      globals.push_back({{variable_name, name, place.offset, place.size},
+                         variable->type,
+                         {data + place.offset, place.size}});
     }
   }
   return globals;
@@ -109,6 +110,11 @@ void set(const Global& global, const Kind& kind, std::string_view value) {
 }
 
 }  // namespace
+
+std::vector<GlobalPlace> places_of_globals(const bpf_object& object) {
+  const std::vector<Global> globals = globals_of(object);
+  return {globals.begin(), globals.end()};
+}
 
 std::vector<std::string> names_of_globals(const bpf_object& object) {
   std::vector<std::string> names;

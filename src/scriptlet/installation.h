@@ -44,6 +44,7 @@ class Installation {
   // Has the kernel verify every program, and attaches it. None runs until the runtime is started.
   void attach();
 
+  const std::deque<Scriptlet>& scriptlets() const { return scriptlets_; }
   std::span<const Site> sites() const { return sites_; }
   Runtime& runtime() { return *runtime_; }
 

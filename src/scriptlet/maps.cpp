@@ -1,11 +1,52 @@
 #include "scriptlet/maps.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
 #include <bit>
 
 namespace perflet::scriptlet {
+
+namespace {
+
+using Integers = std::vector<std::pair<u32, u32>>;
+
+// Text, unions and bitfields cannot be added up.
+void add_integers(const btf* types, u32 id, u32 offset, Integers& integers) {
+  const btf_type* type = btf__type_by_id(types, btf__resolve_type(types, id));
+  if (type == nullptr) return;
+
+  if (btf_is_int(type) && type->size <= sizeof(u64)) {
+    integers.emplace_back(offset, type->size);
+  } else if (btf_is_array(type)) {
+    const auto [element, index_type, count] = *btf_array(type);
+    const s64 size = btf__resolve_size(types, element);
+    for (u32 index = 0; size > 1 && index < count; ++index) {
+      add_integers(types, element, offset + index * size, integers);
+    }
+  } else if (btf_is_struct(type)) {
+    for (u32 index = 0; index < btf_vlen(type); ++index) {
+      if (btf_member_bitfield_size(type, index) != 0) continue;
+      add_integers(types, btf_members(type)[index].type,
+                   offset + btf_member_bit_offset(type, index) / 8, integers);
+    }
+  }
+}
+
+}  // namespace
+
+Integers Map::value_integers() const {
+  const u32 size = shape.value_size;
+  Integers integers;
+  if (types != nullptr && value_type != 0) {
+    add_integers(types, value_type, 0, integers);
+    return integers;
+  }
+  const u32 width = 1U << std::countr_zero(size | u32{sizeof(u64)});
+  for (u32 offset = 0; offset < size; offset += width) integers.emplace_back(offset, width);
+  return integers;
+}
 
 MapShape MapShape::of(const bpf_map& map) {
   return {bpf_map__type(&map), bpf_map__key_size(&map), bpf_map__value_size(&map),

@@ -8,6 +8,7 @@
 #include "kernel/map_term.h"
 
 struct bpf_map;
+struct btf;
 
 namespace perflet::scriptlet {
 
@@ -35,13 +36,18 @@ struct Map {
 
   void update(u32 index, const void* value) const;
 
+  // The offset and size of each integer in a value. One with no type is taken for an array of the
+  // widest that fits.
+  std::vector<std::pair<u32, u32>> value_integers() const;
+
   std::string name;
   MapShape shape;
   bool holds_globals = false;
   int fd = -1;  // Until it is created.
 
-  // The offset and size of each integer in a value.
-  std::vector<std::pair<u32, u32>> value_integers;
+  // If the values have a type.
+  const btf* types = nullptr;
+  u32 value_type = 0;
 };
 
 // For a map that the kernel has just refused.

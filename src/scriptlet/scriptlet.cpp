@@ -10,6 +10,7 @@
 #include "kernel/event_syntax.h"
 #include "scriptlet/function_types.h"
 #include "scriptlet/maps.h"
+#include "scriptlet/native_code.h"
 #include "scriptlet/source_line.h"
 #include "scriptlet/verifier.h"
 
@@ -35,6 +36,14 @@ void attach_debug_info(const Code& code, bpf_prog_load_opts& options) {
   options.line_info = code.lines.data();
   options.line_info_cnt = code.lines.size();
   options.line_info_rec_size = sizeof(bpf_line_info);
+}
+
+bool holds_hooks(std::string_view object) {
+  const auto elf = binary::ElfFile::view(bytes_of(object));
+  return NativeCode::in(object) ||
+         std::ranges::any_of(elf->sections(), [](const binary::Section& section) {
+           return section.name.starts_with("UBPF;");
+         });
 }
 
 // The name that follows `phrase` in libbpf's messages, in its quotes.
@@ -116,7 +125,8 @@ void Scriptlet::claim_sections() {
   }
 }
 
-Scriptlet::Scriptlet(std::string path, std::string_view object) : path_(std::move(path)) {
+Scriptlet::Scriptlet(std::string path, std::string_view object)
+    : path_(std::move(path)), original_(object) {
   try {
     open(object);
   } catch (const Error& error) {
@@ -134,12 +144,18 @@ void Scriptlet::open(std::string_view object) {
   if (!object_) throw open_failure(warnings.text());
 
   bpf_program* handle = nullptr;
-  bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
+  bpf_object__for_each_program(handle, object_.get()) {
+    Program program = inspect(handle);
+    bpf_program__set_autoload(handle, !program.section.is_hook);
+    if (!program.section.is_hook) programs_.push_back(std::move(program));
+  }
+  has_hooks_ = holds_hooks(original_);
   make_pointer_takers_static(*object_);
   set_program_types();
   size_output_maps();
-  if (std::ranges::none_of(programs_,
-                           [](const Program& program) { return program.section.attached; })) {
+  if (!has_hooks_ && std::ranges::none_of(programs_, [](const Program& program) {
+        return program.section.attached;
+      })) {
     throw Error("no function is attached to an event")
         .note("put SEC(\"subsystem:event\") before one, as in SEC(\"syscalls:sys_enter_openat\")");
   }
@@ -155,6 +171,8 @@ Program Scriptlet::inspect(bpf_program* handle) {
   } catch (const Error& error) {
     throw error.within(fmt::format("SEC(\"{}\")", section));
   }
+
+  if (program.section.is_hook) return program;
 
   btf* types = bpf_object__btf(object_.get());
   const std::optional<s64> size = result_size(types, program.name);
@@ -262,7 +280,8 @@ std::vector<Map> Scriptlet::maps() const {
     const std::string name = bpf_map__name(modern);
     const bool holds_globals = bpf_map__is_internal(modern) && name.contains('.');
     all.push_back({holds_globals ? name.substr(name.find('.')) : name, MapShape::of(*modern),
-                   holds_globals, bpf_map__fd(modern)});
+                   holds_globals, bpf_map__fd(modern), bpf_object__btf(object_.get()),
+                   bpf_map__btf_value_type_id(modern)});
   }
   return all;
 }

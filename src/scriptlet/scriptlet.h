@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "scriptlet/code.h"
+#include "scriptlet/globals.h"
 #include "scriptlet/libbpf.h"
 #include "scriptlet/object_file.h"
 #include "scriptlet/section_name.h"
@@ -50,11 +51,15 @@ class Scriptlet {
   // For before it is loaded.
   bpf_object& object() { return *object_; }
 
+  std::vector<GlobalPlace> globals() const { return places_of_globals(*object_); }
+
   // Pins the maps and the programs, as they were written, under their names.
   void pin(const std::filesystem::path& folder) const;
 
   std::span<const Program> programs() const { return programs_; }
   std::span<Program> programs() { return programs_; }
+  std::string_view original() const { return original_; }
+  bool has_hooks() const { return has_hooks_; }
   const std::string& path() const { return path_; }
 
   // "file.c:12: `name`", for a message about a program.
@@ -72,6 +77,8 @@ class Scriptlet {
   Error rejection(const Program& program, const Code& code, std::string_view log) const;
 
   std::string path_;
+  std::string original_;
+  bool has_hooks_ = false;
   ObjectFile file_;
   BpfObject object_;
   std::vector<Program> programs_;

@@ -5,10 +5,17 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "kernel/event_syntax.h"
+#include "scriptlet/native_code.h"
 
 namespace perflet::scriptlet {
 
 SectionName SectionName::parse(std::string_view text) {
+  if (text.starts_with("UBPF;")) return {.attached = false, .is_hook = true};
+  if (text.starts_with(NativeCode::section_prefix)) {
+    throw Error("a native hook has been compiled as BPF")
+        .note("give perflet the C file, or an object from `perflet compile`");
+  }
+
   SectionName section;
   std::string_view main = text;
   for (; main.contains(';') && trim(cut(main, "=").first) == "scope";

@@ -1,0 +1,83 @@
+#include "hooks/follower.h"
+
+#include <perflet_sample.h>
+
+#include "base/clock.h"
+#include "perfdata/reader.h"
+#include "stacks/machine.h"
+
+namespace perflet::hooks {
+namespace {
+
+constexpr u64 interval_ns = 1'000'000'000;
+
+class Follower {
+ public:
+  Follower(Fd records, const perfdata::Header& header, Caller& caller, Status& status)
+      : reader_(perfdata::Input::of_records(std::move(records), header), perfdata::Order::by_time),
+        machine_(header),
+        samples_(header.events.size()),
+        caller_(caller),
+        status_(status) {}
+
+  void run() {
+    while (reader_.read([&](const perfdata::Entry& entry) { visit(entry); })) {
+      keep_time();
+      caller_.flush();
+    }
+  }
+
+ private:
+  void visit(const perfdata::Entry& entry) {
+    if (entry.record.type() != perfdata::RecordType::sample) return machine_.apply(entry.record);
+    if (entry.event == perfdata::Entry::no_event) return;
+    if (status_.must_skip_samples.load(std::memory_order_relaxed)) {
+      ++status_.skipped_samples;
+      return;
+    }
+
+    perfdata::Sample& sample = samples_[entry.event];
+    reader_.events().layout(entry.event).decode(entry.record, sample);
+    perflet_sample view{.event = reader_.header().events[entry.event].name.c_str(),
+                        .time = sample.time,
+                        .ip = sample.ip,
+                        .period = sample.period,
+                        .cpu = sample.cpu,
+                        .pid = sample.pid,
+                        .tid = sample.tid,
+                        .size = static_cast<u32>(sample.raw.size()),
+                        .data = aligned(sample.raw)};
+    machine_.thread(sample.pid, sample.tid).name.copy(view.comm, sizeof view.comm - 1);
+    caller_.call(Point::sample, &view);
+  }
+
+  // In a record it follows a 32-bit size.
+  const void* aligned(Bytes raw) {
+    raw_.assign(raw.begin(), raw.end());
+    return raw_.data();
+  }
+
+  // Intervals that have been missed are not made up for.
+  void keep_time() {
+    const u64 time = now(CLOCK_MONOTONIC);
+    if (time < next_interval_ || status_.must_skip_samples) return;
+    next_interval_ += round_up(time + 1 - next_interval_, interval_ns);
+    caller_.call(Point::interval);
+  }
+
+  perfdata::Reader reader_;
+  stacks::Machine machine_;
+  std::vector<perfdata::Sample> samples_;
+  Buffer raw_;
+  Caller& caller_;
+  Status& status_;
+  u64 next_interval_ = now(CLOCK_MONOTONIC) + interval_ns;
+};
+
+}  // namespace
+
+void follow(Fd records, const perfdata::Header& header, Caller& caller, Status& status) {
+  Follower(std::move(records), header, caller, status).run();
+}
+
+}  // namespace perflet::hooks

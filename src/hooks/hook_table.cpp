@@ -1,0 +1,27 @@
+#include "hooks/hook_table.h"
+
+#include <algorithm>
+
+#include "hooks/native_hooks.h"
+#include "hooks/ubpf_hooks.h"
+
+namespace perflet::hooks {
+
+void HookTable::add(const scriptlet::Scriptlet& scriptlet) {
+  if (!scriptlet.has_hooks()) return;
+  const SharedState& state = states_.emplace_back(scriptlet);
+  try {
+    if (auto code = scriptlet::NativeCode::in(scriptlet.original())) {
+      std::ranges::move(native_hooks(std::move(*code), state), std::back_inserter(hooks_));
+    }
+    std::ranges::move(ubpf_hooks(scriptlet.original(), state), std::back_inserter(hooks_));
+  } catch (const Error& error) {
+    throw error.within(scriptlet.path());
+  }
+}
+
+bool HookTable::has(Point point) const {
+  return std::ranges::count(hooks_, point, &Hook::point) > 0;
+}
+
+}  // namespace perflet::hooks

@@ -1,0 +1,38 @@
+"""Counts and values stay right where compilers do something unusual."""
+
+import pytest
+
+from builds import GCC, line_of, probes_in
+from probes import events, values_of
+
+pytestmark = pytest.mark.root
+
+
+@pytest.mark.parametrize(
+    "compiler", ["gcc -g", "gcc -g -fstack-protector-all -pg", "clang-19 -g -mstackrealign"]
+)
+def test_parameters_that_settle_late(trace, target, compiler):
+    run = trace.program(target(compiler, "frames.c"), *probes_in("frames.c"))
+    assert run.hits == run.printed
+
+
+@pytest.mark.parametrize("compiler", ["gcc -g", GCC, "clang-19 -g -O1"])
+def test_calls_and_lines_in_loops(trace, target, compiler):
+    line = f"body=loops.c:{line_of('loops.c', '--left')}"
+    run = trace.program(target(compiler, "loops.c"), "put value", "rarely", line)
+
+    count = int(run.printed[0])
+    assert values_of(run.hits_of("put"), "value") == list(range(count))
+    assert len(run.hits_of("rarely")) == len(run.hits_of("body")) == count
+
+
+@pytest.mark.parametrize("compiler", ["g++ -g", "g++ -g -O2", "clang++-19 -g", "clang++-19"])
+def test_an_object_is_made_and_destroyed_once(trace, target, compiler):
+    probes = ["a=Deleted::~Deleted", "b=Diamond::Diamond", "c=Diamond::~Diamond"]
+    run = trace.program(target(compiler, "destructors.cpp"), *probes)
+    assert list(run.recording.count_by("event").values()) == [int(run.printed[0])] * 3
+
+
+def test_a_librarys_global_that_lives_in_the_program(trace):
+    run = trace(*events("libc", "getopt_long%return optind"), "--", "ls", "-l", "-d", "-a", "/")
+    assert values_of(run.hits, "optind")[:3] == [2, 3, 4]
