@@ -1,4 +1,4 @@
-perflet_library(hooks scriptlet stacks)
+perflet_library(hooks scriptlet stacks ubpf)
 
 # For the one header that hooks and perflet both compile.
 target_compile_options(hooks PRIVATE -idirafter ${PROJECT_SOURCE_DIR}/include)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "scriptlet/libbpf.h"
 #include "scriptlet/relocations.h"
+#include "scriptlet/ubpf_parts.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -14,6 +15,7 @@ using binary::Section;
 
 constexpr std::string_view default_license = "GPL";
 constexpr size_t version_size = 4;
+constexpr u32 btf_kind_shift = 24;
 
 ElfFile open_object(std::string_view image) {
   auto elf = ElfFile::view(bytes_of(image));
@@ -47,6 +49,7 @@ class Rewrite {
         sections_, SHT_SYMTAB, [](const Section& section) { return section.header.sh_type; });
     if (table == sections_.end()) throw Error("the object has no symbols; it must not be stripped");
     symbols_ = elf_.symbols(*table);
+    symbol_table_ = content(*table);
   }
 
   ObjectFile run() && {
@@ -54,6 +57,8 @@ class Rewrite {
     if (version != nullptr && version->header.sh_size != version_size) {
       throw Error("the section `version` must be one 32-bit number");
     }
+    hide_ubpf_hooks();
+    hide_ubpf_functions();
     convert_maps();
     settle_license();
     write_section_table();
@@ -77,6 +82,32 @@ class Rewrite {
     const u64 offset = object_.image.size();
     object_.image += text_of(bytes);
     return offset;
+  }
+
+  // libbpf passes over a section that is not marked as code, and over its relocations.
+  void hide_ubpf_hooks() {
+    if (std::ranges::none_of(sections_, holds_ubpf_hooks)) return;
+
+    // With no program left, libbpf would take a lone function in .text for one.
+    const bool has_programs = std::ranges::any_of(sections_, [](const Section& section) {
+      return holds_code(section) && !holds_ubpf_hooks(section) && section.name != ".text";
+    });
+    for (Section& section : sections_) {
+      if (holds_ubpf_hooks(section) || !has_programs) {
+        section.header.sh_flags &= ~u64{SHF_EXECINSTR};
+      }
+    }
+  }
+
+  // libbpf does not try to resolve a symbol with no name. The kernel refuses BTF that declares an
+  // extern function, and a typedef takes the same room.
+  void hide_ubpf_functions() {
+    for (size_t index = 0; index < symbols_.size(); ++index) {
+      if (!is_ubpf_function(symbols_[index])) continue;
+      store(&symbol_table_[index * sizeof(Elf64_Sym)], Elf64_Sym{});
+      edit_type(symbols_[index].name, BTF_KIND_FUNC,
+                [](btf_type& type) { type.info = BTF_KIND_TYPEDEF << btf_kind_shift; });
+    }
   }
 
   void convert_maps() {
@@ -113,18 +144,23 @@ class Rewrite {
     const u32 skipped = section.name.size() - std::string_view("aps").size();
     section.header.sh_name += skipped;
 
+    edit_type(section.name, BTF_KIND_DATASEC, [&](btf_type& type) { type.name_off += skipped; });
+  }
+
+  // Does nothing if BTF has no such type.
+  void edit_type(std::string_view name, u32 kind, const auto& edit) {
     const Section* type_section = find(".BTF");
     const MutableBytes bytes = type_section != nullptr ? content(*type_section) : MutableBytes();
     const Btf types(bytes.empty() ? nullptr : btf__new(bytes.data(), bytes.size()));
-    const std::string name(section.name);
-    const int id = types ? btf__find_by_name_kind(types.get(), name.c_str(), BTF_KIND_DATASEC) : 0;
+    const int id = types ? btf__find_by_name_kind(types.get(), std::string(name).c_str(), kind) : 0;
     if (id <= 0) return;
 
     u32 size = 0;
     const auto* start = static_cast<const std::byte*>(btf__raw_data(types.get(), &size));
-    const btf_type* type = btf__type_by_id(types.get(), id);
-    store<u32>(&bytes[reinterpret_cast<const std::byte*>(&type->name_off) - start],
-               type->name_off + skipped);
+    const btf_type* original = btf__type_by_id(types.get(), id);
+    btf_type edited = *original;
+    edit(edited);
+    store(&bytes[reinterpret_cast<const std::byte*>(original) - start], edited);
   }
 
   void settle_license() {
@@ -163,6 +199,7 @@ class Rewrite {
   std::vector<Section> sections_;  // Without the null one, so each is one before its index.
   std::vector<binary::Symbol> symbols_;
   ObjectFile object_;
+  MutableBytes symbol_table_;  // In the copy, until something is appended to that.
 };
 
 }  // namespace

@@ -5,11 +5,15 @@
 
 #include "base/error.h"
 #include "scriptlet/instructions.h"
+#include "scriptlet/ubpf_parts.h"
 
 namespace perflet::scriptlet {
 namespace {
 
 using binary::Symbol;
+
+// The kernel has no function of this number, so the verifier refuses a program that reaches it.
+constexpr s32 no_such_function = INT32_MAX;
 
 bool takes_map_first(const bpf_insn& call) {
   return op::calls_kernel(call, BPF_FUNC_map_lookup_elem) ||
@@ -86,6 +90,10 @@ size_t Relocator::apply(MutableBytes table, MutableBytes code) const {
       }
       instruction.src_reg = BPF_PSEUDO_MAP_IDX;
       instruction.imm = static_cast<s32>(map - legacy_maps.begin());
+      store(site.data(), instruction);
+    } else if (is_ubpf_function(symbol)) {
+      instruction.src_reg = 0;
+      instruction.imm = no_such_function;
       store(site.data(), instruction);
     } else if (is_address && symbol.entry.st_shndx != modern_section && is_used_as_map(site)) {
       throw not_a_map(variable_at(symbols, symbol, offset));

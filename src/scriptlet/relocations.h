@@ -11,7 +11,8 @@ struct Relocator {
   static constexpr size_t none = -1;
 
   // Resolves those in `table` that refer to legacy maps, and refuses code that uses anything else
-  // as a map. The others are moved to the front of `table`, and their size is returned.
+  // as a map. Those to ubpf_* functions are dropped, since .text may hold what only hooks call. The
+  // others are moved to the front of `table`, and their size is returned.
   size_t apply(MutableBytes table, MutableBytes code) const;
 
   // BPF data has no fixed address, so a global cannot start out pointing to any. libbpf would

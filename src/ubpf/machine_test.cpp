@@ -31,7 +31,7 @@ Invocation with_data(MutableBytes data) {
   return invocation;
 }
 
-// The result, or the fault after its index. r1 points to 4 constant bytes, and function 1 is
+// The result, or the fault after its index. r1 points to `constant`, and function 1 is
 // strlen.
 std::string outcome(const Code& code, std::string_view constant = "text") {
   Invocation invocation{.arguments = {address_of(constant.data())}, .budget = {}};
@@ -104,7 +104,7 @@ TEST(Machine, NamesTheInstructionAtFault) {
 
 TEST(Machine, ChecksWhatHostFunctionsRead) {
   const Code code{encode(call_code, 0, 0, 0, 1), exit_function};
-  EXPECT_EQ(outcome(code, {"abc", 4}), "3");
+  EXPECT_EQ(outcome(code, std::string("abc") + '\0'), "3");
   EXPECT_THAT(outcome(code, "abc"), MatchesRegex("0: .* no terminating NUL"));
 }
 

@@ -1,5 +1,7 @@
 #include "ubpf/memory.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -17,9 +19,9 @@ Error out_of_bounds(std::string_view verb, u64 address, u64 size) {
 
 Memory::Region Memory::rest_from(u64 address) const {
   // The newest region is the current stack frame, which most accesses are to.
-  for (auto region = regions_.rbegin(); region != regions_.rend(); ++region) {
-    const u64 offset = address - address_of(region->bytes.data());
-    if (offset < region->bytes.size()) return {region->bytes.subspan(offset), region->is_writable};
+  for (const Region& region : regions_ | std::views::reverse) {
+    const u64 offset = address - address_of(region.bytes.data());
+    if (offset < region.bytes.size()) return {region.bytes.subspan(offset), region.is_writable};
   }
   return {};
 }
