@@ -1,4 +1,4 @@
-// handlers COUNT: calls `handle` that many times, and each of 200 `handler_N` once.
+// handlers COUNT: calls each `handle…` that many times, and each of 200 `handler_N` once.
 //
 // The seconds that the COUNT calls took are left in the file `seconds.txt`.
 #include <stdio.h>
@@ -29,6 +29,16 @@ HANDLER(handle, 3)
 HUNDRED(DEFINE, 1)
 HUNDRED(DEFINE, 2)
 
+// The kernel single-steps the first instruction of `handle`, and emulates that of `handle_saving`.
+// In `handle_checking` it would emulate the second.
+__attribute__((noipa)) long handle_saving(const struct request* req) {
+  return handler_1000(req) + req->id;
+}
+
+__attribute__((noipa)) long handle_checking(const struct request* req) {
+  return req != NULL ? req->len : 0;
+}
+
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -45,6 +55,8 @@ int main(int argc, char** argv) {
   for (long i = 0; i < count; ++i) {
     request.len = i % 10000 == 0 ? 8192 : 100;
     handle(&request);
+    handle_saving(&request);
+    handle_checking(&request);
   }
   const double seconds = now() - start;
 

@@ -76,19 +76,24 @@ def hit_costs(handlers: Path) -> Iterator[Job]:
     command = [str(handlers), "1000000"]
     slow_calls = ["-e", f"exec={handlers};handle%call", "--filter", "duration > 1ms"]
 
-    for name, ours, theirs in [
+    filters = [
         (
-            "an argument",
-            large_requests(handlers, "handle", command),
-            large_requests_in_bpftrace(handlers, "handle"),
-        ),
-        ("duration", perflet_record(*slow_calls, "--", *command), slow_calls_in_bpftrace(handlers)),
-    ]:
+            f"an argument of {function}",
+            large_requests(handlers, function, command),
+            large_requests_in_bpftrace(handlers, function),
+        )
+        for function in ["handle", "handle_saving", "handle_checking"]
+    ]
+    filters.append(
+        ("duration", perflet_record(*slow_calls, "--", *command), slow_calls_in_bpftrace(handlers))
+    )
+
+    for name, ours, theirs in filters:
         yield Job(
             f"a million hits alone, filtered by {name}",
             ours,
             bpftrace(theirs, command),
-            runs=5,
+            runs=3,
             prepare=wait_for_removal,
             measure=time_in_calls,
         )

@@ -19,11 +19,14 @@ def test_parameters_that_settle_late(trace, target, compiler):
 @pytest.mark.parametrize("compiler", ["gcc -g", GCC, "clang-19 -g -O1"])
 def test_calls_and_lines_in_loops(trace, target, compiler):
     line = f"body=loops.c:{line_of('loops.c', '--left')}"
-    run = trace.program(target(compiler, "loops.c"), "put value", "rarely", line)
+    run = trace.program(target(compiler, "loops.c"), "put value", "rarely key", line)
 
     count = int(run.printed[0])
     assert values_of(run.hits_of("put"), "value") == list(range(count))
-    assert len(run.hits_of("rarely")) == len(run.hits_of("body")) == count
+    assert len(run.hits_of("body")) == count
+
+    # GCC leaves no trace of some of the calls that it peels off.
+    assert [key for key in values_of(run.hits_of("rarely"), "key") if key > 1] == [*range(2, count)]
 
 
 @pytest.mark.parametrize("compiler", ["g++ -g", "g++ -g -O2", "clang++-19 -g", "clang++-19"])

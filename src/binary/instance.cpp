@@ -207,10 +207,11 @@ std::vector<CodePoint> Instance::other_entries() const {
     const Instance other(*info_, *unit_, index);
     if (index == copy_ || !is_same_function(other)) continue;
     const bool is_nested = index > copy_ && index < unit_->copies()[copy_].end;
+    const bool marks_entries = other.die().has(DW_AT_GNU_entry_view);
     std::erase_if(entries, [&](CodePoint place) {
-      return place == other.entry_point() ||
-             ((is_nested || !any_contains(ranges(), place.address)) &&
-              any_contains(other.ranges(), place.address));
+      const bool may_be_its = is_nested || !any_contains(ranges(), place.address);
+      return marks_entries && (place == other.entry_point() ||
+                               (may_be_its && any_contains(other.ranges(), place.address)));
     });
   }
   return {entries.begin(), entries.end()};

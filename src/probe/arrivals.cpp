@@ -62,7 +62,8 @@ class Finder {
     }
     if (count == 0) return;
     log::info(
-        "{} is inlined in {}; calls that the optimiser has merged or unrolled there can be missed",
+        "{} is inlined in {}; calls that the optimiser has merged or unrolled there can be "
+        "miscounted",
         spec_.function, count_of(count, "place"));
   }
 

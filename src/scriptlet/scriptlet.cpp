@@ -46,6 +46,15 @@ bool holds_hooks(std::string_view object) {
          });
 }
 
+// libbpf lets a section of globals be mapped only if BTF shows one in it that is not static.
+void share_globals(bpf_object& object) {
+  bpf_map* map = nullptr;
+  bpf_object__for_each_map(map, &object) {
+    if (!bpf_map__is_internal(map)) continue;
+    bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_MMAPABLE);
+  }
+}
+
 // The name that follows `phrase` in libbpf's messages, in its quotes.
 std::string quoted_after(std::string_view warnings, std::string_view phrase) {
   return std::string(cut(cut(warnings, phrase).second, "'").first);
@@ -144,12 +153,9 @@ void Scriptlet::open(std::string_view object) {
   if (!object_) throw open_failure(warnings.text());
 
   bpf_program* handle = nullptr;
-  bpf_object__for_each_program(handle, object_.get()) {
-    Program program = inspect(handle);
-    bpf_program__set_autoload(handle, !program.section.is_hook);
-    if (!program.section.is_hook) programs_.push_back(std::move(program));
-  }
+  bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
   has_hooks_ = holds_hooks(original_);
+  if (has_hooks_) share_globals(*object_);
   make_pointer_takers_static(*object_);
   set_program_types();
   size_output_maps();
@@ -171,8 +177,6 @@ Program Scriptlet::inspect(bpf_program* handle) {
   } catch (const Error& error) {
     throw error.within(fmt::format("SEC(\"{}\")", section));
   }
-
-  if (program.section.is_hook) return program;
 
   btf* types = bpf_object__btf(object_.get());
   const std::optional<s64> size = result_size(types, program.name);

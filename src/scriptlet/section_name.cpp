@@ -10,7 +10,6 @@
 namespace perflet::scriptlet {
 
 SectionName SectionName::parse(std::string_view text) {
-  if (text.starts_with("UBPF;")) return {.attached = false, .is_hook = true};
   if (text.starts_with(NativeCode::section_prefix)) {
     throw Error("a native hook has been compiled as BPF")
         .note("give perflet the C file, or an object from `perflet compile`");

@@ -24,9 +24,6 @@ struct SectionName {
 
   // False after "!": the program is loaded only to be the target of tail calls.
   bool attached = true;
-
-  // "UBPF;NAME": the program is not for the kernel.
-  bool is_hook = false;
 };
 
 }  // namespace perflet::scriptlet

@@ -10,7 +10,7 @@ static inline void put(int value) {
 }
 
 int rarely(int key, int times) {
-  if (__builtin_expect(key < 2, 1)) return key;
+  if (__builtin_expect(key < 1, 1)) return key;
   for (int i = 0; i < times; ++i) {
     sink = rand();
     sink += (long)rand() * key;
