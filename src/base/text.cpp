@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
 
 namespace perflet {
@@ -21,6 +22,23 @@ size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
+}
+
+// Of the character that `text` starts with, or 0 if that is not well formed.
+size_t utf8_length(std::string_view text) {
+  constexpr std::array<u32, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+
+  const size_t length = std::countl_one(static_cast<u8>(text[0]));
+  if (length == 0) return 1;
+  if (length == 1 || length >= smallest.size() || length > text.size()) return 0;
+
+  u32 code = static_cast<u8>(text[0]) & 0x7fU >> length;
+  for (const u8 next : text.substr(1, length - 1)) {
+    if (next >> 6 != 2) return 0;
+    code = code << 6 | (next & 0x3f);
+  }
+  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
 }  // namespace
@@ -93,6 +111,31 @@ std::string suggest(std::string_view typed, std::span<const std::string> names) 
 
 std::string count_of(u64 count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string time_in_words(double nanoseconds) {
+  constexpr std::array units{"ns", "us", "ms", "s"};
+  double amount = nanoseconds;
+  size_t unit = 0;
+  for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
+  return fmt::format("{:.{}f} {}", amount, amount < 10 && unit > 0 ? 1 : 0, units[unit]);
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  while (!text.empty()) {
+    const u8 first = text[0];
+    const size_t length = utf8_length(text);
+    if (length == 0) {
+      quoted += "\\ufffd";
+    } else if (first < ' ' || first == 0x7f || first == '"' || first == '\\') {
+      quoted += fmt::format("\\u{:04x}", first);
+    } else {
+      quoted += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return quoted + '"';
 }
 
 std::string size_in_words(u64 bytes) {

@@ -51,6 +51,12 @@ std::string suggest(std::string_view typed, std::span<const std::string> names);
 // "1 sample", "2 samples".
 std::string count_of(u64 count, std::string_view noun);
 
+// "512 ns", "1.5 ms".
+std::string time_in_words(double nanoseconds);
+
+// In quotes. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
+
 // "512 B", "1.5 MB".
 std::string size_in_words(u64 bytes);
 

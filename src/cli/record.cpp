@@ -78,6 +78,11 @@ size_t parse_ring_pages(std::string_view text) {
   return std::bit_ceil(round_up(bytes, kernel::page_size()) / kernel::page_size());
 }
 
+hooks::SummaryFormat parse_summary_format(std::string_view text) {
+  if (text != "text" && text != "json") throw Error::usage("`{}` is neither text nor json", text);
+  return text == "json" ? hooks::SummaryFormat::json : hooks::SummaryFormat::text;
+}
+
 void check(const record::Options& options) {
   const auto exclude = [](bool both, std::string_view first, std::string_view second) {
     if (both) throw Error::usage("{} and {} exclude each other", first, second);
@@ -164,6 +169,8 @@ std::vector<Option> options_for(Settings& s) {
        [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
       {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
        [&](Text text) { s.add_global(text); }},
+      {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
+       [&](Text text) { s.summary_format = parse_summary_format(text); }},
       {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
       {0, "vmlinux", "FILE", "Read the running kernel's lines and locals from its DWARF",
        assign(s.vmlinux)},

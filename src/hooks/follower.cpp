@@ -22,6 +22,7 @@ class Follower {
 
   void run() {
     while (reader_.read([&](const perfdata::Entry& entry) { visit(entry); })) {
+      caller_.call(Point::poll);
       keep_time();
       caller_.flush();
     }

@@ -11,8 +11,8 @@ struct perflet_sample;
 
 namespace perflet::hooks {
 
-// When a hook runs.
-enum class Point { record_start, interval, sample, record_end, test };
+// When a hook runs. `poll` is many times a second, and only for perflet's own.
+enum class Point { record_start, poll, interval, sample, record_end, test };
 
 struct Occasion {
   // The samples recorded so far.

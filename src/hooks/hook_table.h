@@ -5,6 +5,7 @@
 
 #include "hooks/hook.h"
 #include "hooks/shared_state.h"
+#include "hooks/summary_text.h"
 
 namespace perflet::hooks {
 
@@ -13,6 +14,9 @@ class HookTable {
  public:
   // Throws if one has an unknown name. They can be run only if the scriptlet is loaded.
   void add(const scriptlet::Scriptlet& scriptlet);
+
+  // After the last scriptlet.
+  void add_summaries(SummaryFormat format);
 
   std::span<const Hook> all() const { return hooks_; }
   bool has(Point point) const;

@@ -54,7 +54,9 @@ void run_hooks(const HookTable& table, const Runner::Options& options, Fd record
   // Standard output is flushed after each batch of samples, not after each line.
   static std::array<char, size_t{64} << 10> buffer;
   if (options.prints_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
-  if (table.has(Point::sample)) std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+  if (table.has(Point::sample) || table.has(Point::poll)) {
+    std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+  }
 
   Caller caller(table.all(), status);
   caller.call(options.is_test ? Point::test : Point::record_start);

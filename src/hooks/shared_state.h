@@ -21,6 +21,7 @@ class MapAccess {
 
   explicit MapAccess(scriptlet::Map map);
 
+  const scriptlet::Map& map() const { return map_; }
   const std::string& name() const { return map_.name; }
   u32 key_size() const { return map_.shape.key_size; }
   u32 value_size() const { return map_.shape.value_size; }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/user.h"
+#include "hooks/summary_text.h"
 #include "kernel/event_syntax.h"
 #include "scriptlet/compile.h"
 
@@ -42,6 +43,7 @@ struct Options {
 
   scriptlet::CompileOptions compiler;
   std::vector<std::pair<std::string, std::string>> globals;
+  hooks::SummaryFormat summary_format = hooks::SummaryFormat::text;
   std::string pin_folder;
   std::string vmlinux;
   bool dry_run = false;

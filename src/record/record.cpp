@@ -110,6 +110,7 @@ class Recorder {
     for (const scriptlet::Scriptlet& scriptlet : scriptlets_.scriptlets()) {
       hook_table_.add(scriptlet);
     }
+    hook_table_.add_summaries(options_.summary_format);
     if (options_.dry_run) return;
 
     events_.emplace(*plan_, target_, options_.ring_pages);

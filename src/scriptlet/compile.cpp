@@ -31,6 +31,7 @@ struct Attempt {
   bool with_map_definition = false;
   bool with_ubpf_functions = false;
   bool with_native_hooks = false;
+  bool with_log = false;
 };
 
 u32 kernel_version_code() {
@@ -72,6 +73,7 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                   "-isystem" + provide_kernel_header(cache)});
   }
   if (attempt.with_map_definition) flags.insert(flags.end(), {"-include", "perflet_map_def.h"});
+  if (attempt.with_log) flags.emplace_back("-DPERFLET_WITH_LOG");
   if (attempt.with_ubpf_functions) {
     flags.insert(flags.end(), {"-DPERFLET_WITH_UBPF", "-include", "perflet_ubpf.h"});
   }
@@ -91,6 +93,10 @@ bool improve(Attempt& attempt, std::string_view diagnostics) {
   if (!attempt.with_map_definition &&
       diagnostics.contains("incomplete type 'struct bpf_map_def'")) {
     attempt.with_map_definition = true;
+    return true;
+  }
+  if (!attempt.with_log && diagnostics.contains("undeclared function 'perflet_printf'")) {
+    attempt.with_log = true;
     return true;
   }
   if (!attempt.with_ubpf_functions && diagnostics.contains("undeclared function 'ubpf_")) {
@@ -156,7 +162,8 @@ std::string compile(const std::string& path, std::string_view name, InstructionS
   Attempt attempt{.instruction_set = set == InstructionSet::native ? native_instruction_set()
                                                                    : portable_instruction_set,
                   .with_kernel_header = includes_kernel_header(source),
-                  .with_native_hooks = source.contains(NativeCode::section_prefix)};
+                  .with_native_hooks = source.contains(NativeCode::section_prefix),
+                  .with_log = source.contains("perflet_printf")};
   const Clang clang = Clang::find(options.clang);
   CacheFolder cache;
 

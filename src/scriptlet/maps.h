@@ -45,8 +45,9 @@ struct Map {
   bool holds_globals = false;
   int fd = -1;  // Until it is created.
 
-  // If the values have a type.
+  // If the keys and values have types.
   const btf* types = nullptr;
+  u32 key_type = 0;
   u32 value_type = 0;
 };
 

@@ -10,14 +10,6 @@
 namespace perflet::scriptlet {
 namespace {
 
-std::string time_in_words(double nanoseconds) {
-  constexpr std::array units{"us", "ms", "s"};
-  double amount = nanoseconds / 1000;
-  size_t unit = 0;
-  for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
-  return fmt::format("{:.{}f} {}", amount, amount < 10 ? 1 : 0, units[unit]);
-}
-
 double total_cost(const ProbeCounts& counts, bool is_in_kernel) {
   const auto traps = static_cast<double>(counts.plain_traps + counts.stepped_traps);
   if (is_in_kernel) return traps * kernel::TrapCost::in_kernel;

@@ -12,6 +12,7 @@
 #include "scriptlet/maps.h"
 #include "scriptlet/native_code.h"
 #include "scriptlet/source_line.h"
+#include "scriptlet/ubpf_parts.h"
 #include "scriptlet/verifier.h"
 
 namespace perflet::scriptlet {
@@ -40,10 +41,7 @@ void attach_debug_info(const Code& code, bpf_prog_load_opts& options) {
 
 bool holds_hooks(std::string_view object) {
   const auto elf = binary::ElfFile::view(bytes_of(object));
-  return NativeCode::in(object) ||
-         std::ranges::any_of(elf->sections(), [](const binary::Section& section) {
-           return section.name.starts_with("UBPF;");
-         });
+  return NativeCode::in(object) || std::ranges::any_of(elf->sections(), holds_ubpf_hooks);
 }
 
 // libbpf lets a section of globals be mapped only if BTF shows one in it that is not static.
@@ -154,12 +152,11 @@ void Scriptlet::open(std::string_view object) {
 
   bpf_program* handle = nullptr;
   bpf_object__for_each_program(handle, object_.get()) programs_.push_back(inspect(handle));
-  has_hooks_ = holds_hooks(original_);
-  if (has_hooks_) share_globals(*object_);
+  share_globals(*object_);
   make_pointer_takers_static(*object_);
   set_program_types();
   size_output_maps();
-  if (!has_hooks_ && std::ranges::none_of(programs_, [](const Program& program) {
+  if (!holds_hooks(original_) && std::ranges::none_of(programs_, [](const Program& program) {
         return program.section.attached;
       })) {
     throw Error("no function is attached to an event")
@@ -285,7 +282,7 @@ std::vector<Map> Scriptlet::maps() const {
     const bool holds_globals = bpf_map__is_internal(modern) && name.contains('.');
     all.push_back({holds_globals ? name.substr(name.find('.')) : name, MapShape::of(*modern),
                    holds_globals, bpf_map__fd(modern), bpf_object__btf(object_.get()),
-                   bpf_map__btf_value_type_id(modern)});
+                   bpf_map__btf_key_type_id(modern), bpf_map__btf_value_type_id(modern)});
   }
   return all;
 }

@@ -59,7 +59,6 @@ class Scriptlet {
   std::span<const Program> programs() const { return programs_; }
   std::span<Program> programs() { return programs_; }
   std::string_view original() const { return original_; }
-  bool has_hooks() const { return has_hooks_; }
   const std::string& path() const { return path_; }
 
   // "file.c:12: `name`", for a message about a program.
@@ -78,7 +77,6 @@ class Scriptlet {
 
   std::string path_;
   std::string original_;
-  bool has_hooks_ = false;
   ObjectFile file_;
   BpfObject object_;
   std::vector<Program> programs_;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hooks/shared_state.h"
+
+namespace perflet::hooks {
+
+// The content of a counter, sum or histogram of <perflet.h>.
+struct Summary {
+  enum class Kind { counter, sum, histogram, time_histogram };
+
+  // The bar that negative values have. Any other holds those that need so many bits.
+  static constexpr int negative_bar = 64;
+
+  // One part of a key.
+  struct Cell {
+    auto operator<=>(const Cell&) const = default;
+
+    std::string text;
+    bool is_number = false;
+  };
+
+  struct Row {
+    std::vector<Cell> key;
+
+    // For a histogram, of all its bars.
+    s64 total = 0;
+    std::map<int, s64> bars;
+  };
+
+  // Nothing, if the map is not one.
+  static std::optional<Kind> kind_of(const MapAccess& map);
+  static Summary read(const MapAccess& map);
+
+  bool is_histogram() const { return kind >= Kind::histogram; }
+
+  std::string name;
+  Kind kind = Kind::counter;
+  std::vector<std::string> columns;
+
+  // The largest total first.
+  std::vector<Row> rows;
+};
+
+}  // namespace perflet::hooks

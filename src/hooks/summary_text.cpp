@@ -1,0 +1,166 @@
+#include "hooks/summary_text.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "base/text.h"
+#include "base/text_buffer.h"
+
+namespace perflet::hooks {
+namespace {
+
+using Cell = Summary::Cell;
+using Kind = Summary::Kind;
+using Row = Summary::Row;
+using Table = std::vector<std::vector<Cell>>;
+
+constexpr size_t longest_bar = 40;
+
+u64 lowest_in(int bar) {
+  return bar == 0 ? 0 : u64{1} << (bar - 1);
+}
+
+u64 highest_in(int bar) {
+  return bar == 0 ? 0 : 2 * lowest_in(bar) - 1;
+}
+
+std::string_view total_name(const Summary& summary) {
+  return summary.kind == Kind::sum ? "sum" : "count";
+}
+
+// A key cannot start a line or a column of its own.
+std::string on_one_line(std::string_view text) {
+  std::string line;
+  for (const char letter : escaped(text)) {
+    line += letter == '\n' ? "\\n" : letter == '\t' ? "\\t" : std::string(1, letter);
+  }
+  return line;
+}
+
+std::string aligned(const Table& table) {
+  std::vector<size_t> widths(table.front().size());
+  for (const auto& cells : table) {
+    for (size_t column = 0; column < cells.size(); ++column) {
+      widths[column] = std::max(widths[column], cells[column].text.size());
+    }
+  }
+
+  std::string text;
+  for (const auto& cells : table) {
+    std::string line;
+    for (size_t column = 0; const auto& [content, is_number] : cells) {
+      const size_t width = widths[column++];
+      line += is_number ? fmt::format("  {:>{}}", content, width)
+                        : fmt::format("  {:<{}}", content, width);
+    }
+    text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
+Cell bar_for(s64 value, s64 largest) {
+  if (value <= 0) return {};
+  return {std::string(
+      std::max<size_t>(1, longest_bar * static_cast<double>(value) / static_cast<double>(largest)),
+      '#')};
+}
+
+std::string table_of(const Summary& summary) {
+  if (summary.columns.empty()) {
+    return fmt::format("{}: {}\n", summary.name, summary.rows.empty() ? 0 : summary.rows[0].total);
+  }
+
+  Table table(1);
+  for (size_t column = 0; const std::string& name : summary.columns) {
+    table[0].push_back({name, summary.rows[0].key[column++].is_number});
+  }
+  table[0].insert(table[0].end(), {{std::string(total_name(summary)), true}, {}});
+  for (const Row& row : summary.rows) {
+    auto& cells = table.emplace_back();
+    for (const Cell& cell : row.key) cells.push_back({on_one_line(cell.text), cell.is_number});
+    cells.insert(cells.end(),
+                 {{std::to_string(row.total), true}, bar_for(row.total, summary.rows[0].total)});
+  }
+  return fmt::format("{}:\n{}", summary.name, aligned(table));
+}
+
+std::string chart_of(const Summary& summary, const Row& row) {
+  std::string title = summary.name;
+  for (size_t column = 0; const Cell& cell : row.key) {
+    title += fmt::format(" {}={}", summary.columns[column++], on_one_line(cell.text));
+  }
+
+  const s64 largest = std::ranges::max(row.bars | std::views::values);
+  Table table;
+  const auto add = [&](std::string from, std::string to, int bar) {
+    const s64 count = row.bars.contains(bar) ? row.bars.at(bar) : 0;
+    table.push_back({{std::move(from), true},
+                     {"to"},
+                     {std::move(to), true},
+                     {std::to_string(count), true},
+                     bar_for(count, largest)});
+  };
+  const auto end = row.bars.lower_bound(Summary::negative_bar);
+  if (end != row.bars.end()) add("", "-1", Summary::negative_bar);
+  for (int bar = row.bars.begin()->first; end != row.bars.begin() && bar <= std::prev(end)->first;
+       ++bar) {
+    if (summary.kind == Kind::time_histogram) {
+      add(time_in_words(static_cast<double>(lowest_in(bar))),
+          time_in_words(static_cast<double>(highest_in(bar))), bar);
+    } else {
+      add(std::to_string(lowest_in(bar)), std::to_string(highest_in(bar)), bar);
+    }
+  }
+  return fmt::format("{}:\n{}", title, aligned(table));
+}
+
+std::string json_of(const Summary& summary, const Row& row) {
+  std::vector<std::string> key;
+  key.reserve(row.key.size());
+  for (const Cell& cell : row.key) {
+    key.push_back(fmt::format("{}: {}", json_string(summary.columns[key.size()]),
+                              cell.is_number ? cell.text : json_string(cell.text)));
+  }
+  std::string text = fmt::format(R"({{"key": {{{}}}, "{}": {})", fmt::join(key, ", "),
+                                 total_name(summary), row.total);
+  if (!summary.is_histogram()) return text + "}";
+
+  std::vector<std::string> bars;
+  for (const auto& [bar, count] : row.bars) {
+    bars.push_back(bar >= Summary::negative_bar
+                       ? fmt::format(R"({{"min": null, "max": -1, "count": {}}})", count)
+                       : fmt::format(R"({{"min": {}, "max": {}, "count": {}}})", lowest_in(bar),
+                                     highest_in(bar), count));
+  }
+  return fmt::format(R"({}, "bars": [{}]}})", text, fmt::join(bars, ", "));
+}
+
+std::string json_of(const Summary& summary) {
+  std::string text = json_string(summary.name) + ": [";
+  for (const Row& row : summary.rows) {
+    text += (&row == summary.rows.data() ? "\n    " : ",\n    ") + json_of(summary, row);
+  }
+  return text + "]";
+}
+
+}  // namespace
+
+std::string to_text(std::span<const Summary> summaries, SummaryFormat format) {
+  std::vector<std::string> parts;
+  for (const Summary& summary : summaries) {
+    if (format == SummaryFormat::json) {
+      parts.push_back(json_of(summary));
+    } else if (summary.rows.empty() && (summary.is_histogram() || !summary.columns.empty())) {
+      parts.push_back(summary.name + ": nothing\n");
+    } else if (summary.is_histogram()) {
+      for (const Row& row : summary.rows) parts.push_back(chart_of(summary, row));
+    } else {
+      parts.push_back(table_of(summary));
+    }
+  }
+  return format == SummaryFormat::json ? fmt::format("{{\n  {}\n}}\n", fmt::join(parts, ",\n  "))
+                                       : fmt::to_string(fmt::join(parts, "\n"));
+}
+
+}  // namespace perflet::hooks

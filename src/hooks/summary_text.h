@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "hooks/summary.h"
+
+namespace perflet::hooks {
+
+enum class SummaryFormat { text, json };
+
+// Tables and bar charts, or one JSON object with a member for each summary.
+std::string to_text(std::span<const Summary> summaries, SummaryFormat format);
+
+}  // namespace perflet::hooks
