@@ -4,12 +4,13 @@ import os
 import sys
 import tempfile
 
+import hooks
 import inject
 import probes
 import record
 from timing import print_heading, print_row
 
-SUITES = {"record": record.jobs, "probes": probes.jobs, "inject": inject.jobs}
+SUITES = {"record": record.jobs, "probes": probes.jobs, "hooks": hooks.jobs, "inject": inject.jobs}
 
 
 def main(patterns: list[str]) -> None:

@@ -8,7 +8,7 @@
 namespace perflet::binary {
 
 DynamicSection DynamicSection::of(const ElfFile& file) {
-  const std::vector<Section> sections = file.sections();
+  const std::vector<Section>& sections = file.sections();
   const auto table = std::ranges::find(
       sections, SHT_DYNAMIC, [](const Section& section) { return section.header.sh_type; });
   if (table == sections.end() || file.header().e_ident[EI_CLASS] != ELFCLASS64) return {};

@@ -14,8 +14,8 @@ using namespace x86_64;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Location from_dwarf(std::initializer_list<Dwarf_Op> steps, LocationContext context = {}) {
-  return evaluate(steps, context);
+Location from_dwarf(std::initializer_list<Dwarf_Op> steps) {
+  return evaluate(steps, {});
 }
 
 TEST(Location, ReadsAnyBitsAcrossPieces) {

@@ -95,7 +95,7 @@ class Library {
         }
         address = shared.data();
       }
-      store(base + relocation.r_offset, address + relocation.r_addend);
+      store(base + relocation.r_offset, reinterpret_cast<u64>(address + relocation.r_addend));
     }
   }
 

@@ -74,6 +74,7 @@ class Fields {
   std::vector<Field> in_order() {
     std::ranges::stable_sort(entries_, {}, &Entry::position);
     std::vector<Field> fields;
+    fields.reserve(entries_.size());
     for (const Entry& entry : entries_) fields.push_back(entry.field);
     return fields;
   }

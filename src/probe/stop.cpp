@@ -24,6 +24,16 @@ Error unprobeable(u64 address, std::string_view place) {
       .note("it mishandles vector instructions, system calls and some prefixes; try another place");
 }
 
+std::expected<Reading, Prologue::Failure> at_start_of(const Prologue& prologue, Reading reading) {
+  const auto value = prologue.at_entry(reading.value);
+  const auto length = prologue.at_entry(reading.length.value_or(Expression()));
+  if (!value || !length) return std::unexpected(value ? length.error() : value.error());
+
+  reading.value = *value;
+  if (reading.length) reading.length = *length;
+  return reading;
+}
+
 size_t count_absent(std::span<const Reading> readings) {
   return std::ranges::count(readings, Reading::Source::absent, &Reading::source);
 }
@@ -114,19 +124,14 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
   for (int step = 0; step < longest_prologue && prologue.address() >= start; ++step) {
     const Value value = Value::of(argument.expression, scope.at({prologue.address()}));
     try {
-      Reading reading = reading_of(value, argument);
-      const auto traced = prologue.at_entry(reading.value);
-      const auto length = prologue.at_entry(reading.length.value_or(Expression()));
-      if (traced && length &&
-          (prologue.address() == copy.entry || traced->kind != Expression::Kind::constant)) {
-        reading.value = *traced;
-        if (reading.length) reading.length = *length;
-        return reading;
+      const auto reading = at_start_of(prologue, reading_of(value, argument));
+
+      // A constant further on has been assigned, and not passed.
+      if (reading &&
+          (prologue.address() == copy.entry || reading->value.kind != Expression::Kind::constant)) {
+        return *reading;
       }
-      if (traced != std::unexpected(Prologue::Failure::not_yet_stored) &&
-          length != std::unexpected(Prologue::Failure::not_yet_stored)) {
-        break;
-      }
+      if (reading || reading.error() == Prologue::Failure::untraceable) break;
     } catch (const Error& error) {
       if (!first_failure) first_failure = error;
       if (prologue.has_branched()) break;

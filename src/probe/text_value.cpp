@@ -73,9 +73,10 @@ std::optional<Value> find_inside(const Value& value, const auto& is_wanted) {
 }
 
 Letters by_members(const Value& value) {
-  const auto pointer =
-      find_inside(value, [](auto, const Type& type) { return type.kind == Kind::pointer; });
-  const auto length = find_inside(value, [](std::string_view name, auto) { return name == "len"; });
+  const auto pointer = find_inside(
+      value, [](std::string_view, const Type& type) { return type.kind == Kind::pointer; });
+  const auto length =
+      find_inside(value, [](std::string_view name, const Type&) { return name == "len"; });
   if (!pointer || !length) throw Error("the layout of {} is not known", value.type.spelling());
   return {pointer->bits(), length->bits()};
 }

@@ -131,8 +131,8 @@ Value element_of(const Value& container, s64 index) {
   return element;
 }
 
-Value computed(Type type, const Value& from, const auto& compute) {
-  return {.type = std::move(type),
+Value computed(const Type& type, const Value& from, const auto& compute) {
+  return {.type = type,
           .location = or_nowhere([&] { return Location::of_value(compute()); }),
           .root = from.root};
 }
@@ -274,6 +274,7 @@ class Parser {
     }
 
     std::vector<std::string> names;
+    names.reserve(frame_.variables.size());
     for (const Variable& variable : frame_.variables) names.push_back(variable.name);
     throw Error("there is no variable {}", with_suggestion(name, names))
         .note("{}", names.empty() ? frame_.hint : "the variables there are " + listed(names));

@@ -36,8 +36,8 @@ IrModule::Names IrModule::Definition::references() const {
   for (size_t at = 0; (at = text.find_first_of("@\"", at)) != text.npos; ++at) {
     if (text[at] == '@') {
       names.insert(name_at(text.substr(at + 1)));
-    } else if ((at = text.find('"', at + 1)) == text.npos) {
-      break;
+    } else {
+      at = std::min(text.find('"', at + 1), text.size() - 1);
     }
   }
   names.erase(name);
@@ -73,10 +73,11 @@ std::string IrModule::with_only(const Names& kept, const Names& exposed) const {
   constexpr std::string_view static_linkage = " internal";
 
   std::string result;
-  const char* copied = text_.data();
+  size_t copied = 0;
   for (const Definition& definition : definitions_) {
-    result.append(copied, definition.text.data());
-    copied = definition.text.data() + definition.text.size();
+    const size_t place = definition.text.begin() - text_.begin();
+    result += text_.substr(copied, place - copied);
+    copied = place + definition.text.size();
     if (!kept.contains(definition.name) || is_list_of_used(definition.name)) continue;
 
     const size_t start = result.size();
@@ -88,7 +89,7 @@ std::string IrModule::with_only(const Names& kept, const Names& exposed) const {
       result.erase(linkage, static_linkage.size());
     }
   }
-  return result.append(copied, text_.data() + text_.size());
+  return result.append(text_.substr(copied));
 }
 
 }  // namespace perflet::scriptlet

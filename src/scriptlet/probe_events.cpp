@@ -211,8 +211,8 @@ u64 ProbeEvents::missed_by_kernel() const {
 void ProbeEvents::add_descriptors_to(std::vector<int>& all) {
   try {
     if (opening_.valid()) anchors_ = opening_.get();
-  } catch (const Error&) {
-    // Then there are none, and an earlier error is what ends the run.
+  } catch (const Error& error) {
+    log::verbose("{}", error.what());  // An earlier error is what ends the run.
   }
   for (const Anchor& anchor : anchors_) anchor.add_descriptors_to(all);
 }

@@ -130,6 +130,8 @@ Clang::Outcome compile_two_sides(const Clang& clang, const std::string& source,
 
     const IrModule module(parsed.object);
     native.functions = hooks_in(module);
+    if (native.functions.empty()) return parsed;
+
     Clang::Outcome linked = clang.generate(
         host_side(module),
         joined(own, {"-shared", "-s", "-Wl,-Bsymbolic-functions,-z,norelro", "-lm"}));

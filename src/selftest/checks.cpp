@@ -35,10 +35,22 @@ std::string hides_nothing() {
 
 std::string pins_outlast_the_recording() {
   const Pins pins;
-  const u64 samples = count_samples("every_other.o", "epoll", pins.folder())[0];
+  const u64 samples = count_samples("every_other.o", "epoll", {pins.folder()})[0];
   pins.open("every_other");
   if (pins.first_in("flip") != epoll_calls % 2) throw Error("the pinned map has lost its value");
   return expect(samples, every_other_call);
+}
+
+std::string hooks_add_up(const char* scriptlet, std::vector<std::string> flags = {},
+                         bool crashes = false) {
+  constexpr int expected = 1000 + epoll_calls;
+
+  const Pins pins;
+  expect(count_samples(scriptlet, "epoll", {pins.folder(), std::move(flags), crashes})[0],
+         epoll_calls);
+  const auto sum = pins.first_in("result");
+  if (sum != expected) throw Error("the end hook read {}, where there should be {}", sum, expected);
+  return fmt::format("the end hook read {}", sum);
 }
 
 std::string reads_a_programs_argument() {
@@ -76,6 +88,12 @@ constexpr std::array checks{
           [] { return keeps_every_other("every_other.c"); }},
     Check{"kernel-types", "<vmlinux.h> describes this kernel",
           [] { return expect(count_samples("kernel_types.c", "epoll")[0], epoll_calls); }},
+    Check{"ubpf-object", "uBPF hooks from plain clang share a map",
+          [] { return hooks_add_up("sum.o"); }},
+    Check{"ubpf-source", "so do uBPF hooks from source", [] { return hooks_add_up("sum.c"); }},
+    Check{"native-hooks", "so do native hooks", [] { return hooks_add_up("sum.c", {"-DNATIVE"}); }},
+    Check{"crashing-hook", "a hook that crashes on purpose harms nothing else",
+          [] { return hooks_add_up("sum.c", {"-DNATIVE", "-DCRASHING"}, true); }},
     Check{"tracepoints", "a tracepoint gives a sample for each hit",
           [] { return expect(count_samples(epoll_tracepoint, "epoll")[0], epoll_calls); }},
     Check{"software-events", "cpu-clock samples a busy loop",

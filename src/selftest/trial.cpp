@@ -32,7 +32,7 @@ std::vector<u64> samples_in(const std::string& path) {
 }  // namespace
 
 std::vector<u64> count_samples(const std::string& events, const std::string& workload,
-                               const std::string& pin_folder) {
+                               const Variation& variation) {
   const TemporaryFolder inputs;
   const TemporaryFolder outputs = [] {
     const AsSudoUser as_output_is_written;
@@ -43,7 +43,9 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
       .events = kernel::parse_events(events, [](const std::string&) { return false; }),
       .command = workload_command(workload),
       .output = outputs.path() / "perf.data",
-      .pin_folder = pin_folder};
+      .names_output = true,
+      .compiler = {.flags = variation.clang_flags},
+      .pin_folder = variation.pin_folder};
   for (kernel::EventRequest& event : options.events) {
     if (event.kind == kernel::EventRequest::Kind::scriptlet) {
       event.name = unpack(event.name, inputs);
@@ -53,6 +55,10 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
   const record::Outcome outcome = record::record(options);
   if (outcome.exit_status != 0) {
     throw Error("the workload ended with status {}", outcome.exit_status);
+  }
+  if (outcome.has_failed_hook != variation.has_failing_hook) {
+    throw Error("{}",
+                outcome.has_failed_hook ? "a hook failed" : "a hook's failure went unnoticed");
   }
   return samples_in(options.output);
 }
