@@ -37,7 +37,6 @@ typedef int pid_t;
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 #include <perflet_sample.h>
-
 #include <perflet_summaries.h>
 
 // What a program on syscalls:sys_enter_* or raw_syscalls:sys_enter receives. Read only as many

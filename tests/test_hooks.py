@@ -30,6 +30,11 @@ def test_maps_and_globals_are_shared(perflet, epoll_calls):
     assert perflet("record", "-e", COUNT, epoll_calls, 111).stdout == sums(1111)
 
 
+def test_kernel_types_beside_libc(perflet, epoll_calls):
+    run = perflet("record", "-e", scriptlet("hooks_kernel_types"), epoll_calls, 1)
+    assert run.stdout == "epoll_calls\n"
+
+
 def test_setting_that_only_hooks_use(perflet, epoll_calls):
     assert perflet("record", "-e", COUNT, "--set", "first=5", epoll_calls, 4).stdout == sums(9)
 

@@ -35,13 +35,19 @@ Flow flow_of(const Decoded& decoded) {
 // The rest do not do the same when they are single-stepped.
 bool kernel_can_probe(const Decoded& decoded) {
   constexpr std::array<u8, 5> refused_prefixes{0x26, 0x2e, 0x36, 0x3e, 0xf0};
-  constexpr std::array categories{ZYDIS_CATEGORY_IO, ZYDIS_CATEGORY_SYSCALL, ZYDIS_CATEGORY_STRINGOP};
-  constexpr std::array mnemonics{ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPFQ, ZYDIS_MNEMONIC_XBEGIN};
-  const auto is_refused = [&](const auto& prefix) { return std::ranges::count(refused_prefixes, prefix.value) > 0; };
+  constexpr std::array categories{ZYDIS_CATEGORY_IO, ZYDIS_CATEGORY_SYSCALL,
+                                  ZYDIS_CATEGORY_STRINGOP};
+  constexpr std::array mnemonics{ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPFQ,
+                                 ZYDIS_MNEMONIC_XBEGIN};
+  const auto is_refused = [&](const auto& prefix) {
+    return std::ranges::count(refused_prefixes, prefix.value) > 0;
+  };
 
   return decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && flow_of(decoded) != Flow::halt &&
-         std::ranges::count(categories, decoded.meta.category) == 0 && std::ranges::count(mnemonics, decoded.mnemonic) == 0 &&
-         std::ranges::none_of(std::span(decoded.raw.prefixes, decoded.raw.prefix_count), is_refused);
+         std::ranges::count(categories, decoded.meta.category) == 0 &&
+         std::ranges::count(mnemonics, decoded.mnemonic) == 0 &&
+         std::ranges::none_of(std::span(decoded.raw.prefixes, decoded.raw.prefix_count),
+                              is_refused);
 }
 
 bool kernel_emulates(const Decoded& decoded) {

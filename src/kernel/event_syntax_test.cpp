@@ -27,7 +27,8 @@ TEST(EventSyntax, AProbeEndsAtACommaOutsideBrackets) {
 }
 
 TEST(EventSyntax, ProbesNeedNoName) {
-  for (const char* text : {"f x", "f%return", "f+4", "f:3", "f@a.c", "a.c:12", "fs/a.c:12 x", "0xff", "kprobe/f"}) {
+  for (const char* text :
+       {"f x", "f%return", "f+4", "f:3", "f@a.c", "a.c:12", "fs/a.c:12 x", "0xff", "kprobe/f"}) {
     EXPECT_EQ(parse(text, "a.c")[0].kind, Kind::probe) << text;
   }
 }

@@ -1,7 +1,7 @@
 perflet_library(scriptlet probe PkgConfig::libxxhash)
 
 foreach(header perflet.h perflet_map_def.h perflet_sample.h perflet_summaries.h perflet_ubpf.h
-               uapi/linux/bpf.h)
+               perflet_vmlinux_beside_libc.h uapi/linux/bpf.h)
   list(APPEND headers ${header} ${PROJECT_SOURCE_DIR}/include/${header})
 endforeach()
 foreach(header bpf_core_read.h bpf_endian.h bpf_helper_defs.h bpf_helpers.h bpf_tracing.h)

@@ -32,6 +32,7 @@ struct Attempt {
   bool with_ubpf_functions = false;
   bool with_native_hooks = false;
   bool with_log = false;
+  bool with_renamed_kernel_types = false;
 };
 
 u32 kernel_version_code() {
@@ -73,6 +74,9 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                   "-isystem" + provide_kernel_header(cache)});
   }
   if (attempt.with_map_definition) flags.insert(flags.end(), {"-include", "perflet_map_def.h"});
+  if (attempt.with_renamed_kernel_types) {
+    flags.insert(flags.end(), {"-include", "perflet_vmlinux_beside_libc.h"});
+  }
   if (attempt.with_log) flags.emplace_back("-DPERFLET_WITH_LOG");
   if (attempt.with_ubpf_functions) {
     flags.insert(flags.end(), {"-DPERFLET_WITH_UBPF", "-include", "perflet_ubpf.h"});
@@ -84,24 +88,16 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
 
 // Changes `attempt` if the diagnostics show that another could succeed.
 bool improve(Attempt& attempt, std::string_view diagnostics) {
-  if (!attempt.with_kernel_header &&
-      (diagnostics.contains("'vmlinux.h' file not found") ||
-       diagnostics.contains("incomplete definition of type 'struct pt_regs'"))) {
-    attempt.with_kernel_header = true;
-    return true;
-  }
-  if (!attempt.with_map_definition &&
-      diagnostics.contains("incomplete type 'struct bpf_map_def'")) {
-    attempt.with_map_definition = true;
-    return true;
-  }
-  if (!attempt.with_log && diagnostics.contains("undeclared function 'perflet_printf'")) {
-    attempt.with_log = true;
-    return true;
-  }
-  if (!attempt.with_ubpf_functions && diagnostics.contains("undeclared function 'ubpf_")) {
-    attempt.with_ubpf_functions = true;
-    return true;
+  constexpr std::array<std::pair<std::string_view, bool Attempt::*>, 6> remedies{{
+      {"'vmlinux.h' file not found", &Attempt::with_kernel_header},
+      {"incomplete definition of type 'struct pt_regs'", &Attempt::with_kernel_header},
+      {"incomplete type 'struct bpf_map_def'", &Attempt::with_map_definition},
+      {"undeclared function 'perflet_printf'", &Attempt::with_log},
+      {"undeclared function 'ubpf_", &Attempt::with_ubpf_functions},
+      {"vmlinux.h:", &Attempt::with_renamed_kernel_types},
+  }};
+  for (const auto& [phrase, remedy] : remedies) {
+    if (diagnostics.contains(phrase) && !std::exchange(attempt.*remedy, true)) return true;
   }
   if (attempt.instruction_set > portable_instruction_set &&
       diagnostics.contains("unknown target CPU 'v4'")) {
