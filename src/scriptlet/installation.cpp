@@ -128,6 +128,7 @@ ProbeEvents& Installation::define(const probe::Spec& spec, const kernel::Tracefs
   kernel::ProbeDefinitions::require(spec.executable.empty() ? Kind::kprobe : Kind::uprobe, tracefs);
 
   std::vector<std::string> taken;
+  taken.reserve(probes_.size());
   for (const ProbeEvents& other : probes_) taken.push_back(other.tracepoint().format.name);
   const std::string name = probe::unused_name(spec.event_name(), taken, 1);
   if (name != spec.event_name() && !spec.may_rename) {
