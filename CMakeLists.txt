@@ -23,6 +23,8 @@ foreach(folder base perfdata binary stacks inject views kernel probe listing scr
   add_subdirectory(src/${folder})
 endforeach()
 
+install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/perflet/examples)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()
