@@ -45,9 +45,12 @@ def test_compiled_hooks_need_no_compiler(perflet, epoll_calls):
     assert run.stdout == sums(1111)
 
 
-def test_a_printed_result_leaves_files_alone(perflet, epoll_calls):
+def test_a_printed_result_leaves_files_alone(perflet, epoll_calls, scratch):
+    cache = str(scratch / "empty-cache")
     Path("perf.data").write_text("earlier")
-    assert "wrote" not in perflet("record", "-e", COUNT, epoll_calls, 1).stderr
+    assert (
+        perflet("record", "-e", COUNT, epoll_calls, 1, env={"XDG_CACHE_HOME": cache}).stderr == ""
+    )
     assert [path.name for path in Path().iterdir()] == ["perf.data"]
     assert Path("perf.data").read_text() == "earlier"
 

@@ -78,7 +78,9 @@ std::string table_of(const Summary& summary) {
   table[0].insert(table[0].end(), {{std::string(total_name(summary)), true}, {}});
   for (const Row& row : summary.rows) {
     auto& cells = table.emplace_back();
-    for (const Cell& cell : row.key) cells.push_back({on_one_line(cell.text), cell.is_number});
+    for (const Cell& cell : row.key) {
+      cells.push_back({on_one_line(cell.text), table[0][cells.size()].is_number});
+    }
     cells.insert(cells.end(),
                  {{std::to_string(row.total), true}, bar_for(row.total, summary.rows[0].total)});
   }

@@ -105,10 +105,11 @@ Clang::Outcome Clang::generate(std::string_view ir, std::span<const std::string>
   write_all(input.fd(), bytes_of(ir), "clang's input");
 
   // The input comes first, for libraries among the flags. A linker cannot write to "-".
-  std::vector<std::string> words{
-      path_, "-x", "ir", "/proc/self/fd/3", "-x", "none", "-Qunused-arguments"};
+  const bool links = std::ranges::count(flags, "-c") == 0;
+  std::vector<std::string> words{path_, "-Qunused-arguments", "-x", "ir", "/proc/self/fd/3"};
+  if (links) words.insert(words.end(), {"-x", "none"});
   words.insert(words.end(), flags.begin(), flags.end());
-  words.insert(words.end(), {"-o", std::ranges::count(flags, "-c") > 0 ? "-" : "/proc/self/fd/1"});
+  words.insert(words.end(), {"-o", links ? "/proc/self/fd/1" : "-"});
   const int status = run(std::move(words), files);
   return {
       .succeeded = status == 0, .object = result.content(), .diagnostics = diagnostics.content()};
