@@ -96,6 +96,7 @@ static __always_inline bool perflet_same_bytes(const char* one, const char* othe
 // are 0 or a negative errno, but for jit_helper__map_get, which opens what has been pinned.
 //
 // Values are copied. That of a per-CPU map is the sum over all CPUs, unless one is named.
+#ifndef PERFLET_WITH_OWN_PROTOTYPES
 int jit_helper__map_lookup_elem(void* ctx, void* map, void* key, void* value);
 int jit_helper__map_update_elem(void* ctx, void* map, void* key, void* value, u64 flags);
 int jit_helper__map_delete_elem(void* ctx, void* map, void* key);
@@ -105,5 +106,6 @@ int jit_helper__map_update_percpu_elem(void* ctx, void* map, void* key, void* va
                                        int cpu);
 int jit_helper__map_pin(void* ctx, void* map, const char* path);
 int jit_helper__map_get(const char* path);
+#endif
 
 #endif

@@ -112,6 +112,17 @@ def test_interrupting_a_hook(perflet, epoll_calls, point):
         assert len(samples_in(perflet("script").stdout)) == 111
 
 
+def test_summaries_outlive_the_hooks(perflet, epoll_calls):
+    arguments = [*failing("record_end", "exit"), "-e", scriptlet("summaries")]
+    assert "calls: 111\n" in perflet("record", *arguments, epoll_calls, 111, status=1).stdout
+
+
+def test_per_cpu_values_are_merged(perflet, epoll_calls):
+    script = f"taskset -c 0 {epoll_calls} 3; taskset -c 1 {epoll_calls} 4"
+    run = perflet("record", "-e", scriptlet("hooks_per_cpu"), "sh", "-c", script)
+    assert run.stdout == "7 7 -7 7 epoll_calls\n"
+
+
 def test_what_is_not_a_map(perflet):
     run = perflet("record", *failing("record_start", "stray"), "true")
     assert run.stdout == f"{-EINVAL}\n{-EINVAL}\nlast\n"

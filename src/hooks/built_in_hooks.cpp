@@ -76,7 +76,7 @@ std::vector<Hook> log_hooks(const SharedState& state) {
     return std::min(ring_buffer__consume(ring.get()), 0);
   };
   const std::string description = state.path() + ": the printing of its log";
-  return {{Point::poll, description, drain}, {Point::record_end, description, drain}};
+  return {{Point::poll, description, drain, true}, {Point::record_end, description, drain, true}};
 }
 
 std::vector<Hook> summary_hooks(const std::deque<SharedState>& states, SummaryFormat format) {
@@ -85,10 +85,12 @@ std::vector<Hook> summary_hooks(const std::deque<SharedState>& states, SummaryFo
         state.maps(), [&](const MapAccess& map) { return !dropped_by(map, state).empty(); });
   });
   if (!is_needed) return {};
-  return {{Point::record_end, "the printing of summaries", [&states, format](const Occasion&) {
+  return {{Point::record_end, "the printing of summaries",
+           [&states, format](const Occasion&) {
              print_summaries(states, format);
              return 0;
-           }}};
+           },
+           true}};
 }
 
 }  // namespace perflet::hooks

@@ -31,6 +31,9 @@ struct Hook {
 
   // Returns the function's result, or 0 if it has none. Throws if it finds a fault.
   std::function<s64(const Occasion&)> run;
+
+  // One of perflet's own, which cannot crash or hang.
+  bool is_built_in = false;
 };
 
 }  // namespace perflet::hooks

@@ -141,6 +141,8 @@ namespace {
 template <class... Parameters>
 int on_map(void* context, void* address, int (MapAccess::*operation)(Parameters...) const,
            auto... arguments) {
+  if (context == nullptr) return -EINVAL;
+
   int failure = 0;
   const MapAccess* map = static_cast<NativeContext*>(context)->map_at(address, failure);
   return map != nullptr ? (map->*operation)(arguments...) : failure;

@@ -130,9 +130,23 @@ void Runner::end_round(u64 samples_so_far) {
 
 void Runner::finish(const Stop& stop) {
   wait_for(Stage::finished, stop);
+  if (status().stage == Stage::recording || status().stage == Stage::ending) print_what_is_left();
   if (const u64 skipped = feed_->skipped_samples() + status().skipped_samples) {
     log::warning("the hooks on `sample` fell behind and skipped {}, which the recording has",
                  count_of(skipped, "sample"));
+  }
+}
+
+// The log and the summaries are in maps, which outlive the hooks' process.
+void Runner::print_what_is_left() {
+  const size_t last = status().running_hook;
+  if (last < table_.all().size() && table_.all()[last].is_built_in) return;
+
+  dup2(output_, STDOUT_FILENO);
+  for (const Hook& hook : table_.all()) {
+    if (!hook.is_built_in || hook.point != Point::record_end) continue;
+    hook.run({});
+    status().has_printed = true;
   }
 }
 

@@ -59,6 +59,7 @@ class Runner {
   void wait_for(Status::Stage stage, const Stop& stop);
   void hurry(int busy_ticks) const;
   void reap();
+  void print_what_is_left();
   void fail(std::string_view how);
   short output_state() const;
   std::string running_hook() const;

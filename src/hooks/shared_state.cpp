@@ -27,14 +27,47 @@ struct PerCpuValue {
   Buffer bytes;
 };
 
-void add_integer(std::byte* total, const std::byte* more, size_t size) {
-  static_assert(std::endian::native == std::endian::little);
-  u64 sum = 0;
-  u64 addend = 0;
-  std::memcpy(&sum, total, size);
-  std::memcpy(&addend, more, size);
-  sum += addend;
-  std::memcpy(total, &sum, size);
+using Integer = scriptlet::Map::Integer;
+
+u64 read_integer(const std::byte* value, Integer integer) {
+  u64 number = 0;
+  for (u32 bit = 0; bit < integer.bits; ++bit) {
+    const u32 at = integer.first_bit + bit;
+    number |= (std::to_integer<u64>(value[at / 8]) >> at % 8 & 1) << bit;
+  }
+  return number;
+}
+
+void write_integer(std::byte* value, Integer integer, u64 number) {
+  for (u32 bit = 0; bit < integer.bits; ++bit) {
+    const u32 at = integer.first_bit + bit;
+    const std::byte mask = std::byte{1} << at % 8;
+    value[at / 8] = (number >> bit & 1) != 0 ? value[at / 8] | mask : value[at / 8] & ~mask;
+  }
+}
+
+// Adds up the integers. The rest, such as text, is that of the first CPU that has any.
+std::byte* merge(PerCpuValue& all, size_t cpus, std::span<const Integer> integers) {
+  std::vector<u64> sums(integers.size());
+  std::byte* merged = nullptr;
+  for (size_t cpu = 0; cpu < cpus; ++cpu) {
+    const std::span value(all.of(cpu), all.stride);
+    const auto is_blank = [&] {
+      return std::ranges::count(value, std::byte{0}) == std::ssize(value);
+    };
+    if (is_blank()) continue;
+
+    for (size_t index = 0; const Integer integer : integers) {
+      sums[index++] += read_integer(value.data(), integer);
+      write_integer(value.data(), integer, 0);
+    }
+    if (merged == nullptr && !is_blank()) merged = value.data();
+  }
+  if (merged == nullptr) merged = all.of(0);
+  for (size_t index = 0; const Integer integer : integers) {
+    write_integer(merged, integer, sums[index++]);
+  }
+  return merged;
 }
 
 }  // namespace
@@ -51,12 +84,7 @@ int MapAccess::lookup(const void* key, void* value, int cpu) const {
 
   PerCpuValue all(value_size(), cpus_);
   if (const int failure = bpf_map_lookup_elem(map_.fd, key, all.bytes.data())) return failure;
-  for (size_t other = 1; cpu == all_cpus && other < cpus_; ++other) {
-    for (const auto& [offset, size] : integers_) {
-      add_integer(all.of(0) + offset, all.of(other) + offset, size);
-    }
-  }
-  std::memcpy(value, all.of(std::max(cpu, 0)), value_size());
+  std::memcpy(value, cpu == all_cpus ? merge(all, cpus_, integers_) : all.of(cpu), value_size());
   return 0;
 }
 

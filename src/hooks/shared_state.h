@@ -37,7 +37,7 @@ class MapAccess {
  private:
   scriptlet::Map map_;
   size_t cpus_ = 0;  // 0 unless it is per-CPU.
-  std::vector<std::pair<u32, u32>> integers_;
+  std::vector<scriptlet::Map::Integer> integers_;
 };
 
 // What a loaded scriptlet's hooks share with its kernel side.

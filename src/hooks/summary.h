@@ -17,7 +17,11 @@ struct Summary {
 
   // One part of a key.
   struct Cell {
-    auto operator<=>(const Cell&) const = default;
+    // A longer number is a greater one.
+    auto operator<=>(const Cell& other) const {
+      return std::pair(is_number ? text.size() : 0, std::string_view(text)) <=>
+             std::pair(other.is_number ? other.text.size() : 0, std::string_view(other.text));
+    }
 
     std::string text;
     bool is_number = false;

@@ -32,6 +32,7 @@ struct Attempt {
   bool with_ubpf_functions = false;
   bool with_native_hooks = false;
   bool with_log = false;
+  bool with_own_prototypes = false;
   bool with_renamed_kernel_types = false;
 };
 
@@ -77,6 +78,7 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
   if (attempt.with_renamed_kernel_types) {
     flags.insert(flags.end(), {"-include", "perflet_vmlinux_beside_libc.h"});
   }
+  if (attempt.with_own_prototypes) flags.emplace_back("-DPERFLET_WITH_OWN_PROTOTYPES");
   if (attempt.with_log) flags.emplace_back("-DPERFLET_WITH_LOG");
   if (attempt.with_ubpf_functions) {
     flags.insert(flags.end(), {"-DPERFLET_WITH_UBPF", "-include", "perflet_ubpf.h"});
@@ -88,7 +90,8 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
 
 // Changes `attempt` if the diagnostics show that another could succeed.
 bool improve(Attempt& attempt, std::string_view diagnostics) {
-  constexpr std::array<std::pair<std::string_view, bool Attempt::*>, 6> remedies{{
+  constexpr std::array<std::pair<std::string_view, bool Attempt::*>, 7> remedies{{
+      {"conflicting types for 'jit_helper__", &Attempt::with_own_prototypes},
       {"'vmlinux.h' file not found", &Attempt::with_kernel_header},
       {"incomplete definition of type 'struct pt_regs'", &Attempt::with_kernel_header},
       {"incomplete type 'struct bpf_map_def'", &Attempt::with_map_definition},
@@ -113,6 +116,9 @@ std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
                ? "BPF has signed `/` and `%` only since Linux 6.6: make the operands unsigned,\n"
                  "or give up older kernels with --clang-opt=-mcpu=v4"
                : "signed `/` and `%` need Linux 6.6 and clang 18; make the operands unsigned";
+  }
+  if (diagnostics.contains("expected parameter declarator") && diagnostics.contains("SEC(")) {
+    return "SEC is defined by #include <perflet.h>";
   }
   if (diagnostics.contains("BPF stack limit")) {
     return "the stack is too large: a program has 512 bytes, whatever clang is told\n"

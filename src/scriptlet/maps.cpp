@@ -10,26 +10,34 @@ namespace perflet::scriptlet {
 
 namespace {
 
-using Integers = std::vector<std::pair<u32, u32>>;
+using Integers = std::vector<Map::Integer>;
 
-// Text, unions and bitfields cannot be added up.
-void add_integers(const btf* types, u32 id, u32 offset, Integers& integers) {
+bool is_character(const btf* types, u32 id) {
+  const btf_type* type = btf__type_by_id(types, btf__resolve_type(types, id));
+  return type != nullptr && btf_is_int(type) &&
+         btf__name_by_offset(types, type->name_off) == std::string_view("char");
+}
+
+// An array of `char` is text, and a union is taken for its first member.
+void add_integers(const btf* types, u32 id, Map::Integer place, Integers& integers) {
   const btf_type* type = btf__type_by_id(types, btf__resolve_type(types, id));
   if (type == nullptr) return;
 
-  if (btf_is_int(type) && type->size <= sizeof(u64)) {
-    integers.emplace_back(offset, type->size);
-  } else if (btf_is_array(type)) {
+  if (btf_is_int(type) && type->size <= sizeof(u64) &&
+      (btf_int_encoding(type) & BTF_INT_BOOL) == 0) {
+    integers.push_back({place.first_bit, place.bits != 0 ? place.bits : 8 * type->size});
+  } else if (btf_is_array(type) && !is_character(types, btf_array(type)->type)) {
     const auto [element, index_type, count] = *btf_array(type);
-    const s64 size = btf__resolve_size(types, element);
-    for (u32 index = 0; size > 1 && index < count; ++index) {
-      add_integers(types, element, offset + index * size, integers);
+    const u32 bits = 8 * btf__resolve_size(types, element);
+    for (u32 index = 0; index < count; ++index) {
+      add_integers(types, element, {place.first_bit + index * bits}, integers);
     }
-  } else if (btf_is_struct(type)) {
-    for (u32 index = 0; index < btf_vlen(type); ++index) {
-      if (btf_member_bitfield_size(type, index) != 0) continue;
+  } else if (btf_is_composite(type)) {
+    for (u32 index = 0; index < btf_vlen(type) && (index == 0 || btf_is_struct(type)); ++index) {
       add_integers(types, btf_members(type)[index].type,
-                   offset + btf_member_bit_offset(type, index) / 8, integers);
+                   {place.first_bit + btf_member_bit_offset(type, index),
+                    btf_member_bitfield_size(type, index)},
+                   integers);
     }
   }
 }
@@ -40,11 +48,11 @@ Integers Map::value_integers() const {
   const u32 size = shape.value_size;
   Integers integers;
   if (types != nullptr && value_type != 0) {
-    add_integers(types, value_type, 0, integers);
+    add_integers(types, value_type, {}, integers);
     return integers;
   }
   const u32 width = 1U << std::countr_zero(size | u32{sizeof(u64)});
-  for (u32 offset = 0; offset < size; offset += width) integers.emplace_back(offset, width);
+  for (u32 offset = 0; offset < size; offset += width) integers.push_back({8 * offset, 8 * width});
   return integers;
 }
 

@@ -26,6 +26,11 @@ struct MapShape {
 };
 
 struct Map {
+  struct Integer {
+    u32 first_bit = 0;
+    u32 bits = 0;
+  };
+
   bool is_for_output() const;
 
   // Throws unless the term can be applied to this map.
@@ -36,9 +41,9 @@ struct Map {
 
   void update(u32 index, const void* value) const;
 
-  // The offset and size of each integer in a value. One with no type is taken for an array of the
+  // Those in a value. One with no type is taken for an array of the
   // widest that fits.
-  std::vector<std::pair<u32, u32>> value_integers() const;
+  std::vector<Integer> value_integers() const;
 
   std::string name;
   MapShape shape;
