@@ -105,7 +105,9 @@ std::vector<size_t> units_that_may_have(const Clue& clue, const ElfFile& file,
   if (clue.word.size() <= longest_inline_name || file.find_section(".gnu_debugaltlink")) {
     return indices;
   }
-  const Names names(text_of(section(file, ".debug_str")), clue);
+  const Bytes strings = section(file, ".debug_str");
+  if (strings.empty()) return indices;
+  const Names names(text_of(strings), clue);
 
   constexpr u64 none = -1;
   std::vector<u64> entry_starts, abbreviation_starts, name_starts;
