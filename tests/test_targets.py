@@ -127,10 +127,12 @@ def test_interrupt_leaves_a_running_process_alone(record, perflet, attendee):
 
 
 @pytest.mark.guest_only
-def test_whole_system(record, perflet, attendee):
+def test_whole_system(record, perflet, attendee, tool, program):
     recorder = perflet.start("record", "-a", "-F", 50, "-e", "cpu-clock", *keep_all(EPOLL))
     recorder.wait_for("recording")
     attendee.finish(input="\n")
+    for cpu in [0, 1]:
+        tool("taskset")("-c", cpu, program("spin"), 100)
     recorder.send_signal(signal.SIGINT)
 
     recording = record.read(recorder.finish())

@@ -60,6 +60,7 @@ class Recorder {
     if (options_.dry_run) return {.has_failed_hook = options_.runs_tests && !passes_tests()};
 
     const Signals signals;
+    start_hooks_and_arm();
     Recording recording(options_.output, *plan_, *events_, scriptlets_,
                         hooks_ ? &*hooks_ : nullptr);
     if (hooks_ && !hooks_->await_start(stop_on(signals))) {
@@ -119,7 +120,10 @@ class Recorder {
     }
     for (const MapSetting& setting : plan_->map_settings()) apply(setting);
     if (!options_.pin_folder.empty()) scriptlets_.pin(options_.pin_folder);
+  }
 
+  // The hooks' process is forked before any thread is started.
+  void start_hooks_and_arm() {
     if (!hook_table_.all().empty()) {
       hooks_.emplace(hook_table_, hooks::Runner::Options{
                                       .header = describe_events(*plan_, *events_, scriptlets_),
