@@ -129,6 +129,13 @@ def test_what_is_not_a_map(perflet):
     assert len(re.findall(r"warning: .*hooks_failing.c: the hook `faulty`", run.stderr)) == 1
 
 
+def test_pinning(perflet):
+    Path("pins").mkdir()
+    mount = ["unshare", "--mount", "sh", "-c", 'mount -t bpf bpf pins && exec "$@"', "sh"]
+    run = perflet.under(*mount)("test", scriptlet("hooks_pin"))
+    assert run.stdout.startswith(f"{-ENOENT} 0 1 {-ENOENT}\n")
+
+
 def test_mistakes_are_found_before_the_run(perflet, refusal):
     assert "did you mean `record_end`" in refusal(*failing("record_ends", "crash"))
     assert "only the kernel has" in refusal("-e", scriptlet("bad/kernel_function_in_hook"))
