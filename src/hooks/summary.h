@@ -36,8 +36,8 @@ struct Summary {
   };
 
   // Nothing, if the map is not one.
-  static std::optional<Kind> kind_of(const MapAccess& map);
-  static Summary read(const MapAccess& map);
+  static std::optional<Kind> kind_of(const MapAccess& access);
+  static Summary read(const MapAccess& access);
 
   bool is_histogram() const { return kind >= Kind::histogram; }
 

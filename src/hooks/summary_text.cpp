@@ -61,9 +61,8 @@ std::string aligned(const Table& table) {
 
 Cell bar_for(s64 value, s64 largest) {
   if (value <= 0) return {};
-  return {std::string(
-      std::max<size_t>(1, longest_bar * static_cast<double>(value) / static_cast<double>(largest)),
-      '#')};
+  const double share = static_cast<double>(value) / static_cast<double>(largest);
+  return {std::string(std::max<size_t>(1, static_cast<size_t>(share * longest_bar)), '#')};
 }
 
 std::string table_of(const Summary& summary) {
@@ -129,6 +128,7 @@ std::string json_of(const Summary& summary, const Row& row) {
   if (!summary.is_histogram()) return text + "}";
 
   std::vector<std::string> bars;
+  bars.reserve(row.bars.size());
   for (const auto& [bar, count] : row.bars) {
     bars.push_back(bar >= Summary::negative_bar
                        ? fmt::format(R"({{"min": null, "max": -1, "count": {}}})", count)

@@ -137,6 +137,7 @@ class Finder {
     }
 
     std::vector<Arrivals> all;
+    all.reserve(by_name.size());
     for (auto& [name, arrivals] : by_name) all.push_back(std::move(arrivals));
     return all;
   }

@@ -55,7 +55,9 @@ class Walk {
   }
 
   Exits run() && {
-    for (size_t next = 0; next < parts_.size(); ++next) visit(Part(parts_[next]));
+    // A visit can add parts.
+    size_t visited = 0;
+    while (visited < parts_.size()) visit(Part(parts_[visited++]));
     exits_.are_its_own = exits_.escapes.empty() && std::ranges::all_of(parts_, &Part::is_own);
     return std::move(exits_);
   }
