@@ -29,6 +29,10 @@ namespace {
       if (descriptor != definitions->fd()) close(descriptor);
     }
     definitions->remove();
+  } else {
+    // A recording that follows at once then finds its tracepoints still open, and need not wait.
+    constexpr useconds_t lingering = 100'000;
+    usleep(lingering);
   }
   _exit(waited ? 0 : 1);
 }
