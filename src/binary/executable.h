@@ -38,6 +38,9 @@ class Executable {
   // The functions and variables that it defines, from all of its tables.
   std::span<const Symbol> symbols() const;
 
+  // What it exports and imports.
+  std::vector<Symbol> dynamic_symbols() const;
+
   // Null if there is none.
   const DebugInfo* debug_info() const;
   const CallFrames& call_frames() const;
@@ -81,7 +84,6 @@ class Executable {
   const ElfFile* debug_file() const;
   const GElf_Phdr* segment_of(u64 address) const;
   std::vector<GElf_Rela> relocations() const;
-  std::vector<Symbol> dynamic_symbols() const;
   Bytes bytes_at(u64 address) const;
   std::optional<Range> unwinding_extent(u64 address) const;
   std::span<const Symbol* const> functions_in_order() const;

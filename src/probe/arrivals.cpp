@@ -191,9 +191,7 @@ class Finder {
   }
 
   std::string why_absent() const {
-    const auto table = file_.elf().find_section(".dynsym");
-    for (const binary::Symbol& symbol :
-         table ? file_.elf().symbols(*table) : std::vector<binary::Symbol>()) {
+    for (const binary::Symbol& symbol : file_.dynamic_symbols()) {
       if (symbol.name == spec_.function) {
         return "it calls one of a library; name that, as in exec=libc";
       }
