@@ -13,7 +13,7 @@ build_packages=(
 )
 test_packages=(
   python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc
-  binutils lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
+  binutils clang-14 lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
 )
 perf_packages=(
   make flex bison python3 xz-utils libunwind-dev liblzma-dev libiberty-dev
