@@ -1,6 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(tsl-robin-map REQUIRED)
 find_package(ZLIB REQUIRED)
 
 foreach(library libbpf libdw libelf libtraceevent libxxhash libzstd)

@@ -10,6 +10,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config clang-19
   libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
   libdw-dev libzydis-dev llvm-19-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
+  robin-map-dev
 )
 test_packages=(
   python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/program.h"
+#include "kernel/cpus.h"
 
 namespace perflet::cli {
 namespace {
@@ -127,6 +128,12 @@ std::vector<std::string_view> items_of(std::string_view list) {
   std::erase(items, "");
   if (items.empty()) throw Error::usage("the list is empty");
   return items;
+}
+
+std::vector<int> parse_cpus(std::string_view text) {
+  auto cpus = kernel::parse_cpu_list(text);
+  if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
+  return std::move(*cpus);
 }
 
 Option quiet_option() {

@@ -66,6 +66,9 @@ Integer positive_number(std::string_view text) {
 // The items of a list with commas between. There is at least one.
 std::vector<std::string_view> items_of(std::string_view list);
 
+// Such as "0,2-3".
+std::vector<int> parse_cpus(std::string_view text);
+
 Option quiet_option();
 Option verbose_option();
 

@@ -25,8 +25,7 @@ int parse_level(const std::string& text) {
 
 std::vector<Option> options_for(inject::Options& o) {
   using Text = const std::string&;
-  inject::Selection& selection = o.selection;
-  return {
+  std::vector<Option> options{
       {'i', "input", "FILE", "Read this recording (default: -, standard input)",
        assign(o.input.path)},
       {'o', "output", "FILE", "Write this one (default: -, standard output)", assign(o.output)},
@@ -38,25 +37,11 @@ std::vector<Option> options_for(inject::Options& o) {
       {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
        [&](Text text) { o.compression_level = parse_level(text); }},
       {0, "decompress", "", "Write no compressed records", set(o.decompresses)},
-      {0, "time", "START,END", "Keep the samples between these times, in seconds",
-       [&](Text text) { selection.time = inject::TimeRange::parse(text); }},
-      {0, "pid", "PIDS", "Keep the samples of these processes",
-       [&](Text text) {
-         for (const auto pid : items_of(text)) {
-           selection.pids.push_back(pid == "0" ? 0 : positive_number<s32>(pid));
-         }
-       }},
-      {0, "comm", "NAMES", "Keep the samples of the threads with these names",
-       [&](Text text) {
-         for (const auto name : items_of(text)) selection.comms.emplace_back(name);
-       }},
-      {0, "event", "EVENTS", "Keep these events",
-       [&](Text text) {
-         selection.events.push_back(fmt::to_string(fmt::join(items_of(text), ",")));
-       }},
       quiet_option(),
       verbose_option(),
   };
+  add_selection_options(o.selection, options);
+  return options;
 }
 
 int run(const inject::Options& options) {

@@ -7,6 +7,17 @@
 #include "views/header_text.h"
 
 namespace perflet::cli {
+namespace {
+
+using Text = const std::string&;
+
+void add_ids(std::string_view list, std::vector<s32>& ids) {
+  for (const std::string_view id : items_of(list)) {
+    ids.push_back(id == "0" ? 0 : positive_number<s32>(id));
+  }
+}
+
+}  // namespace
 
 Option force_option(perfdata::ReadOptions& options) {
   return {'f', "force", "", "Read a recording that belongs to another user",
@@ -23,6 +34,59 @@ std::vector<Option> options_for(ReadingOptions& options) {
       {'I', "show-info", "", "Include the machine's topology in the header",
        set(options.shows_topology)},
   };
+}
+
+void add_selection_options(stacks::Selection& selection, std::vector<Option>& options) {
+  const auto add_comms = [&](Text text) {
+    for (const auto name : items_of(text)) selection.comms.emplace_back(name);
+  };
+  options.insert(
+      options.end(),
+      {
+          {0, "time", "START,END", "Keep the samples between these seconds, or in 0%-10%",
+           [&](Text text) { selection.set_times(text); }},
+          {'C', "cpu", "CPUS", "Keep the samples from these CPUs",
+           [&](Text text) { selection.cpus = parse_cpus(text); }},
+          {0, "pid", "PIDS", "Keep the samples of these processes",
+           [&](Text text) { add_ids(text, selection.pids); }},
+          {0, "tid", "TIDS", "Keep the samples of these threads",
+           [&](Text text) { add_ids(text, selection.tids); }},
+          {'c', "comms", "NAMES", "Keep the samples of the threads with these names", add_comms},
+          {0, "event", "EVENTS", "Keep these events",
+           [&](Text text) {
+             selection.events.push_back(fmt::to_string(fmt::join(items_of(text), ",")));
+           }},
+      });
+}
+
+void add_name_options(stacks::NameOptions& names, std::vector<Option>& options) {
+  options.insert(
+      options.end(),
+      {
+          {0, "symfs", "FOLDER", "Look for the recorded machine's files under FOLDER",
+           assign(names.symfs)},
+          {0, "kallsyms", "FILE", "Name the kernel's code from this copy of /proc/kallsyms",
+           assign(names.kallsyms)},
+          {'k', "vmlinux", "FILE", "Name the kernel's code from this image", assign(names.vmlinux)},
+      });
+}
+
+void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options) {
+  add_selection_options(samples.selection, options);
+  add_name_options(samples.names, options);
+  options.insert(options.end(),
+                 {
+                     {0, "inline", "", "Show inlined calls in every stack",
+                      [&](Text) { samples.inlining = stacks::Inlining::always; }},
+                     {0, "no-inline", "", "Show them in none",
+                      [&](Text) { samples.inlining = stacks::Inlining::never; }},
+                     {0, "no-demangle", "", "Show symbols as the linker has them",
+                      [&](Text) { samples.names.demangles = false; }},
+                     {0, "max-stack", "N", "Keep the innermost N frames of each stack",
+                      [&](Text text) { samples.max_stack = positive_number<u32>(text); }},
+                     {0, "jobs", "N", "Work on N threads (default: one for each CPU, up to 8)",
+                      [&](Text text) { samples.jobs = positive_number<u8>(text); }},
+                 });
 }
 
 void read_recording(const ReadingOptions& options, perfdata::Order order,

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "perfdata/reader.h"
+#include "stacks/sample_options.h"
 
 // What the commands that read a recording have in common.
 namespace perflet::cli {
@@ -17,6 +18,15 @@ Option force_option(perfdata::ReadOptions& options);
 
 // -i, -f, --header, --header-only and -I.
 std::vector<Option> options_for(ReadingOptions& options);
+
+// --time, -C, --pid, --tid, -c and --event.
+void add_selection_options(stacks::Selection& selection, std::vector<Option>& options);
+
+// --symfs, --kallsyms and -k.
+void add_name_options(stacks::NameOptions& names, std::vector<Option>& options);
+
+// Those two sets, and --inline, --no-inline, --no-demangle, --max-stack and --jobs.
+void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options);
 
 // Opens the recording, prints its header if that was asked for, and unless that is all, calls
 // `read`. Ends by passing on the reader's warnings.

@@ -61,12 +61,6 @@ void add_ids(std::string_view text, std::vector<pid_t>& ids) {
   }
 }
 
-std::vector<int> parse_cpus(std::string_view text) {
-  auto cpus = kernel::parse_cpu_list(text);
-  if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
-  return std::move(*cpus);
-}
-
 // A number of pages, or a size such as 4M.
 size_t parse_ring_pages(std::string_view text) {
   constexpr std::string_view units = "BKMG";

@@ -10,8 +10,7 @@ namespace perflet::inject {
 namespace {
 
 using namespace perfdata;
-
-constexpr std::string_view kernel_name = "[kernel.kallsyms]";
+using stacks::kernel_name;
 
 template <class Section>
 bool says(const Header& header, std::string_view text) {
@@ -24,10 +23,6 @@ utsname this_system() {
   utsname system{};
   uname(&system);
   return system;
-}
-
-Mmap2 mapping_in(const Record& record) {
-  return record.type() == RecordType::mmap2 ? Mmap2::decode(record) : Mmap2{Mmap::decode(record)};
 }
 
 }  // namespace
@@ -76,15 +71,16 @@ void BuildIdSearch::finish() {
 }
 
 void BuildIdSearch::add_mapping(const Entry& entry) {
-  const Mmap2 mapping = mapping_in(entry.record);
+  const Mmap2 mapping = Mmap2::decode_either(entry.record);
   const Mmap& map = mapping.map;
   const stacks::Region* region =
       machine_.region_at(machine_.thread(map.pid, map.tid), map.cpu_mode, map.start);
-  const bool is_file = map.cpu_mode == PERF_RECORD_MISC_KERNEL ||
-                       (map.path.starts_with('/') && region != nullptr && region->name == map.path);
+  const bool is_file =
+      map.cpu_mode == PERF_RECORD_MISC_KERNEL ||
+      (map.path.starts_with('/') && region != nullptr && region->origin->name == map.path);
   if (region == nullptr || region->start != map.start || map.is_data || !is_file) return;
 
-  const auto [place, is_new] = candidates_.try_emplace(region->name.data());
+  const auto [place, is_new] = candidates_.try_emplace(region->origin->name);
   Candidate& candidate = place->second;
   if (!is_new) {
     const stacks::RecordedFile& file = candidate.file;
@@ -97,17 +93,18 @@ void BuildIdSearch::add_mapping(const Entry& entry) {
     return;
   }
 
-  candidate = {.file = {.path = std::string(region->name == kernel_name ? kernel_name : map.path),
-                        .inode = mapping.inode,
-                        .inode_generation = mapping.inode_generation,
-                        .least_size = map.file_offset,
-                        .mapped_by = wall_time_after(entry.time)},
-               .cpu_mode = map.cpu_mode,
-               .id = mapping.build_id};
+  candidate = {
+      .file = {.path = std::string(region->origin->name == kernel_name ? kernel_name : map.path),
+               .inode = mapping.inode,
+               .inode_generation = mapping.inode_generation,
+               .least_size = map.file_offset,
+               .mapped_by = wall_time_after(entry.time)},
+      .cpu_mode = map.cpu_mode,
+      .id = mapping.build_id};
   ++unsettled_count_;
   note_recorded_ids();
   if (scope_ == BuildIdScope::mapped_files || identified_paths_.contains(candidate.file.path)) {
-    settle(region->name, candidate);
+    settle(region->origin->name, candidate);
   }
 }
 
@@ -119,7 +116,8 @@ void BuildIdSearch::add_hits(const Sample& sample) {
     if (const stacks::Region* region = machine_.region_at(thread, cpu_mode, address)) {
       add_hit(*region);
       // The kernel's own region can span its modules'.
-      last = cpu_mode == PERF_RECORD_MISC_USER || region->name != kernel_name ? region : last;
+      last =
+          cpu_mode == PERF_RECORD_MISC_USER || region->origin->name != kernel_name ? region : last;
     }
   };
 
@@ -137,8 +135,10 @@ void BuildIdSearch::add_hits(const Sample& sample) {
 }
 
 void BuildIdSearch::add_hit(const stacks::Region& region) {
-  const auto found = candidates_.find(region.name.data());
-  if (found != candidates_.end() && !found->second.is_settled) settle(region.name, found->second);
+  const auto found = candidates_.find(region.origin->name);
+  if (found != candidates_.end() && !found->second.is_settled) {
+    settle(region.origin->name, found->second);
+  }
 }
 
 void BuildIdSearch::settle(std::string_view region_name, Candidate& candidate) {

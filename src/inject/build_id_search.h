@@ -61,8 +61,8 @@ class BuildIdSearch {
   bool is_this_kernel_;
   std::set<std::string, std::less<>> identified_paths_;
 
-  // By the address of the name that the machine gives to their regions.
-  std::unordered_map<const char*, Candidate> candidates_;
+  // By the name that the machine gives to their regions.
+  std::unordered_map<std::string_view, Candidate> candidates_;
   size_t unsettled_count_ = 0;
 
   std::vector<const Candidate*> found_;

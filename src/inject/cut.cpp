@@ -9,40 +9,23 @@ namespace {
 
 using namespace perfdata;
 
-// The kernel keeps no more of a name.
-constexpr size_t longest_comm = 15;
-
 // Those that tell of one moment, where others tell of how things are from then on.
 bool is_momentary(RecordType type) {
   return type == RecordType::context_switch || type == RecordType::context_switch_cpu_wide ||
          type == RecordType::throttle || type == RecordType::unthrottle || type == RecordType::read;
 }
 
-void require_field(const Header& header, const EventSubset& events, u64 field,
-                   std::string_view what) {
-  for (u32 event = 0; event < header.events.size(); ++event) {
-    if (events.keeps(event) && !header.events[event].attribute.samples(field)) {
-      throw Error("cannot select by {}: the samples of {} do not say", what,
-                  header.events[event].name);
-    }
-  }
-}
-
 }  // namespace
 
-Cut::Cut(const Selection& selection, const Reader& reader, EventSubset& events, RecordWriter& out)
+Cut::Cut(const stacks::Selection& selection, const Reader& reader, EventSubset& events,
+         RecordWriter& out)
     : selection_(selection),
       reader_(reader),
       events_(events),
       out_(out),
       histories_(out),
       prunes_tasks_(selection.chooses_tasks_or_times()) {
-  const Header& header = reader.header();
-  if (selection.time) require_field(header, events, PERF_SAMPLE_TIME, "time");
-  if (!selection.pids.empty() || !selection.comms.empty()) {
-    require_field(header, events, PERF_SAMPLE_TID, "task");
-  }
-  for (const Event& event : header.events) {
+  for (const Event& event : reader.header().events) {
     prunes_tasks_ &= event.attribute.samples(PERF_SAMPLE_TID);
   }
 }
@@ -67,13 +50,9 @@ bool Cut::apply(const Entry& entry, stacks::Machine& machine) {
   return false;
 }
 
-bool Cut::selects(u64 time, s32 pid, s32 tid, stacks::Machine& machine) const {
-  const auto is_its_name = [&](std::string_view comm) {
-    return machine.thread(pid, tid).name == comm.substr(0, longest_comm);
-  };
-  return (!selection_.time || selection_.time->contains(time)) &&
-         (selection_.pids.empty() || std::ranges::count(selection_.pids, pid) > 0) &&
-         (selection_.comms.empty() || std::ranges::any_of(selection_.comms, is_its_name));
+bool Cut::selects(const SampleId& origin, stacks::Machine& machine) const {
+  const std::string_view comm = machine.thread(origin.pid, origin.tid).name;
+  return selection_.keeps(origin.time, origin.cpu, origin.pid, origin.tid, comm);
 }
 
 bool Cut::apply_to_sample(const Entry& entry, stacks::Machine& machine) {
@@ -84,7 +63,8 @@ bool Cut::apply_to_sample(const Entry& entry, stacks::Machine& machine) {
 
   const bool has_totals = sample.counters.id_at != 0;
   const bool is_inherited = reader_.header().events[entry.event].attribute.inherit != 0;
-  if (!selects(sample.time, sample.pid, sample.tid, machine)) {
+  if (!selects({.pid = sample.pid, .tid = sample.tid, .time = sample.time, .cpu = sample.cpu},
+               machine)) {
     if (has_totals) totals_.drop(sample, is_inherited);
     return false;
   }
@@ -111,14 +91,15 @@ bool Cut::wants(const Entry& entry, stacks::Machine& machine) {
   const SampleId origin = reader_.events().layout(entry.event).trailer(entry.record);
   if (type == RecordType::callchain_deferred) return awaiting_callchain_.erase(origin.tid) > 0;
   if (is_momentary(type)) {
-    const bool is_selected = selects(entry.time, origin.pid, origin.tid, machine);
+    const bool is_selected = selects(origin, machine);
     if (is_selected && prunes_tasks_) histories_.need(origin.pid);
     return is_selected;
   }
 
-  const TimeRange range = selection_.time.value_or(TimeRange());
+  const auto is_still_to_end = [&](stacks::TimeRange range) { return entry.time <= range.end; };
   const bool is_loss = type == RecordType::lost || type == RecordType::lost_samples;
-  return is_loss ? range.contains(entry.time) : entry.time <= range.end;
+  return selection_.keeps_time(entry.time) ||
+         (!is_loss && std::ranges::any_of(selection_.times, is_still_to_end));
 }
 
 }  // namespace perflet::inject

@@ -4,17 +4,17 @@
 
 #include "inject/counter_totals.h"
 #include "inject/event_subset.h"
-#include "inject/selection.h"
 #include "inject/task_histories.h"
 #include "perfdata/features.h"
 #include "stacks/machine.h"
+#include "stacks/selection.h"
 
 namespace perflet::inject {
 
 // Passes on the selected samples, and the other records as far as those need them.
 class Cut {
  public:
-  Cut(const Selection& selection, const perfdata::Reader& reader, EventSubset& events,
+  Cut(const stacks::Selection& selection, const perfdata::Reader& reader, EventSubset& events,
       perfdata::RecordWriter& out);
 
   // Takes entries in time order, after `machine` has. Returns whether a sample was kept.
@@ -25,11 +25,11 @@ class Cut {
   u64 sample_count() const { return sample_count_; }
 
  private:
-  bool selects(u64 time, s32 pid, s32 tid, stacks::Machine& machine) const;
+  bool selects(const perfdata::SampleId& origin, stacks::Machine& machine) const;
   bool apply_to_sample(const perfdata::Entry& entry, stacks::Machine& machine);
   bool wants(const perfdata::Entry& entry, stacks::Machine& machine);
 
-  const Selection& selection_;
+  const stacks::Selection& selection_;
   const perfdata::Reader& reader_;
   EventSubset& events_;
   perfdata::RecordWriter& out_;

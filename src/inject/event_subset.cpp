@@ -3,40 +3,12 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "perfdata/features.h"
 
 namespace perflet::inject {
 namespace {
 
 using namespace perfdata;
-
-// "cycles" also stands for "cycles:u" and "cycles/period=9/".
-bool matches(const std::string& pattern, const std::string& name) {
-  const bool is_start = name.starts_with(pattern) && name.size() > pattern.size() &&
-                        (name[pattern.size()] == ':' || name[pattern.size()] == '/');
-  return name == pattern || is_start || glob_matches(pattern, name);
-}
-
-// A name can itself hold commas.
-std::vector<std::string> patterns_in(std::span<const std::string> lists, const Header& header) {
-  std::vector<std::string> names;
-  names.reserve(header.events.size());
-  for (const Event& event : header.events) names.push_back(event.name);
-
-  std::vector<std::string> patterns;
-  for (const std::string& list : lists) {
-    const bool is_one_name = std::ranges::count(names, list) > 0;
-    for (const std::string_view item : split(list, is_one_name ? "" : ",")) {
-      const std::string& pattern = patterns.emplace_back(trim(item));
-      if (std::ranges::none_of(names, [&](const auto& name) { return matches(pattern, name); })) {
-        throw Error("the recording has no event `{}`", pattern)
-            .note("it has {}", fmt::join(names, ", "));
-      }
-    }
-  }
-  return patterns;
-}
 
 // Whether its samples hold data of the rest of its group.
 bool reads_its_group(const Event& event) {
@@ -47,12 +19,10 @@ bool reads_its_group(const Event& event) {
 
 }  // namespace
 
-EventSubset::EventSubset(std::span<const std::string> lists, const Reader& reader)
-    : reader_(reader),
-      patterns_(patterns_in(lists, reader.header())),
-      index_(reader.header().order) {
+EventSubset::EventSubset(const stacks::Selection& selection, const Reader& reader)
+    : reader_(reader), selection_(selection), index_(reader.header().order) {
   update();
-  if (patterns_.empty()) return;
+  if (selection_.events.empty()) return;
 
   const Event& first = reader.header().events[std::ranges::find(kept_, 1) - kept_.begin()];
   relabelled_.emplace(first.attribute, reader.header().order);
@@ -60,13 +30,11 @@ EventSubset::EventSubset(std::span<const std::string> lists, const Reader& reade
 }
 
 void EventSubset::update() {
-  if (patterns_.empty()) return;
+  if (selection_.events.empty()) return;
 
   const std::vector<Event>& events = reader_.header().events;
   while (kept_.size() < events.size()) {
-    const std::string& name = events[kept_.size()].name;
-    kept_.push_back(std::ranges::any_of(
-        patterns_, [&](const auto& pattern) { return matches(pattern, name); }));
+    kept_.push_back(selection_.keeps_event(events[kept_.size()].name));
   }
   keep_groups_that_are_read_together();
 }
@@ -121,7 +89,7 @@ void EventSubset::apply_to(Header& header) const {
 
 Bytes EventSubset::relabel(const Entry& entry) {
   const Record& record = entry.record;
-  if (patterns_.empty()) return entry.bytes();
+  if (selection_.events.empty()) return entry.bytes();
   if (is_about_a_dropped_event(entry)) return {};
   if (record.type() == RecordType::id_index) return without_dropped_ids(record);
   if (entry.event == Entry::no_event || keeps(entry.event)) return entry.bytes();

@@ -6,20 +6,20 @@
 
 #include "perfdata/reader.h"
 #include "perfdata/record_buffer.h"
+#include "stacks/selection.h"
 
 namespace perflet::inject {
 
 // The events that `--event` leaves in a recording.
 class EventSubset {
  public:
-  // `lists` are the values of the option. None keeps every event.
-  EventSubset(std::span<const std::string> lists, const perfdata::Reader& reader);
+  EventSubset(const stacks::Selection& selection, const perfdata::Reader& reader);
 
   // Takes in the events that the reader's header has gained.
   void update();
 
   bool keeps(u32 event) const {
-    return event < kept_.size() ? kept_[event] != 0 : patterns_.empty();
+    return event < kept_.size() ? kept_[event] != 0 : selection_.events.empty();
   }
 
   // Removes the others from `header`, and from its sections.
@@ -37,7 +37,7 @@ class EventSubset {
   Bytes without_dropped_ids(const perfdata::Record& index);
 
   const perfdata::Reader& reader_;
-  std::vector<std::string> patterns_;
+  const stacks::Selection& selection_;
   std::vector<u8> kept_;
   std::optional<perfdata::RecordBuffer> relabelled_;
   u64 first_id_ = 0;

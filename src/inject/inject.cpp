@@ -78,13 +78,14 @@ class Rewrite {
         first_header_(reader_.header()),
         packing_(Packing::choose(first_header_, order_for(options), options.compression_level,
                                  options.decompresses)),
-        events_(options.selection.events, reader_),
+        selection_(options.selection.fitted_to(first_header_)),
+        events_(selection_, reader_),
         destination_(options.output, options.input.path),
         writer_(writer_for(destination_, header(false))),
         records_(*writer_, first_header_.order, packing_.level) {
     if (follows_tasks(options)) machine_.emplace(first_header_);
     if (!options.selection.is_everything()) {
-      cut_.emplace(options.selection, reader_, events_, records_);
+      cut_.emplace(selection_, reader_, events_, records_);
     }
     if (options.build_ids != BuildIdScope::none) {
       search_.emplace(options.build_ids, reader_, *machine_);
@@ -228,6 +229,7 @@ class Rewrite {
   Reader reader_;
   const Header first_header_;
   const Packing packing_;
+  const stacks::Selection selection_;
   EventSubset events_;
 
   std::optional<stacks::Machine> machine_;

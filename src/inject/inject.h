@@ -4,7 +4,7 @@
 #include <string>
 
 #include "inject/build_id_search.h"
-#include "inject/selection.h"
+#include "stacks/selection.h"
 
 namespace perflet::inject {
 
@@ -13,7 +13,7 @@ struct Options {
   std::string output = "-";
 
   BuildIdScope build_ids = BuildIdScope::none;
-  Selection selection;
+  stacks::Selection selection;
 
   // With neither, the output is compressed if the input is.
   std::optional<int> compression_level;

@@ -159,20 +159,9 @@ TEST(Inject, ADeferredCallChainStaysWithItsSample) {
   }
 
   const ReadOptions input = recording.save_as_file();
-  inject({.input = input, .output = input.path + "+", .selection = {.time = TimeRange{8, 9}}});
+  inject({.input = input, .output = input.path + "+", .selection = {.times = {{8, 9}}}});
   const auto all = content_of(input.path).records;
   EXPECT_THAT(content_of(input.path + "+").records, testing::ElementsAre(all[1], all[3]));
-}
-
-TEST(TimeRange, IsExactToTheNanosecond) {
-  const auto range = TimeRange::parse("12345678.000000001,12345679");
-  EXPECT_EQ(range.start, 12'345'678'000'000'001);
-  EXPECT_EQ(range.end, 12'345'679'000'000'000);
-  EXPECT_EQ(TimeRange::parse(",.5").end, 500'000'000);
-  EXPECT_TRUE(TimeRange::parse("1,").contains(~u64{0}));
-  for (const char* text : {"", "1,2,3", "-1,2", "1.0000000001", "0x1,2", "1e3"}) {
-    EXPECT_THROW(TimeRange::parse(text), Error) << text;
-  }
 }
 
 }  // namespace

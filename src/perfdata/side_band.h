@@ -52,6 +52,11 @@ struct Mmap {
 struct Mmap2 {
   static Mmap2 decode(const Record& record);
 
+  // Takes an MMAP too.
+  static Mmap2 decode_either(const Record& record) {
+    return record.type() == RecordType::mmap2 ? decode(record) : Mmap2{Mmap::decode(record)};
+  }
+
   Mmap map;
 
   // A build id, if there is one, is stored in place of the four fields that follow it.

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "kernel/kernel_code.h"
 #include "record/options.h"
-#include "stacks/local_build_ids.h"
+#include "stacks/origin.h"
 
 namespace perflet::record {
 
@@ -28,7 +28,7 @@ perfdata::BuildIds MappedFiles::build_ids() const {
     if (!id.empty()) ids.files.push_back({.cpu_mode = cpu_mode, .id = id, .path = std::move(path)});
   };
 
-  list(PERF_RECORD_MISC_KERNEL, stacks::kernel_build_id(), "[kernel.kallsyms]");
+  list(PERF_RECORD_MISC_KERNEL, stacks::kernel_build_id(), std::string(stacks::kernel_name));
   for (const kernel::CodeRange& module : kernel::loaded_modules()) {
     list(PERF_RECORD_MISC_KERNEL, stacks::module_build_id(module.name),
          fmt::format("[{}]", module.name));

@@ -1,5 +1,7 @@
 #include "stacks/address_space.h"
 
+#include <atomic>
+
 namespace perflet::stacks {
 
 void AddressSpace::map(const Region& region) {
@@ -9,6 +11,9 @@ void AddressSpace::map(const Region& region) {
 }
 
 void AddressSpace::unmap(u64 start, u64 end) {
+  static std::atomic<u32> latest_version;
+  version_ = ++latest_version;
+
   auto next = by_end_.upper_bound(start);
   while (start < end && next != by_end_.end() && next->second.start < end) {
     Region& old = next->second;

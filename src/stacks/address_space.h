@@ -4,16 +4,20 @@
 #include <ranges>
 #include <string_view>
 
-#include "base/integers.h"
+#include "stacks/origin.h"
 
 namespace perflet::stacks {
 
 // A range of addresses, and the file or the kind of memory that is there.
 struct Region {
+  u64 offset_of(u64 address) const {
+    return origin->has_own_offsets() ? address - start + file_offset : address;
+  }
+
   u64 start = 0;
   u64 end = 0;
   u64 file_offset = 0;
-  std::string_view name;
+  const Origin* origin = nullptr;
 };
 
 // What is mapped where, in one process or in the kernel.
@@ -29,7 +33,11 @@ class AddressSpace {
 
   auto regions() const { return std::views::values(by_end_); }
 
+  // Two that have the same version have the same regions.
+  u32 version() const { return version_; }
+
  private:
+  u32 version_ = 0;
   std::map<u64, Region> by_end_;
 };
 

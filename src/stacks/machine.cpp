@@ -12,16 +12,9 @@ namespace perflet::stacks {
 namespace {
 
 using perfdata::RecordType;
+using Kind = Origin::Kind;
 
-constexpr std::string_view kernel_name = "[kernel.kallsyms]";
 constexpr u64 last_address = std::numeric_limits<u64>::max();
-
-Region region_of(const perfdata::Mmap& map, std::string_view name) {
-  return {.start = map.start,
-          .end = map.start + std::min(map.length, last_address - map.start),
-          .file_offset = map.file_offset,
-          .name = name};
-}
 
 bool has_no_file(std::string_view path) {
   return path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
@@ -40,12 +33,11 @@ std::string module_name(std::string_view path) {
 }  // namespace
 
 Machine::Machine(const perfdata::Header& header) {
-  auto build_ids = header.get<perfdata::BuildIds>().value_or(perfdata::BuildIds{});
-  for (auto& file : build_ids.files) identified_files_.insert(std::move(file.path));
+  add_build_ids(header);
   find_or_add(0, 0).name = intern("swapper");
 }
 
-void Machine::apply(const perfdata::Record& record) {
+void Machine::apply(const perfdata::Record& record, u64 time) {
   switch (record.type()) {
     case RecordType::comm: {
       // An exec leaves the old mappings: samples taken inside it still have the old callers.
@@ -57,13 +49,18 @@ void Machine::apply(const perfdata::Record& record) {
       return fork(perfdata::Fork::decode(record));
     case RecordType::mmap:
     case RecordType::mmap2: {
-      const auto map = perfdata::Mmap::decode(record);
-      if (map.cpu_mode == PERF_RECORD_MISC_KERNEL) return map_in_kernel(map);
-      if (map.cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL) map_in_process(map);
+      const auto mapping = perfdata::Mmap2::decode_either(record);
+      if (mapping.map.cpu_mode == PERF_RECORD_MISC_KERNEL) return map_in_kernel(mapping, time);
+      if (mapping.map.cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL) map_in_process(mapping, time);
       return;
     }
     case RecordType::ksymbol:
-      return apply_symbol(perfdata::Ksymbol::decode(record));
+      return apply_symbol(perfdata::Ksymbol::decode(record), time);
+    case RecordType::build_id: {
+      const Buffer section(record.bytes().begin(), record.bytes().end());
+      return add_build_ids(
+          {.order = record.order(), .features = {{perfdata::Feature::build_id, section}}});
+    }
     default:
       return;
   }
@@ -100,35 +97,101 @@ void Machine::fork(const perfdata::Fork& fork) {
   if (fork.pid != fork.parent_pid && !fork.is_synthesized) *child.memory = *parent.memory;
 }
 
+// In a pipe they follow the mappings that they are about.
+void Machine::add_build_ids(const perfdata::Header& header) {
+  const auto listed = header.get<perfdata::BuildIds>().value_or(perfdata::BuildIds{});
+  for (const perfdata::BuildIds::File& file : listed.files) {
+    if (file.cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL) continue;
+
+    // perf lists the kernel under the path of its image, if it found one.
+    const bool is_image = file.cpu_mode == PERF_RECORD_MISC_KERNEL && !file.path.starts_with('[') &&
+                          !file.path.contains(".ko") && file.path.contains('/');
+    const std::string path(is_image ? kernel_name : file.path);
+    build_ids_[path] = file.id;
+    for (auto next = origins_.lower_bound({path, 0, 0, ""});
+         next != origins_.end() && std::get<0>(next->first) == path; ++next) {
+      if (next->second.build_id.empty()) next->second.build_id = file.id;
+    }
+  }
+}
+
+Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string name, u64 time) {
+  const perfdata::Mmap& map = mapping.map;
+  const u64 end = map.start + std::min(map.length, last_address - map.start);
+  const bool has_path = kind == Kind::file || kind == Kind::kernel_module;
+  const std::string path(has_path ? map.path : name);
+
+  Origin origin{.kind = kind,
+                .name = std::move(name),
+                .file = {.path = path, .least_size = map.file_offset},
+                .mapped_at = time,
+                .build_id = mapping.build_id,
+                .has_id_from_mapping = !mapping.build_id.empty(),
+                .pid = map.pid,
+                .index = static_cast<u32>(origins_.size())};
+  if (kind == Kind::file) {
+    origin.file.inode = mapping.inode;
+    origin.file.inode_generation = mapping.inode_generation;
+  }
+  if (origin.is_in_kernel()) std::tie(origin.start, origin.end) = std::pair(map.start, end);
+  if (kind == Kind::kernel) {
+    origin.anchor = map.path.substr(kernel_name.size());
+    origin.anchor_address = map.file_offset;
+  }
+  if (const auto listed = build_ids_.find(path);
+      listed != build_ids_.end() && !origin.has_id_from_mapping) {
+    origin.build_id = listed->second;
+  }
+
+  OriginKey key{path, origin.file.inode + origin.start, origin.file.inode_generation,
+                text_of(mapping.build_id.bytes())};
+  const Origin& known = origins_.try_emplace(std::move(key), std::move(origin)).first->second;
+  return {.start = map.start, .end = end, .file_offset = map.file_offset, .origin = &known};
+}
+
 // A recorder that may not see kernel addresses writes zeros for them.
-void Machine::map_in_kernel(const perfdata::Mmap& map) {
+void Machine::map_in_kernel(const perfdata::Mmap2& mapping, u64 time) {
+  const perfdata::Mmap& map = mapping.map;
+
   // The path goes on to name a symbol, as in "[kernel.kallsyms]_text".
   if (map.path.starts_with(kernel_name)) {
-    Region image = region_of(map, kernel_name);
+    Region image = region_of(mapping, Kind::kernel, std::string(kernel_name), time);
     if (image.end == 0) image.end = last_address;
     kernel_image_.map(image);
   } else if (map.start != 0 && (map.path.starts_with('/') || map.path.starts_with('['))) {
     // Without a build id, nothing says that the file at that path is the one that was loaded.
-    const bool is_identified = identified_files_.contains(map.path);
-    kernel_additions_.map(
-        region_of(map, is_identified ? intern(map.path) : intern(module_name(map.path))));
+    std::string name =
+        build_ids_.contains(map.path) ? std::string(map.path) : module_name(map.path);
+    kernel_additions_.map(region_of(mapping, Kind::kernel_module, std::move(name), time));
   }
 }
 
 // Code in memory that has no file was generated, and its names are in the process's perf map.
-void Machine::map_in_process(const perfdata::Mmap& map) {
-  const std::string_view name = has_no_file(map.path) && !map.is_data
-                                    ? intern(fmt::format("/tmp/perf-{}.map", map.pid))
-                                    : intern(map.path);
-  find_or_add(map.pid, map.tid).memory->map(region_of(map, name));
+void Machine::map_in_process(const perfdata::Mmap2& mapping, u64 time) {
+  const perfdata::Mmap& map = mapping.map;
+  std::string name(map.path);
+  Kind kind = Kind::memory;
+  if (has_no_file(map.path) && !map.is_data) {
+    kind = Kind::perf_map;
+    name = fmt::format("/tmp/perf-{}.map", map.pid);
+  } else if (map.path == "[vdso]") {
+    kind = Kind::vdso;
+  } else if (map.path.starts_with('/') && !has_no_file(map.path)) {
+    kind = Kind::file;
+  }
+
+  Region region = region_of(mapping, kind, std::move(name), time);
+  if (kind == Kind::vdso) region.file_offset = 0;
+  find_or_add(map.pid, map.tid).memory->map(region);
 }
 
-void Machine::apply_symbol(const perfdata::Ksymbol& symbol) {
-  const u64 end = symbol.address + symbol.length;
+void Machine::apply_symbol(const perfdata::Ksymbol& symbol, u64 time) {
   if ((symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0) {
-    kernel_additions_.unmap(symbol.address, end);
+    kernel_additions_.unmap(symbol.address, symbol.address + symbol.length);
   } else {
-    kernel_additions_.map({.start = symbol.address, .end = end, .name = intern(symbol.name)});
+    const perfdata::Mmap2 mapping{{.start = symbol.address, .length = symbol.length}};
+    kernel_additions_.map(
+        region_of(mapping, Kind::kernel_function, std::string(symbol.name), time));
   }
 }
 

@@ -27,7 +27,7 @@ class Machine {
   explicit Machine(const perfdata::Header& header);
 
   // Takes records of any type, in time order.
-  void apply(const perfdata::Record& record);
+  void apply(const perfdata::Record& record, u64 time = 0);
 
   // One that has not been heard of is made up. A thread is remembered until its id is used
   // again, since its last samples follow its EXIT record.
@@ -42,16 +42,26 @@ class Machine {
   // Null if nothing is known to be there.
   const Region* region_at(const Thread& thread, u16 cpu_mode, u64 address) const;
 
+  // Changes whenever the kernel's regions do, and is never that of an address space.
+  u32 kernel_version() const {
+    return std::max(kernel_image_.version(), kernel_additions_.version());
+  }
+
  private:
+  using OriginKey = std::tuple<std::string, u64, u64, std::string>;
+
+  void add_build_ids(const perfdata::Header& header);
+  Region region_of(const perfdata::Mmap2& mapping, Origin::Kind kind, std::string name, u64 time);
   Thread& find_or_add(s32 pid, s32 tid);
   std::string_view intern(std::string_view text);
   void fork(const perfdata::Fork& fork);
-  void map_in_kernel(const perfdata::Mmap& map);
-  void map_in_process(const perfdata::Mmap& map);
-  void apply_symbol(const perfdata::Ksymbol& symbol);
+  void map_in_kernel(const perfdata::Mmap2& mapping, u64 time);
+  void map_in_process(const perfdata::Mmap2& mapping, u64 time);
+  void apply_symbol(const perfdata::Ksymbol& symbol, u64 time);
 
   std::set<std::string, std::less<>> names_;
-  std::set<std::string, std::less<>> identified_files_;
+  std::map<std::string, perfdata::BuildId, std::less<>> build_ids_;
+  std::map<OriginKey, Origin> origins_;
   std::unordered_map<s32, Thread> threads_;
   const Thread* last_thread_ = nullptr;
   s32 last_tid_ = 0;

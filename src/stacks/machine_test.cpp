@@ -10,18 +10,20 @@ namespace {
 using namespace perfdata;
 
 TEST(AddressSpace, AMappingSplitsTheOneThatItLandsIn) {
+  const Origin outer;
+  const Origin inner;
   AddressSpace memory;
-  memory.map({.start = 100, .end = 200, .file_offset = 1000, .name = "outer"});
-  memory.map({.start = 140, .end = 160, .name = "inner"});
+  memory.map({.start = 100, .end = 200, .file_offset = 1000, .origin = &outer});
+  memory.map({.start = 140, .end = 160, .origin = &inner});
 
   EXPECT_EQ(memory.find(99), nullptr);
   EXPECT_EQ(memory.find(139)->end, 140);
-  EXPECT_EQ(memory.find(140)->name, "inner");
+  EXPECT_EQ(memory.find(140)->origin, &inner);
   EXPECT_EQ(memory.find(160)->file_offset, 1060);
   EXPECT_EQ(memory.find(200), nullptr);
 
   memory.unmap(120, 180);
-  EXPECT_EQ(memory.find(119)->name, "outer");
+  EXPECT_EQ(memory.find(119)->origin, &outer);
   EXPECT_EQ(memory.find(150), nullptr);
   EXPECT_EQ(memory.find(180)->file_offset, 1080);
 }
@@ -36,7 +38,7 @@ class MachineTest : public testing::Test {
 
   std::string_view name_at(s32 pid, s32 tid, u64 address, u16 mode = PERF_RECORD_MISC_USER) {
     const Region* region = machine.region_at(machine.thread(pid, tid), mode, address);
-    return region != nullptr ? region->name : "";
+    return region != nullptr ? std::string_view(region->origin->name) : "";
   }
 
   Machine machine{Header{}};

@@ -31,7 +31,7 @@ void print_place(Fields fields, const stacks::Region* region, TextBuffer& out) {
   if (fields.has(Field::sym)) out.append(" [unknown]");
   if (!fields.has(Field::dso)) return;
   out.append(" (");
-  out.append_escaped(region != nullptr ? region->name : "[unknown]");
+  out.append_escaped(region != nullptr ? std::string_view(region->origin->name) : "[unknown]");
   out.append(')');
 }
 

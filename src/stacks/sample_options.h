@@ -1,0 +1,23 @@
+#pragma once
+
+#include <limits>
+
+#include "base/workers.h"
+#include "stacks/module.h"
+#include "stacks/selection.h"
+
+namespace perflet::stacks {
+
+// Which stacks show the calls that were inlined. perf does it only for those that it unwinds.
+enum class Inlining { never, in_unwound_stacks, always };
+
+// What all the commands that name samples can be told.
+struct SampleOptions {
+  Selection selection;
+  NameOptions names;
+  Inlining inlining = Inlining::in_unwound_stacks;
+  size_t max_stack = std::numeric_limits<size_t>::max();
+  size_t jobs = Workers::default_count();
+};
+
+}  // namespace perflet::stacks
