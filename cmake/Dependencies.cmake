@@ -10,6 +10,10 @@ endforeach()
 
 find_library(ZYDIS Zydis REQUIRED)
 
+# Each shared library adds to the time of every start. libdw loads liblzma anyway.
+find_library(DEFLATE NAMES libdeflate.a deflate REQUIRED)
+find_library(LZMA lzma REQUIRED)
+
 # For Rust's names. This one small archive needs nothing else of LLVM, at build or at run time.
 find_library(LLVM_DEMANGLE libLLVMDemangle.a HINTS /usr/lib/llvm-19/lib REQUIRED)
 find_path(LLVM_HEADERS llvm/Demangle/Demangle.h HINTS /usr/lib/llvm-19/include REQUIRED)

@@ -23,19 +23,15 @@ std::string root_of(const std::string& path) {
   return at == path.npos ? "" : path.substr(0, at + marker.size() - 1);
 }
 
-std::vector<fs::path> candidates(Bytes id, const char* link, const std::string& path) {
-  const std::string root = root_of(path);
+std::vector<fs::path> candidates(Bytes id, const char* link, const std::string& path,
+                                 const std::string& root) {
   std::vector<fs::path> paths;
-  if (!id.empty()) {
-    const std::string name = fmt::format("{}/.build-id/{:02x}/{:02x}.debug", debug_root, id[0],
-                                         fmt::join(id.subspan(1), ""));
-    paths = {root + name, name};
-  }
+  if (!id.empty()) paths = {root + debug_path_of(id), debug_path_of(id)};
   if (link == nullptr) return paths;
 
   std::error_code gone;
   const fs::path folder = (root.empty() ? fs::canonical(path, gone) : fs::path(path)).parent_path();
-  const fs::path mirror = root + std::string(debug_root) + folder.string().substr(root.size());
+  const fs::path mirror = root + std::string(debug_root) + folder.string().substr(std::min(root.size(), folder.string().size()));
   for (const fs::path& place : {folder, folder / ".debug", mirror}) paths.push_back(place / link);
   return paths;
 }
@@ -46,26 +42,28 @@ u32 checksum_of(Bytes bytes) {
 
 }  // namespace
 
-std::optional<ElfFile> find_debug_file(const ElfFile& elf, const std::string& path) {
+std::string debug_path_of(Bytes id) {
+  return fmt::format("{}/.build-id/{:02x}/{:02x}.debug", debug_root, id[0],
+                     fmt::join(id.subspan(1), ""));
+}
+
+std::optional<DebugFile> find_debug_file(const ElfFile& elf, const std::string& path,
+                                         const std::string& root) {
   const Bytes id = elf.build_id();
   GElf_Word checksum = 0;
   const char* link = dwelf_elf_gnu_debuglink(elf.handle(), &checksum);
 
-  for (const fs::path& candidate : candidates(id, link, path)) {
+  for (const fs::path& candidate : candidates(id, link, path, root.empty() ? root_of(path) : root)) {
     auto file = ElfFile::map(open_regular_file(candidate));
     if (!file) continue;
 
-    // A debug file's segments describe the original, so its own sections must be asked.
-    const void* its_id = nullptr;
-    const size_t size = std::max<ssize_t>(dwelf_elf_gnu_build_id(file->handle(), &its_id), 0);
-    const bool belongs =
-        id.empty() ? checksum_of(file->image()) == checksum
-                   : std::ranges::equal(id, Bytes(static_cast<const std::byte*>(its_id), size));
+    const bool belongs = id.empty() ? checksum_of(file->image()) == checksum
+                                    : std::ranges::equal(id, file->build_id());
     if (!belongs) {
       log::warning("{} is not used: it is of another build than {}", candidate.string(), path);
     }
     if (belongs && (file->find_section(".debug_info") || file->find_section(".symtab"))) {
-      return file;
+      return DebugFile{std::move(*file), candidate};
     }
   }
   return std::nullopt;

@@ -1,5 +1,7 @@
 #include "binary/elf_file.h"
 
+#include <elfutils/libdwelf.h>
+
 #include "base/error.h"
 
 namespace perflet::binary {
@@ -71,7 +73,7 @@ Bytes ElfFile::image() const {
 }
 
 const std::vector<Section>& ElfFile::sections() const {
-  if (!sections_.empty()) return sections_;
+  if (sections_) return *sections_;
   size_t names = 0;
   if (elf_getshdrstrndx(elf_.get(), &names) != 0) throw damage("the table of sections");
 
@@ -84,7 +86,36 @@ const std::vector<Section>& ElfFile::sections() const {
     if (name == nullptr) throw damage("the table of sections");
     section.name = name;
   }
-  return sections_ = std::move(sections);
+  return sections_.emplace(std::move(sections));
+}
+
+ByteOrder ElfFile::order() const {
+  return header().e_ident[EI_DATA] == ELFDATA2MSB ? ByteOrder::big : ByteOrder::little;
+}
+
+bool ElfFile::share() {
+  image();
+  segments();
+  elf_cntl(elf_.get(), ELF_C_FDDONE);
+  file_.close();
+  try {
+    return !sections().empty() || header().e_shoff == 0;
+  } catch (const Error&) {
+    sections_.emplace();
+    return false;
+  }
+}
+
+Bytes ElfFile::stored(const Section& section) const {
+  const Bytes all = image();
+  const GElf_Shdr& header = section.header;
+  const bool is_there = header.sh_type != SHT_NOBITS && header.sh_offset <= all.size() &&
+                        header.sh_size <= all.size() - header.sh_offset;
+  return is_there ? all.subspan(header.sh_offset, header.sh_size) : Bytes();
+}
+
+const Section* ElfFile::section_at(size_t index) const {
+  return index - 1 < sections().size() ? &sections()[index - 1] : nullptr;
 }
 
 std::optional<Section> ElfFile::find_section(std::string_view name) const {
@@ -123,7 +154,11 @@ Bytes ElfFile::build_id() const {
     const Bytes id = notes != nullptr ? build_id_in_notes(bytes_in(*notes)) : Bytes();
     if (!id.empty()) return id;
   }
-  return {};
+
+  // A kernel module has no segments, and a debug file's may describe the original.
+  const void* id = nullptr;
+  const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &id);
+  return size > 0 ? Bytes(static_cast<const std::byte*>(id), size) : Bytes();
 }
 
 std::vector<Note> notes_in(Bytes notes) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/byte_order.h"
 #include "base/fd.h"
 
 namespace perflet::binary {
@@ -38,12 +38,25 @@ class ElfFile {
 
   GElf_Ehdr header() const;
   std::vector<GElf_Phdr> segments() const;
+  bool is_64_bit() const { return gelf_getclass(elf_.get()) == ELFCLASS64; }
+  ByteOrder order() const;
 
   // The whole of a file that is mapped or viewed.
   Bytes image() const;
 
   Elf* handle() const { return elf_.get(); }
   int fd() const { return file_.get(); }
+
+  // Closes the descriptor of a mapped file, and reads the tables of segments and sections, after
+  // which any thread may use those and `stored`. Damaged sections are then taken to be absent, and
+  // the result is false.
+  bool share();
+
+  // A section of a mapped file as it lies there. Empty if it is not all there.
+  Bytes stored(const Section& section) const;
+
+  // Null if there is none.
+  const Section* section_at(size_t index) const;
 
   // These throw if the file is damaged.
   const std::vector<Section>& sections() const;
@@ -64,8 +77,14 @@ class ElfFile {
 
   Fd file_;
   Handle elf_;
-  mutable std::vector<Section> sections_;
+  mutable std::optional<std::vector<Section>> sections_;
 };
+
+// What starts at `offset` of a table of strings. Empty if that is past its end.
+inline std::string_view terminated_text(std::string_view table, u64 offset) {
+  const std::string_view rest = table.substr(std::min<u64>(offset, table.size()));
+  return rest.substr(0, rest.find('\0'));
+}
 
 struct Note {
   u32 type = 0;

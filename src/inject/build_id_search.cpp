@@ -1,8 +1,5 @@
 #include "inject/build_id_search.h"
 
-#include <sys/utsname.h>
-
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -12,19 +9,6 @@ namespace {
 using namespace perfdata;
 using stacks::kernel_name;
 
-template <class Section>
-bool says(const Header& header, std::string_view text) {
-  const auto section = header.features.find(Section::feature);
-  return section != header.features.end() && !section->second.empty() &&
-         header.get<Section>()->text == text;
-}
-
-utsname this_system() {
-  utsname system{};
-  uname(&system);
-  return system;
-}
-
 }  // namespace
 
 BuildIdSearch::BuildIdSearch(BuildIdScope scope, const Reader& reader, stacks::Machine& machine)
@@ -32,16 +16,7 @@ BuildIdSearch::BuildIdSearch(BuildIdScope scope, const Reader& reader, stacks::M
       reader_(reader),
       machine_(machine),
       samples_(reader),
-      clock_(reader.header().get<ClockData>()) {
-  const Header& header = reader.header();
-  const utsname system = this_system();
-  is_this_machine_ = says<Hostname>(header, system.nodename) && says<Arch>(header, system.machine);
-
-  // A kernel that was rebuilt keeps its release, but it takes a restart.
-  const u64 boot_time = now(CLOCK_REALTIME) - now(CLOCK_BOOTTIME);
-  is_this_kernel_ = is_this_machine_ && says<OsRelease>(header, system.release) &&
-                    (wall_time_after(0) == 0 || wall_time_after(0) >= boot_time);
-}
+      provenance_(reader) {}
 
 // A pipe can bring more at any time.
 void BuildIdSearch::note_recorded_ids() {
@@ -98,7 +73,7 @@ void BuildIdSearch::add_mapping(const Entry& entry) {
                .inode = mapping.inode,
                .inode_generation = mapping.inode_generation,
                .least_size = map.file_offset,
-               .mapped_by = wall_time_after(entry.time)},
+               .mapped_by = provenance_.wall_time_after(entry.time)},
       .cpu_mode = map.cpu_mode,
       .id = mapping.build_id};
   ++unsettled_count_;
@@ -161,25 +136,12 @@ stacks::Identification BuildIdSearch::identify(std::string_view region_name,
   if (!candidate.id.empty()) return {candidate.id};
 
   if (candidate.cpu_mode == PERF_RECORD_MISC_KERNEL) {
-    if (!is_this_kernel_) return {.mismatch = "is not known to be of the running kernel"};
+    if (!provenance_.is_this_kernel()) return {.mismatch = "is not known to be of the running kernel"};
     if (region_name == kernel_name) return {stacks::kernel_build_id()};
     return {stacks::module_build_id(cut(region_name.substr(1), "]").first)};
   }
-  if (candidate.file.inode == 0 && !is_this_machine_) return {.mismatch = "was on another machine"};
+  if (candidate.file.inode == 0 && !provenance_.is_this_machine()) return {.mismatch = "was on another machine"};
   return stacks::identify(candidate.file);
-}
-
-// A time by which something that was recorded at `record_time` had happened, or 0.
-u64 BuildIdSearch::wall_time_after(u64 record_time) const {
-  // What was there from the start has no time, and is described just after the clocks are read.
-  constexpr u64 start_up_ns = 1'000'000'000;
-
-  const u64 written = nanoseconds(reader_.container().modified);
-  if (!clock_) return written;
-
-  const u64 since_reading =
-      record_time == 0 ? start_up_ns : record_time - clock_->clock_nanoseconds;
-  return std::min(clock_->wall_nanoseconds + since_reading, written != 0 ? written : ~u64{0});
 }
 
 BuildIds BuildIdSearch::take_new() {

@@ -7,6 +7,7 @@
 #include "perfdata/sample_decoder.h"
 #include "stacks/local_build_ids.h"
 #include "stacks/machine.h"
+#include "stacks/provenance.h"
 
 namespace perflet::inject {
 
@@ -50,15 +51,12 @@ class BuildIdSearch {
   void add_hit(const stacks::Region& region);
   void settle(std::string_view region_name, Candidate& candidate);
   stacks::Identification identify(std::string_view region_name, const Candidate& candidate) const;
-  u64 wall_time_after(u64 record_time) const;
 
   BuildIdScope scope_;
   const perfdata::Reader& reader_;
   stacks::Machine& machine_;
   perfdata::SampleDecoder samples_;
-  std::optional<perfdata::ClockData> clock_;
-  bool is_this_machine_;
-  bool is_this_kernel_;
+  stacks::Provenance provenance_;
   std::set<std::string, std::less<>> identified_paths_;
 
   // By the name that the machine gives to their regions.

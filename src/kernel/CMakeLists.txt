@@ -1,1 +1,1 @@
-perflet_library(kernel perfdata PkgConfig::libbpf)
+perflet_library(kernel perfdata binary PkgConfig::libbpf)

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "base/text.h"
+#include "binary/kallsyms.h"
 
 namespace perflet::kernel {
 
@@ -15,18 +15,10 @@ const KernelSymbols& KernelSymbols::running() {
 }
 
 KernelSymbols::KernelSymbols() : text_(read_file("/proc/kallsyms")) {
-  // "address type name", and perhaps a tab and "[module]".
-  for (const std::string_view line : lines(text_)) {
-    const auto [address, rest] = cut(line, " ");
-    const auto [type, label] = cut(rest, " ");
-    const auto [name, module] = cut(label, "\t[");
-
+  for (std::string_view rest = text_; const auto line = binary::KallsymsLine::take(rest);) {
     // These are not modules, but code that the kernel has generated.
-    if (module == "bpf]" || module.starts_with("__builtin__")) continue;
-    symbols_.push_back({.address = parse_integer<u64>(address, 16).value_or(0),
-                        .name = name,
-                        .module = module.substr(0, module.find(']')),
-                        .is_function = type.find_first_of("tTwW") == 0});
+    if (line->module == "bpf" || line->module.starts_with("__builtin__")) continue;
+    symbols_.push_back({line->address, line->name, line->module, line->is_function()});
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 
 namespace perflet::stacks {
@@ -28,6 +29,17 @@ bool is_same_inode(const RecordedFile& recorded, const Fd& file, const struct st
          (!has_generations || generation == recorded.inode_generation);
 }
 
+}  // namespace
+
+// `cp -p` sets the time of the last write back, but nothing does that of the last change. That also
+// moves when perf links the file into its cache, and when the file is deleted.
+u64 time_written(const Fd& file) {
+  struct stat status{};
+  fstat(file.get(), &status);
+  const u64 changed = nanoseconds(status.st_ctim);
+  return status.st_nlink != 1 ? std::min(nanoseconds(status.st_mtim), changed) : changed;
+}
+
 std::string_view mismatch(const RecordedFile& recorded, const Fd& file) {
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) {
@@ -35,17 +47,10 @@ std::string_view mismatch(const RecordedFile& recorded, const Fd& file) {
   }
   if (recorded.inode != 0 && !is_same_inode(recorded, file, status)) return "is another file now";
 
-  // `cp -p` sets the time of the last write back, but nothing does that of the last change. That
-  // also moves when perf links the file into its cache.
-  const u64 changed = nanoseconds(status.st_ctim);
-  const u64 written =
-      status.st_nlink > 1 ? std::min(nanoseconds(status.st_mtim), changed) : changed;
-  const bool is_newer = recorded.mapped_by != 0 && written > recorded.mapped_by;
+  const bool is_newer = recorded.mapped_by != 0 && time_written(file) > recorded.mapped_by;
   return is_newer || static_cast<u64>(status.st_size) < recorded.least_size ? "has changed since"
                                                                             : "";
 }
-
-}  // namespace
 
 Identification identify(const RecordedFile& recorded) {
   Fd file = open_regular_file(recorded.path);
@@ -53,6 +58,13 @@ Identification identify(const RecordedFile& recorded) {
 
   const auto elf = binary::ElfFile::open(std::move(file));
   return {.id = elf ? BuildId::from(elf->build_id()) : BuildId()};
+}
+
+std::string kernel_module_name(std::string_view path) {
+  if (path.starts_with('[')) return std::string(path);
+  std::string name = fmt::format("[{}]", cut(path.substr(path.rfind('/') + 1), ".ko").first);
+  std::ranges::replace(name, '-', '_');
+  return name;
 }
 
 BuildId kernel_build_id() {

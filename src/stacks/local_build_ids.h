@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/fd.h"
 #include "perfdata/build_id.h"
 
 // The build ids of what is on this machine now.
@@ -27,6 +28,15 @@ struct Identification {
 };
 
 Identification identify(const RecordedFile& recorded);
+
+// Why `file` is not the recorded one, or nothing if it is. If it is not open, `errno` says why.
+std::string_view mismatch(const RecordedFile& recorded, const Fd& file);
+
+// When an open file's content last changed, by the wall clock.
+u64 time_written(const Fd& file);
+
+// "[ath9k_hw]" for "/lib/modules/…/ath9k-hw.ko.xz".
+std::string kernel_module_name(std::string_view path);
 
 // These are empty if there is none. A module's name has no brackets.
 perfdata::BuildId kernel_build_id();

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "perfdata/features.h"
+#include "stacks/provenance.h"
 
 namespace perflet::stacks {
 namespace {
@@ -20,14 +21,6 @@ bool has_no_file(std::string_view path) {
   return path == "//anon" || path == "[heap]" || path.starts_with("[stack") ||
          path.starts_with("/dev/zero") || path.starts_with("/anon_hugepage") ||
          path.starts_with("/SYSV");
-}
-
-// "[ath9k_hw]" for "/lib/modules/…/ath9k-hw.ko.xz".
-std::string module_name(std::string_view path) {
-  if (path.starts_with('[')) return std::string(path);
-  std::string name = fmt::format("[{}]", cut(path.substr(path.rfind('/') + 1), ".ko").first);
-  std::ranges::replace(name, '-', '_');
-  return name;
 }
 
 }  // namespace
@@ -103,10 +96,7 @@ void Machine::add_build_ids(const perfdata::Header& header) {
   for (const perfdata::BuildIds::File& file : listed.files) {
     if (file.cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL) continue;
 
-    // perf lists the kernel under the path of its image, if it found one.
-    const bool is_image = file.cpu_mode == PERF_RECORD_MISC_KERNEL && !file.path.starts_with('[') &&
-                          !file.path.contains(".ko") && file.path.contains('/');
-    const std::string path(is_image ? kernel_name : file.path);
+    const std::string path(is_kernel_image(file) ? kernel_name : file.path);
     build_ids_[path] = file.id;
     for (auto next = origins_.lower_bound({path, 0, 0, ""});
          next != origins_.end() && std::get<0>(next->first) == path; ++next) {
@@ -161,7 +151,7 @@ void Machine::map_in_kernel(const perfdata::Mmap2& mapping, u64 time) {
   } else if (map.start != 0 && (map.path.starts_with('/') || map.path.starts_with('['))) {
     // Without a build id, nothing says that the file at that path is the one that was loaded.
     std::string name =
-        build_ids_.contains(map.path) ? std::string(map.path) : module_name(map.path);
+        build_ids_.contains(map.path) ? std::string(map.path) : kernel_module_name(map.path);
     kernel_additions_.map(region_of(mapping, Kind::kernel_module, std::move(name), time));
   }
 }

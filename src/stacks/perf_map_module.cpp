@@ -1,0 +1,122 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "binary/perf_map.h"
+#include "stacks/elf_names.h"
+#include "stacks/module_kinds.h"
+
+namespace perflet::stacks {
+namespace {
+
+// File systems take their times from a clock that lags by a tick.
+constexpr u64 clock_slack = 20'000'000;
+
+constexpr u64 longest_exit = u64{600} * 1'000'000'000;
+
+struct MapText {
+  std::string text;
+  Lack lack;
+};
+
+u64 nanoseconds_of(statx_timestamp time) {
+  return nanoseconds({time.tv_sec, time.tv_nsec});
+}
+
+// A process in a container writes to its own /tmp, under the id that it has there.
+std::string path_through_process(s32 pid) {
+  const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const auto ids = split(cut(cut(status, "\nNSpid:").second, "\n").first, "\t ");
+  return ids.empty() ? "" : fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, ids.back());
+}
+
+// Anyone can write to /tmp. Root reads all, as it records all.
+bool is_trusted(uid_t owner, const NameOptions& options) {
+  return options.trusts_any_owner || owner == 0 || owner == geteuid() || geteuid() == 0;
+}
+
+// When the recorded process started, by the wall clock, if it is still alive.
+std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
+  // Of the fields after the command's name.
+  constexpr size_t start_field = 19;
+
+  const std::string status = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+  if (!provenance.is_this_kernel() || fields.size() <= start_field) return std::nullopt;
+
+  const u64 tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
+  const u64 start = boot_time() + parse_integer<u64>(fields[start_field]).value_or(0) * tick;
+  return provenance.end() == 0 || start <= provenance.end() ? std::optional(start) : std::nullopt;
+}
+
+// Process ids are reused, and nothing removes a map.
+std::string_view why_stale(const struct statx& status, const Provenance& provenance,
+                           std::optional<u64> process_start) {
+  const u64 written = nanoseconds_of(status.stx_mtime);
+  const bool is_since_boot = provenance.has_clock() && provenance.is_this_kernel();
+  if (written + clock_slack < process_start.value_or(is_since_boot ? boot_time() : 0)) {
+    return "was left by an earlier process with the same id";
+  }
+
+  // A runtime may write its map as it exits, soon after the recording.
+  const u64 made = (status.stx_mask & STATX_BTIME) != 0 ? nanoseconds_of(status.stx_btime) : 0;
+  const bool is_later = provenance.end() != 0 && std::min(made, written) > provenance.end() + longest_exit;
+  return is_later && provenance.is_this_machine() && !process_start ? "was written by a later process with the same id" : "";
+}
+
+MapText read_map(const Origin& origin, const FileSearch& search) {
+  const Provenance& provenance = search.provenance();
+  const NameOptions& options = search.options();
+
+  Fd file;
+  if (!options.symfs.empty()) file = open_regular_file(options.symfs + origin.name);
+  const bool is_copy = static_cast<bool>(file);
+  const std::optional<u64> started = start_of_process(origin.pid, provenance);
+  if (!file && started) file = open_regular_file(path_through_process(origin.pid));
+  if (!file) file = open_regular_file(origin.name);
+
+  struct statx status{};
+  if (!file || statx(file.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) {
+    return {.lack = {errno == ENOENT ? "is not here" : "cannot be read",
+                     "have the runtime write it: `node --perf-basic-prof`, `python -X perf`, "
+                     "`java -XX:+DumpPerfMapAtExit`"}};
+  }
+  if (!is_trusted(status.stx_uid, options)) {
+    return {.lack = {"belongs to another user", "use --force to read it anyway"}};
+  }
+  if (const auto why = is_copy ? "" : why_stale(status, provenance, started); !why.empty()) {
+    return {.lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
+  }
+  return {read_to_end(file.get()).value_or(""), {"does not list some addresses"}};
+}
+
+class PerfMapModule final : public Module {
+ public:
+  PerfMapModule(Origin origin, const FileSearch& search)
+      : origin_(std::move(origin)), search_(search) {}
+
+  void prepare(Detail) const override { *map_; }
+
+  Description describe(u64 offset, bool, Detail) const override {
+    return description_of(map_->find(offset), offset, offset);
+  }
+
+  Lack lack() const override { return text_->lack; }
+
+ private:
+  Origin origin_;
+  const FileSearch& search_;
+  Lazy<MapText> text_{[this] { return read_map(origin_, search_); }};
+  Lazy<binary::PerfMap> map_{[this] { return binary::PerfMap(text_->text); }};
+};
+
+}  // namespace
+
+std::unique_ptr<Module> perf_map_module(const Origin& origin, const FileSearch& search) {
+  return std::make_unique<PerfMapModule>(origin, search);
+}
+
+}  // namespace perflet::stacks
