@@ -33,6 +33,10 @@ class Cursor {
     return load<Integer>(take(sizeof(Integer)).data(), order_);
   }
 
+  // DWARF's numbers of any length. Bits past the 64th are dropped.
+  u64 read_unsigned_leb() { return read_leb(false); }
+  s64 read_signed_leb() { return static_cast<s64>(read_leb(true)); }
+
   // A field of `size` bytes, as text up to its first NUL.
   std::string_view read_text(u64 size) {
     const std::string_view field = text_of(take(size));
@@ -48,6 +52,17 @@ class Cursor {
   ByteOrder order() const { return order_; }
 
  private:
+  u64 read_leb(bool is_signed) {
+    u64 value = 0;
+    for (size_t shift = 0;; shift += 7) {
+      const auto byte = read<u8>();
+      if (shift < 64) value |= u64{byte & 0x7fU} << shift;
+      if ((byte & 0x80) != 0) continue;
+      const bool is_negative = is_signed && (byte & 0x40) != 0 && shift + 7 < 64;
+      return is_negative ? value | ~u64{0} << (shift + 7) : value;
+    }
+  }
+
   // Static, so that a cursor's address never escapes and it can live in registers.
   [[noreturn]] static void fail(u64 count, size_t item_size, size_t remaining);
 

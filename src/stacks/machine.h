@@ -21,6 +21,11 @@ struct Thread {
   std::shared_ptr<AddressSpace> memory;
 };
 
+// As perf shows it: ":1234" if it has none.
+inline std::string name_of(const Thread& thread, s32 tid) {
+  return thread.name.data() != nullptr ? std::string(thread.name) : ':' + std::to_string(tid);
+}
+
 // The recorded machine's threads and mappings, as they were at the latest record applied.
 class Machine {
  public:

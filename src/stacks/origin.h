@@ -29,6 +29,7 @@ struct Origin {
   bool is_in_kernel() const {
     return kind == Kind::kernel || kind == Kind::kernel_module || kind == Kind::kernel_function;
   }
+  bool is_generated() const { return kind == Kind::perf_map; }
   bool has_own_offsets() const { return !is_in_kernel() && kind != Kind::perf_map; }
 
   Kind kind = Kind::memory;

@@ -14,6 +14,7 @@ struct Place {
 
   bool is_in_kernel = false;
   bool is_return_address = false;
+  bool shows_inlined_calls = false;
 
   // Stands for the callers that could not be found: the root of a stack that is not whole.
   bool is_cut = false;

@@ -63,12 +63,18 @@ struct Profile {
   std::vector<u32> stack_places;
   std::vector<size_t> stack_starts{0};
 
+  u64 lost_count = 0;
+
   // Owns the origins and modules that places refer to.
   std::shared_ptr<const void> owner;
 };
 
+// Sees each sample just after it has been added, with the index of its event.
+using SampleVisitor = std::function<void(u32, const perfdata::Sample&)>;
+
 // `reader` gives its records by time. Shows progress, and ends with the note on what lacked names
 // or whole stacks. With `options.inlining` at `never`, a description has only its last frame.
-Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail);
+Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
+                     const SampleVisitor& visit = {});
 
 }  // namespace perflet::stacks

@@ -17,6 +17,11 @@ struct SampleOptions {
   NameOptions names;
   Inlining inlining = Inlining::in_unwound_stacks;
   size_t max_stack = std::numeric_limits<size_t>::max();
+
+  // Whether each address that nothing was mapped at is a place of its own. Chains through code
+  // without frame pointers can hold millions.
+  bool tells_unmapped_apart = false;
+
   size_t jobs = Workers::default_count();
 };
 

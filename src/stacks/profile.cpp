@@ -1,0 +1,142 @@
+#include "stacks/profile.h"
+
+#include "base/progress.h"
+#include "stacks/sample_stream.h"
+
+namespace perflet::stacks {
+namespace {
+
+bool counts_nanoseconds(const perf_event_attr& attribute) {
+  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
+                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+class Collector {
+ public:
+  Collector(SampleStream& stream, Profile& profile) : stream_(stream), profile_(profile) {}
+
+  void add(u32 event, const perfdata::Sample& sample, const Thread& thread) {
+    const Stack stack = stream_.stack_of(event, sample, thread);
+    places_.clear();
+    for (const Frame& frame : stack.frames) places_.push_back(frame.place);
+    if (places_.empty()) {
+      places_.push_back(stream_.stacks().frame_at(thread, sample.cpu_mode, sample.ip).place);
+    }
+    if (stack.is_cut()) places_.push_back(Places::cut_index);
+
+    profile_.samples.push_back({.time = sample.time,
+                                .period = sample.period,
+                                .stack = index_of_stack(),
+                                .thread = index_of(sample, thread),
+                                .event = event,
+                                .cpu = sample.cpu});
+  }
+
+ private:
+  u32 index_of_stack() {
+    // Two stacks with one hash take the numbers that follow it.
+    for (u64 key = Hash()(text_of(std::as_bytes(std::span(places_))));; ++key) {
+      const auto [known, is_new] = stacks_.try_emplace(key, profile_.stack_count());
+      if (is_new) {
+        profile_.stack_places.insert(profile_.stack_places.end(), places_.begin(), places_.end());
+        profile_.stack_starts.push_back(profile_.stack_places.size());
+      }
+      if (is_new || std::ranges::equal(profile_.stack(known->second), places_)) {
+        return known->second;
+      }
+    }
+  }
+
+  u32 index_of(const perfdata::Sample& sample, const Thread& thread) {
+    const u64 ids = u64{static_cast<u32>(sample.pid)} << 32 | static_cast<u32>(sample.tid);
+    const auto name = reinterpret_cast<uintptr_t>(thread.name.data());
+    const auto [known, is_new] = threads_.try_emplace({ids, name}, profile_.threads.size());
+    if (is_new) profile_.threads.push_back({sample.pid, sample.tid, name_of(thread, sample.tid)});
+    return known->second;
+  }
+
+  SampleStream& stream_;
+  Profile& profile_;
+  std::vector<u32> places_;
+  HashMap<u64, u32> stacks_;
+  HashMap<std::pair<u64, u64>, u32> threads_;
+};
+
+void count_events(const perfdata::Header& header, Profile& profile) {
+  for (const perfdata::Event& event : header.events) {
+    profile.events.push_back({event.name, counts_nanoseconds(event.attribute)});
+  }
+  for (const Profile::Sample& sample : profile.samples) {
+    ++profile.events[sample.event].sample_count;
+    profile.events[sample.event].total_period += sample.period;
+  }
+}
+
+void name_places(SampleStream& stream, Profile& profile) {
+  constexpr size_t share = 256;
+  const Places& places = stream.places();
+
+  // Each worker is then mostly in a module of its own, and in a few pages of that.
+  std::vector<std::pair<std::pair<u32, u64>, u32>> order(places.size());
+  for (u32 i = 0; i < places.size(); ++i) {
+    order[i] = {{places[i].origin != nullptr ? places[i].origin->index : 0, places[i].offset}, i};
+  }
+  std::ranges::sort(order);
+
+  profile.places.resize(places.size());
+  stream.workers().for_each(round_up(order.size(), share) / share, [&](size_t part) {
+    for (size_t i = part * share; i < std::min(order.size(), (part + 1) * share); ++i) {
+      const Place& place = places[order[i].second];
+      Description description = stream.describe(place);
+      std::vector<Description::Frame>& frames = description.frames;
+      if (!place.shows_inlined_calls) frames.erase(frames.begin(), frames.end() - 1);
+      profile.places[place.index] = {place, std::move(description)};
+    }
+  });
+}
+
+Shortfalls find_unnamed(const Profile& profile) {
+  std::vector<u64> counts(profile.stack_count());
+  for (const Profile::Sample& sample : profile.samples) ++counts[sample.stack];
+
+  std::vector<bool> is_named;
+  is_named.reserve(profile.places.size());
+  for (const auto& [place, description] : profile.places) {
+    is_named.push_back(!description.frames.back().function.empty());
+  }
+
+  Shortfalls shortfalls;
+  for (u32 stack = 0; stack < counts.size(); ++stack) {
+    shortfalls.add_samples(counts[stack]);
+    for (bool is_innermost = true; const u32 index : profile.stack(stack)) {
+      if (!is_named[index]) shortfalls.add_unnamed(profile.places[index].place, is_innermost);
+      is_innermost = false;
+    }
+  }
+  return shortfalls;
+}
+
+}  // namespace
+
+Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
+                     const SampleVisitor& visit) {
+  const auto stream = std::make_shared<SampleStream>(reader, options, detail);
+  Profile profile{.owner = stream};
+  {
+    Progress progress("reading", reader.container().size);
+    Collector collector(*stream, profile);
+    const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
+      collector.add(event, sample, thread);
+      if (visit) visit(event, sample);
+    };
+    while (stream->read(add, [](const perfdata::Entry&) {})) progress.show(stream->bytes_read());
+
+    count_events(reader.header(), profile);
+    name_places(*stream, profile);
+  }
+  profile.lost_count = stream->lost_count();
+  stream->finish(find_unnamed(profile));
+  return profile;
+}
+
+}  // namespace perflet::stacks

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "perfdata/sample_decoder.h"
+#include "stacks/shortfalls.h"
+
+namespace perflet::stacks {
+
+// Reads the selected samples in order, and finds their threads and stacks. That takes one thread,
+// since it follows the machine through time. Names are left to the workers, which start on a
+// module as soon as it is hit.
+class SampleStream {
+ public:
+  // `reader` gives its records by time. `detail` is the most that `describe` is to give, and
+  // nothing if it will not be called.
+  SampleStream(perfdata::Reader& reader, const SampleOptions& options,
+               std::optional<Detail> detail);
+
+  // Visits one batch, or returns false at the end. `on_sample` takes an event's index, a Sample and
+  // a Thread. `on_other` takes each other Entry, once the machine has.
+  bool read(auto&& on_sample, auto&& on_other) {
+    const auto offer = [&](u32 event, const perfdata::Sample& sample) {
+      const Thread& thread = machine_.thread(sample.pid, sample.tid);
+      if (keeps_all_ || keeps(event, sample, thread)) on_sample(event, sample, thread);
+    };
+    const bool has_more = reader_.read([&](const perfdata::Entry& entry) {
+      if (entry.record.type() != perfdata::RecordType::sample) [[unlikely]] {
+        apply(entry);
+        on_other(entry);
+      }
+      if (!entry.was_compressed) bytes_read_ += entry.record.size();
+      decoder_.decode(entry, offer);
+    });
+    if (!has_more) decoder_.finish(offer);
+    return has_more;
+  }
+
+  // For the sample that is being visited, once. Valid until the next call.
+  Stack stack_of(u32 event, const perfdata::Sample& sample, const Thread& thread) {
+    const Stack stack = stacks_.read(reader_.header().events[event].attribute, sample, thread);
+    if (stack.end != StackEnd::whole) ++ends_[{stack.last_place, std::to_underlying(stack.end)}];
+    return stack;
+  }
+
+  // Any thread may call this.
+  Description describe(const Place& place) const;
+
+  // Warns of lost records, and says what lacked names or whole stacks.
+  void finish(Shortfalls unnamed) const;
+
+  u64 bytes_read() const { return bytes_read_; }
+  u64 lost_count() const { return std::max(lost_in_rings_, lost_of_events_); }
+  const Selection& selection() const { return selection_; }
+  Machine& machine() { return machine_; }
+  Places& places() { return places_; }
+  StackReader& stacks() { return stacks_; }
+  Workers& workers() { return workers_; }
+
+ private:
+  bool keeps(u32 event, const perfdata::Sample& sample, const Thread& thread);
+  void apply(const perfdata::Entry& entry);
+  Detail detail_of(const Place& place) const;
+  void prepare(const Place& place);
+
+  perfdata::Reader& reader_;
+  Selection selection_;
+  bool keeps_all_;
+  std::optional<Detail> detail_;
+  std::vector<u8> kept_events_;
+  perfdata::SampleDecoder decoder_;
+  Machine machine_;
+  Modules modules_;
+  std::vector<u8> prepared_details_;
+  Places places_;
+  StackReader stacks_;
+
+  HashMap<std::pair<u64, u64>, u64> ends_;
+  u64 bytes_read_ = 0;
+
+  // The kernel reports a full ring once in its stream, and the recorder again in a closing total.
+  u64 lost_in_rings_ = 0;
+  u64 lost_of_events_ = 0;
+
+  Workers workers_;
+};
+
+}  // namespace perflet::stacks

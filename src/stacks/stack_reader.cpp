@@ -1,0 +1,107 @@
+#include "stacks/stack_reader.h"
+
+#include "perfdata/features.h"
+
+namespace perflet::stacks {
+namespace {
+
+using perfdata::Attribute;
+
+bool lists_calls(const Attribute& attribute) {
+  return attribute.samples(PERF_SAMPLE_BRANCH_STACK) &&
+         (attribute.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
+}
+
+}  // namespace
+
+Stack StackReader::read(const Attribute& attribute, const perfdata::Sample& sample,
+                        const Thread& thread) {
+  frames_.clear();
+  const size_t user_start = add_chain(sample.callchain, thread);
+  const size_t user_count = frames_.size() - user_start;
+
+  if (lists_calls(attribute) && user_count > 0 && sample.branches.size() > 0) {
+    frames_.resize(user_start + 1);
+    add_calls(sample.branches, thread);
+    return {frames_};
+  }
+
+  // simpleperf keeps the copy beside a chain that has the user's frames already.
+  if (!sample.user_stack.empty() && !sample.user_registers.values.empty() && user_count <= 1) {
+    frames_.resize(user_start);
+    const StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
+    return {frames_, frames_.empty() ? StackEnd::whole : end,
+            frames_.empty() ? 0 : frames_.back().place};
+  }
+  return judge_chain(attribute, user_start);
+}
+
+const Processor* StackReader::processor(u64 abi) {
+  if (!arch_) arch_ = header_.get<perfdata::Arch>().value_or(perfdata::Arch{}).text;
+  return Processor::find(*arch_, abi);
+}
+
+// Returns where the user's frames start.
+size_t StackReader::add_chain(const perfdata::Words& chain, const Thread& thread) {
+  std::optional<Places::View> view;
+  size_t user_start = 0;
+  for_each_frame(chain, [&](u16 cpu_mode, u64 address) {
+    if (frames_.size() == limit_) return;
+
+    u8 roles = recorded_roles();
+    if (view && view->cpu_mode == cpu_mode) [[likely]] {
+      roles |= Places::as_return_address;
+    } else {
+      view.emplace(places_.view(thread, cpu_mode));
+    }
+    frames_.push_back({address, places_.find(*view, address, roles)});
+    if (cpu_mode != PERF_RECORD_MISC_USER) user_start = frames_.size();
+  });
+  return user_start;
+}
+
+// The chain has given the address at which the user's code was, inside the last call's target.
+void StackReader::add_calls(const perfdata::Branches& calls, const Thread& thread) {
+  for (size_t i = 0; i < calls.size() && frames_.size() < limit_; ++i) {
+    frames_.push_back(frame_at(thread, PERF_RECORD_MISC_USER, calls[i].from));
+  }
+}
+
+StackEnd StackReader::add_unwound(u64 mask, const perfdata::Sample& sample, const Thread& thread) {
+  const Processor* cpu = processor(sample.user_registers.abi);
+  if (cpu == nullptr || header_.order != ByteOrder::little) {
+    if (sample.cpu_mode == PERF_RECORD_MISC_USER) {
+      frames_.push_back(frame_at(thread, sample.cpu_mode, sample.ip));
+    }
+    return StackEnd::other_processor;
+  }
+
+  const Places::View view = places_.view(thread, PERF_RECORD_MISC_USER);
+  const u8 roles = inlining_ == Inlining::never ? Places::plain : Places::with_inlined_calls;
+  return unwinder_.unwind({view, roles, cpu->convention,
+                           cpu->decode(mask, sample.user_registers.values), sample.user_stack},
+                          limit_, frames_);
+}
+
+Stack StackReader::judge_chain(const Attribute& attribute, size_t user_start) const {
+  if (frames_.empty() || frames_.size() == limit_) return {frames_};
+  if (frames_.back().place == Places::cut_index && frames_.size() > 1) {
+    return {frames_, StackEnd::short_copy, frames_[frames_.size() - 2].place};
+  }
+
+  // Code without a frame pointer leaves anything in that register: the kernel either stops, or
+  // reads on from memory that holds no addresses.
+  const auto user = std::span(frames_).subspan(user_start);
+  const auto stray =
+      std::ranges::find_if(user, [&](Frame frame) { return !places_.is_mapped(frame.place); });
+  if (stray != user.begin() && (stray != user.end() || user.size() == 1)) {
+    return {frames_, StackEnd::no_frame_pointer, std::prev(stray)->place};
+  }
+
+  const size_t kernel_limit =
+      attribute.sample_max_stack != 0 ? attribute.sample_max_stack : PERF_MAX_STACK_DEPTH;
+  const bool is_full = frames_.size() == kernel_limit;
+  return {frames_, is_full ? StackEnd::kernel_limit : StackEnd::whole, frames_.back().place};
+}
+
+}  // namespace perflet::stacks

@@ -1,0 +1,109 @@
+#include "stacks/unwinder.h"
+
+namespace perflet::stacks {
+namespace {
+
+using binary::UnwindRule;
+using binary::UnwindStep;
+using binary::UnwindTable;
+
+// A stack has room for no more, and rules that go round in a circle must end.
+constexpr size_t most_frames = 8192;
+
+// lld and mold write no rules for the stubs that lead to other libraries.
+bool is_in_stub(const binary::ElfFile& file, u64 address) {
+  return std::ranges::any_of(file.sections(), [&](const binary::Section& section) {
+    return address - section.header.sh_addr < section.header.sh_size &&
+           (section.name.starts_with(".plt") || section.name == ".iplt");
+  });
+}
+
+// The dynamic linker's has no rules either.
+bool is_at_start(const binary::ElfFile& file, u64 address) {
+  constexpr u64 longest_start = 96;
+  return file.header().e_entry != 0 && address - file.header().e_entry < longest_start;
+}
+
+UnwindRule outermost(const binary::FrameConvention& convention) {
+  UnwindRule rule = UnwindRule::at_entry(convention);
+  rule.changed_count = 1;
+  rule.changed[0] = {.how = UnwindRule::How::undefined, .target = rule.return_column};
+  return rule;
+}
+
+}  // namespace
+
+StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames) {
+  auto& [view, roles, convention, registers, bytes] = start;
+  const binary::StackCopy stack{registers.values[convention.stack_pointer], bytes};
+
+  Frame frame{registers.instruction, places_.find(view, registers.instruction, roles)};
+  for (size_t count = 1;; ++count) {
+    frames.push_back(frame);
+    const auto [rule, is_guess] = guide_at(frame.place, convention);
+
+    // A handler returns to code that was never called. Its rules start a byte early for this.
+    if (rule->is_signal_frame && frame.address != registers.instruction) [[unlikely]] {
+      frames.back() = {registers.instruction, places_.find(view, registers.instruction, roles)};
+    }
+    if (count == limit) return StackEnd::whole;
+
+    const UnwindStep step = step_out(*rule, convention, stack, registers);
+    if (step == UnwindStep::found_caller && count < most_frames) [[likely]] {
+      frame.address = registers.instruction - (rule->is_signal_frame ? 0 : 1);
+      frame.place = places_.find(view, frame.address, roles);
+      if (places_.is_mapped(frame.place)) continue;
+    }
+
+    // Runtimes keep frame pointers in the code that they generate.
+    const Origin* origin = places_[frames.back().place].origin;
+    const bool is_trusted = !is_guess || (origin != nullptr && origin->is_generated());
+    if (step == UnwindStep::reached_start && is_trusted) return StackEnd::whole;
+    if (step == UnwindStep::left_copy && is_trusted) return StackEnd::short_copy;
+    return is_guess ? StackEnd::no_rule : StackEnd::wrong_rule;
+  }
+}
+
+Unwinder::Guide Unwinder::find_guide(const Place& place,
+                                     const binary::FrameConvention& convention) {
+  if (const auto rule = find_rule(place, convention.word_size)) return {intern(*rule)};
+
+  const binary::ElfFile* file = place.module != nullptr ? place.module->code() : nullptr;
+  if (const auto address =
+          file != nullptr ? place.module->link_address(place.offset) : std::nullopt) {
+    if (is_in_stub(*file, *address)) return {intern(UnwindRule::at_entry(convention))};
+    if (is_at_start(*file, *address)) return {intern(outermost(convention))};
+  }
+  return {intern(UnwindRule::by_frame_pointer(convention)), true};
+}
+
+std::optional<UnwindRule> Unwinder::find_rule(const Place& place, size_t word_size) {
+  const Module* module = place.module;
+  if (module == nullptr || module->code() == nullptr) return std::nullopt;
+  const std::optional<u64> address = module->link_address(place.offset);
+  if (!address) return std::nullopt;
+
+  auto& [for_exceptions, for_debuggers] = tables_[module];
+  if (!for_exceptions) for_exceptions = UnwindTable::of(*module->code());
+  if (auto rule = for_exceptions->rule_at(*address)) return rule;
+
+  if (!for_debuggers) {
+    for_debuggers = UnwindTable(UnwindTable::Format::debug_frame,
+                                {module->debug_section(".debug_frame")}, {}, word_size);
+  }
+  return for_debuggers->rule_at(*address);
+}
+
+const UnwindRule* Unwinder::intern(const UnwindRule& rule) {
+  const auto content_of = [](const UnwindRule& any) {
+    const size_t size = offsetof(UnwindRule, changed) + any.sources().size_bytes();
+    return text_of(std::as_bytes(std::span(&any, 1)).first(size));
+  };
+  const auto known = rules_by_content_.find(content_of(rule));
+  if (known != rules_by_content_.end()) return known->second;
+
+  const UnwindRule& kept = rules_.emplace_back(rule);
+  return rules_by_content_[content_of(kept)] = &kept;
+}
+
+}  // namespace perflet::stacks
