@@ -34,9 +34,9 @@ std::optional<size_t> from_xz(Bytes in, MutableBytes out) {
   u64 memory_limit = u64{1} << 30;
   size_t read = 0;
   size_t size = 0;
-  const lzma_ret result =
-      lzma_stream_buffer_decode(&memory_limit, 0, nullptr, reinterpret_cast<const u8*>(in.data()),
-                                &read, in.size(), reinterpret_cast<u8*>(out.data()), &size, out.size());
+  const lzma_ret result = lzma_stream_buffer_decode(
+      &memory_limit, 0, nullptr, reinterpret_cast<const u8*>(in.data()), &read, in.size(),
+      reinterpret_cast<u8*>(out.data()), &size, out.size());
   return result == LZMA_OK ? std::optional(size) : std::nullopt;
 }
 
@@ -71,11 +71,20 @@ std::optional<Unpacked> decode_renamed_section(Bytes stored) {
 
 }  // namespace
 
+Unpacked Unpacked::copy_of(Bytes bytes) {
+  auto storage = std::make_unique_for_overwrite<std::byte[]>(bytes.size());
+  std::ranges::copy(bytes, storage.get());
+  const Bytes copy(storage.get(), bytes.size());
+  return {std::move(storage), copy};
+}
+
 Unpacked unpack_section(const ElfFile& file, std::string_view name) {
   std::optional<Unpacked> result = Unpacked();
   if (const auto section = file.find_section(name)) {
     result->bytes = file.stored(*section);
-    if ((section->header.sh_flags & SHF_COMPRESSED) != 0) result = decode_section(file, result->bytes);
+    if ((section->header.sh_flags & SHF_COMPRESSED) != 0) {
+      result = decode_section(file, result->bytes);
+    }
   } else if (const auto renamed = file.find_section(fmt::format(".z{}", name.substr(1)))) {
     result = decode_renamed_section(file.stored(*renamed));
   }
@@ -86,7 +95,10 @@ Unpacked unpack_section(const ElfFile& file, std::string_view name) {
 Unpacked unpack_file(Bytes file) {
   const std::string_view start = text_of(file);
   Decoder decoder = nullptr;
-  if (start.starts_with("\xfd" "7zXZ")) decoder = from_xz;
+  if (start.starts_with("\xfd"
+                        "7zXZ")) {
+    decoder = from_xz;
+  }
   if (start.starts_with("\x28\xb5\x2f\xfd")) decoder = from_zstd;
   if (start.starts_with("\x1f\x8b")) decoder = from_deflate<libdeflate_gzip_decompress>;
   if (decoder == nullptr) return {.bytes = file};

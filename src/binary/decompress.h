@@ -9,6 +9,8 @@ namespace perflet::binary {
 
 // Bytes that are either a view into a file or were unpacked from it.
 struct Unpacked {
+  static Unpacked copy_of(Bytes bytes);
+
   std::unique_ptr<std::byte[]> storage;
   Bytes bytes;
 };

@@ -22,11 +22,11 @@ std::vector<Home> homes_in(const ElfFile& file) {
   for (const Section& section : file.sections()) {
     const std::optional<u64> address = addresses[section.index];
     if (!address) continue;
-    homes[section.index] = {
-        .is_loaded = true,
-        .has_labels = (section.header.sh_flags & SHF_EXECINSTR) != 0 || section.name.contains("data"),
-        .base = is_linked ? 0 : *address,
-        .end = *address + section.header.sh_size};
+    homes[section.index] = {.is_loaded = true,
+                            .has_labels = (section.header.sh_flags & SHF_EXECINSTR) != 0 ||
+                                          section.name.contains("data"),
+                            .base = is_linked ? 0 : *address,
+                            .end = *address + section.header.sh_size};
   }
   return homes;
 }
@@ -47,7 +47,7 @@ bool is_wanted(const GElf_Sym& symbol, const Home& home, std::string_view names)
 std::vector<std::optional<u64>> section_addresses(const ElfFile& file) {
   const bool is_linked = file.header().e_type != ET_REL;
   std::vector<std::optional<u64>> addresses(file.sections().size() + 1);
-  u64 next = 0;
+  u64 next = unlinked_code_start;
   for (const Section& section : file.sections()) {
     const GElf_Shdr& header = section.header;
     if ((header.sh_flags & SHF_ALLOC) == 0) continue;

@@ -1,6 +1,10 @@
 #include "stacks/elf_names.h"
 
+#include <filesystem>
+
+#include "base/files.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "binary/elf_symbols.h"
 #include "stacks/debuginfod.h"
 
@@ -11,6 +15,12 @@ using binary::FoundSymbol;
 
 bool has_section(const FoundFile& file, std::string_view name) {
   return file.elf.find_section(name) || file.elf.find_section(fmt::format(".z{}", name.substr(1)));
+}
+
+std::filesystem::path folder_of(const FoundFile& file) {
+  std::error_code gone;
+  const std::filesystem::path real = std::filesystem::canonical(file.path, gone);
+  return (gone ? std::filesystem::path(file.path) : real).parent_path();
 }
 
 // Some distributions keep the symbols that are not exported in a compressed ELF file of their own.
@@ -33,7 +43,10 @@ Description description_of(const std::optional<FoundSymbol>& symbol, u64 address
 }
 
 ElfNames::ElfNames(FoundFile file, const FileSearch& search)
-    : file_(std::move(file)), search_(search), names_(search.options().demangles), plt_(file_.elf) {}
+    : file_(std::move(file)),
+      search_(search),
+      names_(search.options().demangles),
+      plt_(file_.elf) {}
 
 std::optional<FoundFile> ElfNames::find_debug_file() const {
   if (has_section(file_, ".debug_info") && has_section(file_, ".symtab")) return std::nullopt;
@@ -42,7 +55,53 @@ std::optional<FoundFile> ElfNames::find_debug_file() const {
 }
 
 const FoundFile& ElfNames::file_with(std::string_view section) const {
-  return has_section(file_, section) || !*debug_file_ ? file_ : **debug_file_;
+  return has_section(file_, section) || !*debug_file_ ? file_ : (*debug_file_)->file;
+}
+
+const binary::DebugSections& ElfNames::sections_of(const FoundFile& file) const {
+  return &file == &file_ ? sections_ : (*debug_file_)->sections;
+}
+
+std::unique_ptr<ElfNames::Companion> ElfNames::Companion::of(std::optional<FoundFile> file) {
+  return file ? std::make_unique<Companion>(std::move(*file)) : nullptr;
+}
+
+// dwz moves what several debug files have in common to one more, and notes its path and build id.
+std::optional<FoundFile> ElfNames::find_shared_file(const FoundFile& debug_file) const {
+  const auto link = debug_file.elf.find_section(".gnu_debugaltlink");
+  if (!link) return std::nullopt;
+
+  const auto [name, digits] = cut(text_of(debug_file.elf.stored(*link)), {"\0", 1});
+  const auto id = perfdata::BuildId::from(bytes_of(digits));
+  const std::string path = folder_of(debug_file) / name;
+  auto found = FileSearch::first_with(id, {search_.options().symfs + path, path});
+  if (!found) found = search_.installed_debug_file(id);
+  if (!found) found = download(Download::debug_file, id);
+  if (!found) report(fmt::format("{} is missing or of another build", path));
+  return found;
+}
+
+ElfNames::Source ElfNames::read_source() const {
+  const FoundFile& file = file_with(".debug_info");
+  if (!has_section(file, ".debug_info")) return {};
+
+  const std::string package = file_.path + ".dwp";
+  Source source{.shared = Companion::of(find_shared_file(file)),
+                .package = Companion::of(FoundFile::open(open_regular_file(package), package))};
+  source.index = std::make_unique<binary::SourceIndex>(
+      binary::SourceIndex::Files{.main = sections_of(file),
+                                 .shared = source.shared ? &source.shared->sections : nullptr,
+                                 .package = source.package ? &source.package->sections : nullptr,
+                                 .split_folders = {folder_of(file_), folder_of(file)}},
+      names_, [this](std::string_view problem) { report(problem); });
+  return source;
+}
+
+void ElfNames::report(std::string_view problem) const {
+  if (has_reported_.test_and_set()) return;
+  log::warning(
+      "some debug information of {} cannot be read, so inlined frames or lines are left out: {}",
+      file_.path, problem);
 }
 
 ElfNames::Symbols ElfNames::read_symbols() const {
@@ -57,8 +116,9 @@ ElfNames::Symbols ElfNames::read_symbols() const {
   return symbols;
 }
 
-void ElfNames::prepare(Detail) const {
+void ElfNames::prepare(Detail detail) const {
   symbols();
+  if (detail != Detail::symbol) *source_;
 }
 
 std::optional<FoundSymbol> ElfNames::symbol_at(u64 address) const {
@@ -75,25 +135,29 @@ std::optional<FoundSymbol> ElfNames::symbol_at(u64 address) const {
   return FoundSymbol{names_.keep(name + "@plt"), stub->start};
 }
 
-void ElfNames::add_source(Description&, u64, Detail) const {}
+void ElfNames::add_source(Description& description, u64 address, Detail detail) const {
+  if (detail == Detail::symbol || !source_->index) return;
+
+  const std::string_view symbol = description.frames.back().function;
+  description.frames =
+      source_->index->frames_at(address, detail == Detail::inlined_calls_and_lines);
+  description.frames.back().function = symbol;
+}
 
 Lack ElfNames::lack() const {
   if (!file_.is_whole) return {"is damaged or cut short", "install or build it again"};
   if (symbols_->is_complete) return {"has no symbol for some addresses"};
-  return {"is stripped",
-          fmt::format("install its debug package or use a build with symbols{}", or_use_debuginfod())};
+  return {"is stripped", fmt::format("install its debug package or use a build with symbols{}",
+                                     or_use_debuginfod())};
 }
 
 Bytes ElfNames::debug_section(std::string_view name) const {
-  const FoundFile& file = file_with(name);
-  const std::scoped_lock lock(sections_mutex_);
-  const auto [entry, is_new] = sections_.try_emplace(std::string(name));
   try {
-    if (is_new) entry->second = binary::unpack_section(file.elf, name);
+    return sections_of(file_with(name)).get(name);
   } catch (const Error& error) {
-    log::warning("{}: {}", file.path, error.what());
+    report(error.what());
+    return {};
   }
-  return entry->second.bytes;
 }
 
 }  // namespace perflet::stacks

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "binary/elf_symbols.h"
 #include "binary/kallsyms.h"
 #include "stacks/debuginfod.h"
 
@@ -130,7 +131,7 @@ LinkedNames find_kernel_file(const Origin& origin, const FileSearch& search) {
   std::optional<FoundFile> file = open_kernel_file(origin, search);
   if (!file) return {};
   auto names = std::make_unique<ElfNames>(std::move(*file), search);
-  if (!is_image(origin)) return {std::move(names), -origin.start};
+  if (!is_image(origin)) return {std::move(names), binary::unlinked_code_start - origin.start};
 
   // Where the recording does not tell how far the kernel was moved, only the user can vouch for it.
   const auto shift = shift_by_anchor(origin, names->symbols().address_of(origin.anchor));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binary/elf_file.h"
+#include "binary/source_frame.h"
 #include "perfdata/reader.h"
 #include "stacks/origin.h"
 
@@ -24,11 +25,7 @@ struct NameOptions {
 
 // What is at one offset of a module. Its views last as long as the module.
 struct Description {
-  struct Frame {
-    std::string_view function;  // Empty if it is not known.
-    std::string_view file;      // The whole path, or empty.
-    u32 line = 0;
-  };
+  using Frame = binary::SourceFrame;
 
   // The innermost first. There is at least one: the last, which is the symbol. Any others are
   // inlined in it.

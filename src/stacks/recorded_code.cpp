@@ -122,10 +122,7 @@ std::optional<FoundFile> own_vdso() {
   // The table of sections comes last.
   const auto header = load<Elf64_Ehdr>(start);
   const size_t size = header.e_shoff + size_t{header.e_shnum} * header.e_shentsize;
-  auto copy = std::make_unique_for_overwrite<std::byte[]>(size);
-  const Bytes bytes(copy.get(), size);
-  std::memcpy(copy.get(), start, size);
-  return FoundFile::view({std::move(copy), bytes}, "[vdso]");
+  return FoundFile::view(binary::Unpacked::copy_of({start, size}), "[vdso]");
 }
 
 }  // namespace
