@@ -21,6 +21,10 @@ std::optional<std::string> adopt(char* text) {
   return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
 
+std::optional<std::string> demangle_cpp(std::string_view name) {
+  return adopt(abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr));
+}
+
 void append_utf8(std::string& text, u32 code_point) {
   constexpr std::array<u32, 4> lead_marks{0x00, 0xc0, 0xe0, 0xf0};
   int following = (code_point > 0x7f) + (code_point > 0x7ff) + (code_point > 0xffff);
@@ -86,7 +90,7 @@ std::optional<std::string> demangle_rust_legacy(std::string_view stem) {
 std::optional<std::string> demangle_stem(const SymbolParts& parts) {
   switch (parts.mangling) {
     case Mangling::cpp:
-      return adopt(abi::__cxa_demangle(std::string(parts.stem).c_str(), nullptr, nullptr, nullptr));
+      return demangle_cpp(parts.stem);
     case Mangling::rust_legacy:
       return demangle_rust_legacy(parts.stem);
     case Mangling::rust_v0:
@@ -108,6 +112,15 @@ std::string demangle(std::string_view symbol) {
   const std::string_view clone = cut(parts.suffixes, ".llvm.").first;
   if (!clone.empty()) *text += fmt::format(" [clone {}]", clone);
   return std::move(text->append(parts.version));
+}
+
+std::string demangle_as_perf(std::string_view symbol) {
+  const SymbolParts parts = SymbolParts::of(symbol);
+  if (parts.mangling == Mangling::cpp) {
+    auto text = demangle_cpp(symbol.substr(0, symbol.size() - parts.version.size()));
+    if (text) return std::move(text->append(parts.version));
+  }
+  return demangle(symbol);
 }
 
 }  // namespace perflet::binary

@@ -12,6 +12,13 @@ TEST(Demangle, Cpp) {
   EXPECT_EQ(demangle("_Znwm@@GLIBCXX_3.4"), "operator new(unsigned long)@@GLIBCXX_3.4");
 }
 
+TEST(Demangle, AsPerf) {
+  EXPECT_EQ(demangle_as_perf("_Z1fv.isra.0.cold"), "f() [clone .isra.0] [clone .cold]");
+  EXPECT_EQ(demangle_as_perf("_Znwm@@GLIBCXX_3.4"), "operator new(unsigned long)@@GLIBCXX_3.4");
+  EXPECT_EQ(demangle_as_perf("_ZN3app5parse17h0123456789abcdefE.llvm.42"), "app::parse");
+  EXPECT_EQ(demangle_as_perf("f"), "f");
+}
+
 TEST(Demangle, RustLegacy) {
   EXPECT_EQ(demangle("_ZN3app5parse17h0123456789abcdefE.llvm.42"), "app::parse");
   EXPECT_EQ(demangle("_ZN43_$LT$a..Bar$u20$as$u20$core..fmt..Debug$GT$3fmt17h0123456789abcdefE"),

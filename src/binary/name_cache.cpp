@@ -12,7 +12,7 @@ std::string_view NameCache::spell(std::string_view symbol) const {
     const std::scoped_lock lock(mutex_);
     if (const auto known = spelled_.find(key); known != spelled_.end()) return known->second;
   }
-  std::string text = demangle(symbol);
+  std::string text = demangle_as_perf(symbol);
   const std::scoped_lock lock(mutex_);
   return spelled_.try_emplace(key, texts_.emplace_back(std::move(text))).first->second;
 }

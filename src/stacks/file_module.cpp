@@ -8,7 +8,8 @@ namespace {
 
 class FileModule final : public Module {
  public:
-  FileModule(Origin origin, const FileSearch& search) : origin_(std::move(origin)), search_(search) {}
+  FileModule(Origin origin, const FileSearch& search)
+      : origin_(std::move(origin)), search_(search) {}
 
   void prepare(Detail detail) const override {
     if (state_->names) state_->names->prepare(detail);
@@ -24,7 +25,7 @@ class FileModule final : public Module {
     u64 inside = *address;
     if (is_return_address && symbol && symbol->start != *address) {
       --inside;
-    } else if (is_return_address && binary::follows_a_call(*code(), offset)) {
+    } else if (is_return_address && code() != nullptr && binary::follows_a_call(*code(), offset)) {
       if (const auto caller = names.symbol_at(*address - 1)) symbol = caller;
       --inside;
     }
@@ -37,7 +38,7 @@ class FileModule final : public Module {
   Lack lack() const override { return state_->names ? state_->names->lack() : state_->lack; }
 
   const binary::ElfFile* code() const override {
-    return state_->names ? &state_->names->file().elf : nullptr;
+    return state_->has_code ? &state_->names->file().elf : nullptr;
   }
 
   std::optional<u64> link_address(u64 offset) const override {
@@ -57,6 +58,7 @@ class FileModule final : public Module {
   struct State {
     std::unique_ptr<ElfNames> names;
     std::vector<GElf_Phdr> segments;
+    bool has_code = false;
     Lack lack;
   };
 
@@ -64,10 +66,8 @@ class FileModule final : public Module {
     RecordedCode found = origin_.kind == Origin::Kind::vdso ? find_vdso(origin_, search_)
                                                             : find_mapped_file(origin_, search_);
     if (!found.file) return {.lack = std::move(found.lack)};
-
-    std::vector<GElf_Phdr> segments = found.file->elf.segments();
-    std::erase_if(segments, [](const GElf_Phdr& segment) { return segment.p_type != PT_LOAD; });
-    return {std::make_unique<ElfNames>(std::move(*found.file), search_), std::move(segments)};
+    return {std::make_unique<ElfNames>(std::move(*found.file), search_), std::move(found.segments),
+            found.has_code};
   }
 
   Origin origin_;

@@ -124,6 +124,7 @@ Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string
     origin.file.inode_generation = mapping.inode_generation;
   }
   if (origin.is_in_kernel()) std::tie(origin.start, origin.end) = std::pair(map.start, end);
+  origin.is_32_bit_vdso = kind == Kind::vdso && end <= u64{1} << 32;
   if (kind == Kind::kernel) {
     origin.anchor = map.path.substr(kernel_name.size());
     origin.anchor_address = map.file_offset;
@@ -133,8 +134,8 @@ Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string
     origin.build_id = listed->second;
   }
 
-  OriginKey key{path, origin.file.inode + origin.start, origin.file.inode_generation,
-                text_of(mapping.build_id.bytes())};
+  OriginKey key{path, origin.is_32_bit_vdso ? 1 : origin.file.inode + origin.start,
+                origin.file.inode_generation, text_of(mapping.build_id.bytes())};
   const Origin& known = origins_.try_emplace(std::move(key), std::move(origin)).first->second;
   return {.start = map.start, .end = end, .file_offset = map.file_offset, .origin = &known};
 }

@@ -54,6 +54,9 @@ struct Origin {
   u64 start = 0;
   u64 end = 0;
 
+  // A 64-bit kernel gives 32-bit processes another vDSO under the same name.
+  bool is_32_bit_vdso = false;
+
   // For the kernel's image: a symbol such as "_text", and its address when recorded, or 0.
   std::string anchor;
   u64 anchor_address = 0;

@@ -15,7 +15,7 @@ namespace {
 // File systems take their times from a clock that lags by a tick.
 constexpr u64 clock_slack = 20'000'000;
 
-constexpr u64 longest_exit = u64{600} * 1'000'000'000;
+constexpr u64 longest_wait = u64{600} * 1'000'000'000;
 
 struct MapText {
   std::string text;
@@ -38,7 +38,7 @@ bool is_trusted(uid_t owner, const NameOptions& options) {
   return options.trusts_any_owner || owner == 0 || owner == geteuid() || geteuid() == 0;
 }
 
-// When the recorded process started, by the wall clock, if it is still alive.
+// When the process that has this id now started, by the wall clock.
 std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
   // Of the fields after the command's name.
   constexpr size_t start_field = 19;
@@ -48,23 +48,30 @@ std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
   if (!provenance.is_this_kernel() || fields.size() <= start_field) return std::nullopt;
 
   const u64 tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
-  const u64 start = boot_time() + parse_integer<u64>(fields[start_field]).value_or(0) * tick;
-  return provenance.end() == 0 || start <= provenance.end() ? std::optional(start) : std::nullopt;
+  return boot_time() + parse_integer<u64>(fields[start_field]).value_or(0) * tick;
+}
+
+bool is_recorded_process(std::optional<u64> start, const Provenance& provenance) {
+  return start && (provenance.end() == 0 || *start <= provenance.end());
 }
 
 // Process ids are reused, and nothing removes a map.
-std::string_view why_stale(const struct statx& status, const Provenance& provenance,
-                           std::optional<u64> process_start) {
-  const u64 written = nanoseconds_of(status.stx_mtime);
-  const bool is_since_boot = provenance.has_clock() && provenance.is_this_kernel();
-  if (written + clock_slack < process_start.value_or(is_since_boot ? boot_time() : 0)) {
-    return "was left by an earlier process with the same id";
-  }
+std::string_view why_stale(const struct statx& status, const Origin& origin,
+                           const Provenance& provenance, std::optional<u64> process_start) {
+  const bool is_alive = is_recorded_process(process_start, provenance);
 
-  // A runtime may write its map as it exits, soon after the recording.
+  // A process has nothing to list until it has mapped memory for code.
+  const u64 written = nanoseconds_of(status.stx_mtime);
+  const u64 earliest =
+      std::max(is_alive ? *process_start : 0, provenance.wall_time_before(origin.mapped_at));
+  if (written + clock_slack < earliest) return "was left by an earlier process with the same id";
+  if (is_alive || !provenance.is_this_machine() || provenance.end() == 0) return "";
+
+  // A runtime may be asked for its map only when the recording is over.
   const u64 made = (status.stx_mask & STATX_BTIME) != 0 ? nanoseconds_of(status.stx_btime) : 0;
-  const bool is_later = provenance.end() != 0 && std::min(made, written) > provenance.end() + longest_exit;
-  return is_later && provenance.is_this_machine() && !process_start ? "was written by a later process with the same id" : "";
+  const bool is_later = std::min(made, written) > provenance.end() + longest_wait ||
+                        (process_start && written + clock_slack >= *process_start);
+  return is_later ? "was written by a later process with the same id" : "";
 }
 
 MapText read_map(const Origin& origin, const FileSearch& search) {
@@ -75,11 +82,14 @@ MapText read_map(const Origin& origin, const FileSearch& search) {
   if (!options.symfs.empty()) file = open_regular_file(options.symfs + origin.name);
   const bool is_copy = static_cast<bool>(file);
   const std::optional<u64> started = start_of_process(origin.pid, provenance);
-  if (!file && started) file = open_regular_file(path_through_process(origin.pid));
+  if (!file && is_recorded_process(started, provenance)) {
+    file = open_regular_file(path_through_process(origin.pid));
+  }
   if (!file) file = open_regular_file(origin.name);
 
   struct statx status{};
-  if (!file || statx(file.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) {
+  if (!file ||
+      statx(file.get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) {
     return {.lack = {errno == ENOENT ? "is not here" : "cannot be read",
                      "have the runtime write it: `node --perf-basic-prof`, `python -X perf`, "
                      "`java -XX:+DumpPerfMapAtExit`"}};
@@ -87,8 +97,10 @@ MapText read_map(const Origin& origin, const FileSearch& search) {
   if (!is_trusted(status.stx_uid, options)) {
     return {.lack = {"belongs to another user", "use --force to read it anyway"}};
   }
-  if (const auto why = is_copy ? "" : why_stale(status, provenance, started); !why.empty()) {
-    return {.lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
+  if (const auto why = is_copy ? "" : why_stale(status, origin, provenance, started);
+      !why.empty()) {
+    return {
+        .lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
   }
   return {read_to_end(file.get()).value_or(""), {"does not list some addresses"}};
 }

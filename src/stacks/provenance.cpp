@@ -61,6 +61,13 @@ u64 Provenance::wall_time_after(u64 record_time) const {
   return std::min(clock_->wall_nanoseconds + since_reading, written_ != 0 ? written_ : ~u64{0});
 }
 
+// perf's default clock counts from the boot but drifts, so it only guards against a copy.
+u64 Provenance::wall_time_before(u64 record_time) const {
+  if (record_time == 0) return 0;
+  if (clock_) return start();
+  return is_this_kernel_ ? std::min(start(), boot_time() + record_time) : 0;
+}
+
 u64 Provenance::start() const {
   // perf reads the whole recording again, for build ids, before it writes the header.
   constexpr u64 finishing = 10 * second;

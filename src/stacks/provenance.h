@@ -21,10 +21,12 @@ class Provenance {
   // A time by which something that was recorded at `record_time` had happened, or 0.
   u64 wall_time_after(u64 record_time) const;
 
-  // A time before it started, or 0. Unless `has_clock`, this is an estimate from when the file was
-  // written, which is too late for a copy.
+  // A time at which it had not yet happened, or 0.
+  u64 wall_time_before(u64 record_time) const;
+
+  // A time before it started, or 0. If it has not read the wall clock, this is an estimate from
+  // when the file was written, which is too late for a copy.
   u64 start() const;
-  bool has_clock() const { return clock_.has_value(); }
 
   // When the recording was last written, or 0 if it is still arriving.
   u64 end() const { return written_; }

@@ -36,6 +36,12 @@ std::vector<std::string> paths_through_process(const Origin& origin) {
   return paths;
 }
 
+std::vector<GElf_Phdr> loaded_segments(const binary::ElfFile& file) {
+  std::vector<GElf_Phdr> segments = file.segments();
+  std::erase_if(segments, [](const GElf_Phdr& segment) { return segment.p_type != PT_LOAD; });
+  return segments;
+}
+
 RecordedFile timed(const Origin& origin, const Provenance& provenance) {
   RecordedFile file = origin.file;
   file.mapped_by = provenance.wall_time_after(origin.mapped_at);
@@ -75,6 +81,25 @@ std::optional<std::string> why_unusable(const std::string& path) {
   return fmt::format("cannot be read ({})", std::strerror(errno));
 }
 
+// A debug file has its segments' addresses but not their offsets. GNU ld keeps the two in step, and
+// the offset of the recorded mapping shows whether that is so here.
+RecordedCode by_debug_file(const Origin& origin, FoundFile file) {
+  constexpr u64 page_size = 4096;
+
+  std::vector<GElf_Phdr> segments = loaded_segments(file.elf);
+  if (segments.empty()) return {};
+  const u64 base = segments.front().p_vaddr;
+  std::erase_if(segments, [&](const GElf_Phdr& segment) {
+    const u64 page = (segment.p_vaddr - base) / page_size * page_size;
+    return (segment.p_flags & PF_X) == 0 || page != origin.file.least_size;
+  });
+  if (segments.size() != 1) return {};
+
+  segments[0].p_offset = segments[0].p_vaddr - base;
+  segments[0].p_filesz = segments[0].p_memsz;
+  return {.file = std::move(file), .segments = std::move(segments), .has_code = false};
+}
+
 RecordedCode find_by_id(const Origin& origin, const FileSearch& search) {
   const perfdata::BuildId& id = origin.build_id;
   const std::string& symfs = search.options().symfs;
@@ -88,7 +113,12 @@ RecordedCode find_by_id(const Origin& origin, const FileSearch& search) {
   auto file = FileSearch::first_with(id, paths);
   if (!file) file = FileSearch::first_with(id, paths_through_process(origin));
   if (!file) file = download(Download::executable, id);
-  if (file) return {std::move(file)};
+  if (file) return RecordedCode::of(std::move(file));
+
+  file = search.installed_debug_file(id);
+  if (!file) file = download(Download::debug_file, id);
+  RecordedCode named = file ? by_debug_file(origin, std::move(*file)) : RecordedCode();
+  if (named.file) return named;
 
   return {.lack = {why_unusable(path).value_or("is another build now"),
                    fmt::format("put the build {} under a folder and name that with --symfs{}",
@@ -108,7 +138,7 @@ RecordedCode find_without_id(const Origin& origin, const FileSearch& search) {
   }
   auto found = why.empty() ? FoundFile::open(std::move(file), path) : std::nullopt;
   if (!found) found = find_by_inode(origin, provenance);
-  if (found) return {std::move(found)};
+  if (found) return RecordedCode::of(std::move(found));
 
   return {.lack = {why_unusable(path).value_or(
                        fmt::format("{}, and has no build id in the recording", why)),
@@ -127,28 +157,36 @@ std::optional<FoundFile> own_vdso() {
 
 }  // namespace
 
+RecordedCode RecordedCode::of(std::optional<FoundFile> file, Lack otherwise) {
+  if (!file) return {.lack = std::move(otherwise)};
+  std::vector<GElf_Phdr> segments = loaded_segments(file->elf);
+  return {.file = std::move(file), .segments = std::move(segments)};
+}
+
 RecordedCode find_mapped_file(const Origin& origin, const FileSearch& search) {
   if (origin.build_id.empty()) return find_without_id(origin, search);
   if (!was_replaced_while_recording(origin, search.provenance())) return find_by_id(origin, search);
 
-  return {find_by_inode(origin, search.provenance()),
-          {"was replaced during the recording, which has only the later build's id",
-           "record with `perf record --buildid-mmap`, and keep a copy of each build"}};
+  return RecordedCode::of(
+      find_by_inode(origin, search.provenance()),
+      {"was replaced during the recording, which has only the later build's id",
+       "record with `perf record --buildid-mmap`, and keep a copy of each build"});
 }
 
 RecordedCode find_vdso(const Origin& origin, const FileSearch& search) {
   const perfdata::BuildId& id = origin.build_id;
   std::optional<FoundFile> file = own_vdso();
-  if (file && (id.empty() ? search.is_running_kernel() : file->has_id(id))) {
-    return {std::move(file)};
-  }
-
-  file = FileSearch::first_with(id, search.cached(id, "vdso"));
+  if (file && !(id.empty() ? search.is_running_kernel() : file->has_id(id))) file.reset();
+  if (!file) file = FileSearch::first_with(id, search.cached(id, "vdso"));
   if (!file) file = download(Download::executable, id);
-  return {
+
+  if (file && origin.is_32_bit_vdso && file->elf.is_64_bit()) {
+    return {.lack = {"is that of a 32-bit process, of which recordings keep no copy"}};
+  }
+  return RecordedCode::of(
       std::move(file),
       {"is of another kernel",
-       "read the recording where it was made, or unpack `perf archive` from there in ~/.debug"}};
+       "read the recording where it was made, or unpack `perf archive` from there in ~/.debug"});
 }
 
 }  // namespace perflet::stacks

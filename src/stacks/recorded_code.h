@@ -8,7 +8,11 @@
 namespace perflet::stacks {
 
 struct RecordedCode {
+  static RecordedCode of(std::optional<FoundFile> file, Lack otherwise = {});
+
   std::optional<FoundFile> file;
+  std::vector<GElf_Phdr> segments;  // Those that are loaded.
+  bool has_code = true;             // Otherwise `file` is only its debug file.
 
   // Why there is no file.
   Lack lack;
