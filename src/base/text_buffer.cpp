@@ -9,19 +9,19 @@ namespace {
 
 // How many bytes at the start of `text` a terminal would obey: an ASCII control, or one of
 // U+0080 to U+009F.
-size_t control_length(std::string_view text) {
+size_t control_length(std::string_view text, bool keeps_layout) {
   const auto first = static_cast<u8>(text[0]);
-  if (first < ' ') return first == '\n' || first == '\t' ? 0 : 1;
+  if (first < ' ') return keeps_layout && (first == '\n' || first == '\t') ? 0 : 1;
   if (first == 0x7f) return 1;
   return first == 0xc2 && text.size() > 1 && (static_cast<u8>(text[1]) & 0xe0) == 0x80 ? 2 : 0;
 }
 
 }  // namespace
 
-void TextBuffer::append_escaped(std::string_view text) {
+void TextBuffer::append_spelling_controls(std::string_view text, bool keeps_layout) {
   size_t plain = 0;
   while (plain < text.size()) {
-    const size_t length = control_length(text.substr(plain));
+    const size_t length = control_length(text.substr(plain), keeps_layout);
     if (length == 0) [[likely]] {
       ++plain;
       continue;
@@ -75,6 +75,12 @@ void TextBuffer::grow(size_t size) {
 std::string escaped(std::string_view text) {
   TextBuffer buffer;
   buffer.append_escaped(text);
+  return std::string(buffer.text());
+}
+
+std::string one_line(std::string_view text) {
+  TextBuffer buffer;
+  buffer.append_line(text);
   return std::string(buffer.text());
 }
 

@@ -30,7 +30,10 @@ class TextBuffer {
   }
 
   // For text from a recording. Control characters other than newline and tab become \xNN.
-  void append_escaped(std::string_view text);
+  void append_escaped(std::string_view text) { append_spelling_controls(text, true); }
+
+  // For a name, in which those two would break a table or pass for another line.
+  void append_line(std::string_view text) { append_spelling_controls(text, false); }
 
   // With zeros in front, to a length of `digits`, which is at least 1.
   void append_decimal(u64 value, size_t digits = 1) {
@@ -49,6 +52,25 @@ class TextBuffer {
     const u64 nibbles = hex_digits(static_cast<u32>(value));
     const u64 is_letter = (nibbles + 6 * each_byte) >> 4 & each_byte;
     append_word(nibbles, digits, '0' * each_byte + is_letter * ('a' - '0' - 10));
+  }
+
+  // In hex, and with spaces in front to the length of the longest.
+  void append_address(u64 value) {
+    constexpr size_t width = 2 * word_digits;
+    const size_t digits = (std::bit_width(value | 1) + 3) / 4;
+    std::memset(room(2 * width), ' ', width);
+    end_ += width - digits;
+    append_hex(value);
+  }
+
+  void append_decimal_right(u64 value, size_t width) {
+    const size_t start = size();
+    append_decimal(value);
+    align_right(start, width);
+  }
+
+  void remove_suffix(char letter) {
+    if (text().ends_with(letter)) --end_;
   }
 
   void append_signed(s64 value) {
@@ -103,6 +125,7 @@ class TextBuffer {
     return end_;
   }
 
+  void append_spelling_controls(std::string_view text, bool keeps_layout);
   void append_long_decimal(u64 value, size_t digits);
   void grow(size_t size);
 
@@ -111,7 +134,8 @@ class TextBuffer {
   char* limit_ = end_ + storage_.size();
 };
 
-// What `append_escaped` makes of `text`.
+// What `append_escaped` and `append_line` make of `text`.
 std::string escaped(std::string_view text);
+std::string one_line(std::string_view text);
 
 }  // namespace perflet

@@ -39,12 +39,6 @@ std::future<void> Workers::add(std::function<void()> task) {
   return result;
 }
 
-void Workers::wait_for(std::future<void>& result) {
-  while (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready && run_one(false)) {
-  }
-  result.get();
-}
-
 void Workers::for_each(size_t size, const std::function<void(size_t)>& visit) {
   std::atomic<size_t> next = 0;
   std::vector<std::future<void>> shares(std::min(count_, size));
@@ -55,7 +49,7 @@ void Workers::for_each(size_t size, const std::function<void(size_t)>& visit) {
   }
 
   // All must have ended before any one's error leaves this frame.
-  while (run_one(false)) {
+  while (help()) {
   }
   for (const std::future<void>& share : shares) share.wait();
   for (std::future<void>& share : shares) share.get();

@@ -28,8 +28,8 @@ class Workers {
 
   std::future<void> add(std::function<void()> task);
 
-  // Throws what the task threw.
-  void wait_for(std::future<void>& result);
+  // Runs the oldest task that has not started, or returns false if there is none.
+  bool help() { return run_one(false); }
 
   // Calls `visit` with each index below `size`, and returns when all are done.
   void for_each(size_t size, const std::function<void(size_t)>& visit);

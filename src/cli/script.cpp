@@ -4,43 +4,96 @@
 #include "cli/reading.h"
 
 namespace perflet::cli {
+namespace {
+
+using perfdata::RecordType;
+using views::ScriptOptions;
+
+constexpr std::string_view perf_options =
+    "-a --all-cpus -d --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l --list -s "
+    "--script -S --symbols --addr-range --addr2line --call-ret-trace --call-trace "
+    "--demangle-kernel --dlarg --dlfilter --dsos --dump-unsorted-raw-trace --graph-function "
+    "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
+    "--list-dlfilters --max-blocks --per-event-dump --show-kernel-path --show-on-off-events "
+    "--stitch-lbr --stop-bt --switch-off --switch-on --xed";
+
+struct Settings {
+  ReadingOptions reading;
+  ScriptOptions script;
+};
+
+void add_record_options(ScriptOptions& script, std::vector<Option>& options) {
+  const auto add = [&](std::string_view kind, std::string_view what,
+                       const std::vector<RecordType>& types) {
+    options.push_back({0, fmt::format("show-{}-events", kind), "",
+                       fmt::format("Also print {}", what), [&script, types](const std::string&) {
+                         script.other_records.insert(types.begin(), types.end());
+                       }});
+  };
+  using enum RecordType;
+  add("task", "forks, execs, new names and exits", {comm, RecordType::fork, RecordType::exit});
+  add("mmap", "mappings", {RecordType::mmap, mmap2});
+  add("switch", "context switches", {context_switch, context_switch_cpu_wide});
+  add("lost", "losses", {lost});
+  add("namespace", "changes of namespace", {namespaces});
+  add("cgroup", "new cgroups", {cgroup});
+  add("bpf", "BPF programs and their symbols", {ksymbol, bpf_event});
+  add("text-poke", "changes to the kernel's code", {ksymbol, text_poke});
+  add("round", "the recorder's rounds, and do not sort", {finished_round});
+}
+
+std::vector<Option> all_options(Settings& settings) {
+  using Text = const std::string&;
+  ScriptOptions& script = settings.script;
+
+  std::vector<Option> options = options_for(settings.reading);
+  options.insert(options.end(),
+                 {
+                     {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
+                      [&](Text list) { script.fields.apply(list); }},
+                     {0, "json", "", "Print each sample as an object on a line of its own",
+                      set(script.is_json)},
+                     {0, "ns", "", "Print times to the nanosecond", set(script.shows_nanoseconds)},
+                     {0, "reltime", "", "Print times since the first sample",
+                      [&](Text) { script.times = ScriptOptions::Times::since_first; }},
+                     {0, "deltatime", "", "Print times since the previous sample",
+                      [&](Text) { script.times = ScriptOptions::Times::since_previous; }},
+                     {'G', "hide-call-graph", "", "Print each sample's own address, and no stack",
+                      set(script.hides_stacks)},
+                     {0, "full-source-path", "", "Print whole paths in `srcline`",
+                      set(script.shows_source_paths)},
+                 });
+  add_sample_options(script.samples, options);
+  add_record_options(script, options);
+  options.insert(options.end(), {quiet_option(), verbose_option()});
+  return options;
+}
+
+int run(const Settings& settings) {
+  const ScriptOptions& script = settings.script;
+  const bool has_text = !script.other_records.empty() || settings.reading.shows_header ||
+                        settings.reading.shows_only_header;
+  if (script.is_json && has_text) {
+    throw Error::usage("--json prints only samples: leave out --header and --show-*-events");
+  }
+
+  const bool sorts = !script.other_records.contains(RecordType::finished_round);
+  read_recording(settings.reading, sorts ? perfdata::Order::by_time : perfdata::Order::as_written,
+                 [&](perfdata::Reader& reader) { views::print_samples(reader, script); });
+  return 0;
+}
+
+}  // namespace
 
 Command script_command() {
-  struct Options {
-    ReadingOptions reading;
-    views::ScriptOptions script;
-  };
-  const auto options = std::make_shared<Options>();
-
-  Command command{
+  const auto settings = std::make_shared<Settings>();
+  return {
       .name = "script",
       .summary = "Print the samples of a recording",
-      .options = options_for(options->reading),
-      .lacks =
-          "-a --all-cpus -c --comms -C --cpu -d --debug-mode -D --dump-raw-trace -g --gen-script "
-          "-G --hide-call-graph -k --vmlinux -L --Latency -l --list -s --script -S --symbols -v "
-          "--verbose --addr-range --addr2line --call-ret-trace --call-trace --deltatime --demangle "
-          "--demangle-kernel --dlarg --dlfilter --dsos --dump-unsorted-raw-trace "
-          "--full-source-path --graph-function --guest-code --guestkallsyms --guestmodules "
-          "--guestmount --guestvmlinux --inline --insn-trace --itrace --kallsyms --list-dlfilters "
-          "--max-blocks --max-stack --per-event-dump --pid --reltime --show-bpf-events "
-          "--show-cgroup-events --show-kernel-path --show-lost-events --show-mmap-events "
-          "--show-namespace-events --show-on-off-events --show-round-events --show-switch-events "
-          "--show-task-events --show-text-poke-events --stitch-lbr --stop-bt --switch-off "
-          "--switch-on --symfs --tid --time --xed --no-inline --no-demangle"};
-  command.options.push_back(
-      {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
-       [options](const std::string& list) { options->script.fields.apply(list); }});
-  command.options.push_back(
-      {0, "ns", "", "Print times to the nanosecond", set(options->script.shows_nanoseconds)});
-
-  command.run = [options](std::span<const std::string>) {
-    read_recording(options->reading, perfdata::Order::by_time, [&](perfdata::Reader& reader) {
-      views::print_samples(reader, options->script);
-    });
-    return 0;
+      .options = all_options(*settings),
+      .lacks = perf_options,
+      .run = [settings](auto) { return run(*settings); },
   };
-  return command;
 }
 
 }  // namespace perflet::cli

@@ -60,6 +60,24 @@ Mmap2 Mmap2::decode(const Record& record) {
   return result;
 }
 
+std::optional<SampleId> task_in(const Record& record) {
+  Cursor in = record.body();
+  switch (record.type()) {
+    case RecordType::fork:
+    case RecordType::exit: {
+      const Fork task = Fork::decode(record);
+      return SampleId{.pid = task.pid, .tid = task.tid};
+    }
+    case RecordType::comm:
+    case RecordType::mmap:
+    case RecordType::mmap2:
+    case RecordType::namespaces:
+      return SampleId{.pid = in.read<s32>(), .tid = in.read<s32>()};
+    default:
+      return std::nullopt;
+  }
+}
+
 Ksymbol Ksymbol::decode(const Record& record) {
   Cursor in = record.body();
   return {.address = in.read<u64>(),

@@ -5,6 +5,7 @@
 
 #include "perfdata/build_id.h"
 #include "perfdata/record.h"
+#include "perfdata/sample.h"
 
 // The records other than samples, as values. Their text is a view: of the record when decoded,
 // and of the caller's string when given to a RecordBuffer.
@@ -69,6 +70,9 @@ struct Mmap2 {
   u32 protection = 0;
   u32 flags = 0;
 };
+
+// The task that a COMM, FORK, EXIT, MMAP, MMAP2 or NAMESPACES record is about.
+std::optional<SampleId> task_in(const Record& record);
 
 struct Ksymbol {
   static Ksymbol decode(const Record& record);

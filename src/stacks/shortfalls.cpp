@@ -4,15 +4,19 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "base/text_buffer.h"
+
 namespace perflet::stacks {
 namespace {
 
-// Every recording has a few samples in stubs and in the middle of an exec.
-constexpr double least_share = 0.005;
+// One in this many. Every recording has a few samples in stubs and in the middle of an exec.
+constexpr u64 rarest_noted = 200;
 
 struct Finding {
-  u64 count;
-  std::string text;
+  std::string text;  // Follows the share of samples.
+  std::string remedy;
+  u64 count = 0;
 };
 
 // Every chain that reaches `main` ends in a stray word just after the C library has called it.
@@ -22,64 +26,65 @@ bool is_usual_end(const Place& last) {
           last.origin->name.contains("/ld-"));
 }
 
-std::string unnamed_text(const Place& place) {
+Finding unnamed_finding(const Place& place) {
   if (place.origin == nullptr) {
-    return "are at addresses that the recording has no mapping for\n"
-           "    if records were lost, record with a larger -m";
+    return {"are at addresses that the recording has no mapping for",
+            "if records were lost, record with a larger -m"};
   }
-  const Lack lack = place.module->lack();
-  return fmt::format("lack names in {}, which {}{}{}", place.origin->name, lack.cause,
-                     lack.remedy.empty() ? "" : "\n    ", lack.remedy);
+  const auto [cause, remedy] = place.module->lack();
+  return {fmt::format("lack names in {}, which {}", one_line(place.origin->name), cause), remedy};
 }
 
-std::string no_rule_text(const Place& last, std::string_view name) {
-  if (last.origin != nullptr && last.origin->kind == Origin::Kind::file &&
-      last.module->code() == nullptr) {
-    const Lack lack = last.module->lack();
-    return fmt::format("have stacks that stop in {}, which {}\n    {}", name, lack.cause,
-                       lack.remedy);
-  }
-  return fmt::format(
-      "have stacks that stop in {}, which has neither unwinding rules nor frame pointers there\n"
-      "    build it with -fasynchronous-unwind-tables, or install its debug package",
-      name);
-}
-
-std::string end_text(StackEnd end, const Place& last, std::string_view name) {
+Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
+  const auto stop = [&](std::string_view why) {
+    return fmt::format("have stacks that stop in {}, {}", one_line(name), why);
+  };
   switch (end) {
     case StackEnd::short_copy:
-      return "have stacks that are deeper than the part that was copied\n"
-             "    record with a larger size, up to --call-graph dwarf,65528";
+      return {"have stacks that are deeper than the part that was copied",
+              "record with a larger size, up to --call-graph dwarf,65528"};
     case StackEnd::no_rule:
-      return no_rule_text(last, name);
+      if (last.origin != nullptr && last.origin->kind == Origin::Kind::file &&
+          last.module->code() == nullptr) {
+        const auto [cause, remedy] = last.module->lack();
+        return {stop("which " + cause), remedy};
+      }
+      return {stop("which has neither unwinding rules nor frame pointers there"),
+              "build it with -fasynchronous-unwind-tables, or install its debug package"};
     case StackEnd::wrong_rule:
-      return fmt::format("have stacks that stop in {}, whose unwinding rules lead to no code",
-                         name);
+      return {stop("whose unwinding rules lead to no code"),
+              "look for assembly that moves the stack pointer without .cfi directives"};
     case StackEnd::no_frame_pointer:
-      return fmt::format(
-          "have stacks that break in {}, which keeps no frame pointer there\n"
-          "    record with --call-graph dwarf, or build with -fno-omit-frame-pointer",
-          name);
+      return {stop("which keeps no frame pointer there"),
+              "record with --call-graph dwarf, or build with -fno-omit-frame-pointer"};
     case StackEnd::kernel_limit:
-      return "have stacks that are deeper than the kernel follows\n"
-             "    raise kernel.perf_event_max_stack";
+      return {"have stacks that are deeper than the kernel follows",
+              "raise kernel.perf_event_max_stack"};
     case StackEnd::other_processor:
-      return "have copies of stacks that cannot be unwound, as they are of neither x86 nor arm64";
+      return {"have copies of stacks that are of neither x86 nor arm64",
+              "record with --call-graph fp"};
     case StackEnd::whole:
       break;
   }
-  return "";
+  return {};
 }
 
-// One remedy may serve several findings in a row, and is given after the last.
-void drop_repeated_remedies(std::span<Finding> findings) {
-  for (size_t i = 0; i + 1 < findings.size(); ++i) {
-    std::string& text = findings[i].text;
-    const size_t remedy = text.rfind('\n');
-    if (remedy != text.npos && findings[i + 1].text.ends_with(text.substr(remedy))) {
-      text.resize(remedy);
+// Those that have one remedy come together, and it follows the last of them.
+std::string text_of(std::span<Finding> findings, u64 sample_count) {
+  std::string text;
+  while (!findings.empty()) {
+    const std::string remedy = findings[0].remedy;
+    const auto others = std::ranges::stable_partition(
+        findings, [&](const Finding& it) { return it.remedy == remedy; });
+    for (const Finding& finding : findings.first(findings.size() - others.size())) {
+      const double percent =
+          100 * static_cast<double>(finding.count) / static_cast<double>(sample_count);
+      text += fmt::format("\n  {:.1f}% {}", percent, finding.text);
     }
+    if (!remedy.empty()) text += "\n    " + remedy;
+    findings = others;
   }
+  return text;
 }
 
 }  // namespace
@@ -104,31 +109,28 @@ void Shortfalls::merge(const Shortfalls& other) {
 }
 
 std::string Shortfalls::note(size_t most_lines) const {
-  const auto share_of = [&](u64 count) {
-    return static_cast<double>(count) / static_cast<double>(sample_count_);
+  const auto matters = [&](u64 count) {
+    return count != 0 && count >= sample_count_ / rarest_noted;
   };
-  const auto matters = [&](u64 count) { return count != 0 && share_of(count) >= least_share; };
-
   std::vector<Finding> findings;
   for (const Unnamed& unnamed : unnamed_) {
-    if (matters(unnamed.count)) findings.push_back({unnamed.count, unnamed_text(*unnamed.example)});
+    if (matters(unnamed.count)) {
+      findings.emplace_back(unnamed_finding(*unnamed.example)).count = unnamed.count;
+    }
   }
   for (const auto& [key, value] : ends_) {
     const auto& [last, count] = value;
-    if (matters(count)) findings.push_back({count, end_text(key.first, *last, key.second)});
+    if (matters(count)) {
+      findings.emplace_back(end_finding(key.first, *last, key.second)).count = count;
+    }
   }
   if (findings.empty()) return "";
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::count);
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
-  drop_repeated_remedies(shown);
-
-  std::string text = fmt::format("note: of {} samples,", sample_count_);
-  for (const auto& [count, finding] : shown) {
-    text += fmt::format("\n  {:.1f}% {}", 100 * share_of(count), finding);
-  }
-  if (shown.size() < findings.size()) text += "\n  -v lists the rest";
-  return text;
+  return fmt::format("note: of {},{}{}", count_of(sample_count_, "sample"),
+                     text_of(shown, sample_count_),
+                     shown.size() < findings.size() ? "\n  -v lists the rest" : "");
 }
 
 }  // namespace perflet::stacks

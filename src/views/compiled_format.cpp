@@ -14,6 +14,10 @@ namespace {
 using Conversion = CompiledFormat::Conversion;
 using Kind = Conversion::Kind;
 
+bool is_code(Kind kind) {
+  return kind == Kind::function || kind == Kind::code;
+}
+
 char unescaped(char letter) {
   return letter == 'n' ? '\n' : letter == 't' ? '\t' : letter == 'r' ? '\r' : letter;
 }
@@ -37,9 +41,8 @@ std::optional<Kind> consume_kind(std::string_view& format) {
   if (remove_prefix(format, "s")) return Kind::text;
   if (!remove_prefix(format, "p")) return std::nullopt;
 
-  for (const std::string_view symbolic : {"S", "s", "F", "f"}) {
-    if (remove_prefix(format, symbolic)) return Kind::code;
-  }
+  if (remove_prefix(format, "S") || remove_prefix(format, "F")) return Kind::code;
+  if (remove_prefix(format, "s") || remove_prefix(format, "f")) return Kind::function;
   const bool is_extended = !format.empty() && std::isalnum(static_cast<u8>(format[0])) != 0;
   return is_extended ? std::nullopt : std::optional(Kind::pointer);
 }
@@ -65,7 +68,7 @@ std::optional<Conversion> consume_conversion(std::string_view& format) {
   const auto kind = consume_kind(format);
   if (!kind) return std::nullopt;
   conversion.kind = *kind;
-  if (*kind == Kind::pointer || *kind == Kind::code) return {{.kind = *kind, .size = sizeof(u64)}};
+  if (*kind == Kind::pointer || is_code(*kind)) return {{.kind = *kind, .size = sizeof(u64)}};
   return conversion;
 }
 
@@ -99,12 +102,24 @@ void print_number(const Conversion& conversion, u64 value, TextBuffer& out) {
     case Kind::pointer:
       if (value == 0) return out.append("(nil)");
       [[fallthrough]];
+    case Kind::function:
     case Kind::code:
       out.append("0x");
       return out.append_hex(value);
     case Kind::text:
       std::unreachable();
   }
+}
+
+void print_code(const Conversion& conversion, u64 address, const CodeNamer& namer,
+                TextBuffer& out) {
+  const std::optional<CodeName> name = namer ? namer(address) : std::nullopt;
+  if (!name) return print_number(conversion, address, out);
+
+  out.append_line(name->function);
+  if (conversion.kind == Kind::function) return;
+  out.append("+0x");
+  out.append_hex(name->offset);
 }
 
 }  // namespace
@@ -135,12 +150,19 @@ std::optional<CompiledFormat> CompiledFormat::compile(tep_event& event) {
   return compiled;
 }
 
-void CompiledFormat::print(Bytes raw, TextBuffer& out) const {
+bool CompiledFormat::names_code() const {
+  return std::ranges::any_of(steps_,
+                             [](const Step& step) { return is_code(step.conversion.kind); });
+}
+
+void CompiledFormat::print(Bytes raw, const CodeNamer& namer, TextBuffer& out) const {
   for (const auto& [before, conversion, number, text] : steps_) {
     out.append(before);
     const size_t start = out.size();
     if (conversion.kind == Kind::text) {
       text.print(raw, out);
+    } else if (is_code(conversion.kind)) {
+      print_code(conversion, number.evaluate(raw), namer, out);
     } else {
       print_number(conversion, number.evaluate(raw), out);
     }

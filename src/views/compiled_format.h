@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/code_name.h"
 #include "views/trace_expression.h"
 
 namespace perflet::views {
@@ -11,11 +12,13 @@ class CompiledFormat {
   static std::optional<CompiledFormat> compile(tep_event& event);
 
   // `raw` reaches the end of the event's last field.
-  void print(Bytes raw, TextBuffer& out) const;
+  void print(Bytes raw, const CodeNamer& namer, TextBuffer& out) const;
+
+  bool names_code() const;
 
   // One `%` of the format.
   struct Conversion {
-    enum class Kind { signed_decimal, decimal, hex, octal, pointer, code, text };
+    enum class Kind { signed_decimal, decimal, hex, octal, pointer, function, code, text };
 
     Kind kind = Kind::decimal;
     u8 size = sizeof(int);

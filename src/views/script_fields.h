@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include <array>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -16,6 +17,8 @@ enum class Field {
   pid,
   tid,
   cpu,
+  misc,
+  tod,
   time,
   period,
   event,
@@ -25,13 +28,24 @@ enum class Field {
   weight,
   ins_lat,
   retire_lat,
+  cgroup,
   ip,
   sym,
   symoff,
   dso,
+  dsoff,
+  srcline,
+  iregs,
+  uregs,
+  brstack,
+  brstacksym,
   bpf_output,
   phys_addr,
+  data_page_size,
+  code_page_size,
 };
+
+std::string_view name_of(Field field);
 
 class Fields {
  public:
@@ -43,6 +57,10 @@ class Fields {
   constexpr bool has(Field field) const { return (bits_ >> static_cast<int>(field) & 1) != 0; }
   constexpr void add(Fields fields) { bits_ |= fields.bits_; }
   constexpr void remove(Fields fields) { bits_ &= ~fields.bits_; }
+  constexpr Fields among(Fields others) const {
+    others.bits_ &= bits_;
+    return others;
+  }
   bool operator==(const Fields&) const = default;
 
  private:
@@ -52,16 +70,27 @@ class Fields {
 // What `-F` asks for.
 class FieldChoice {
  public:
-  // Such as "comm,tid", which replaces the defaults, or "+pid,-period", which adjusts them.
+  // Such as "comm,tid", which replaces the defaults, or "+pid,-period", which adjusts them. After
+  // "trace:", "sw:", "hw:", "raw:" or "break:" it is only for events of that type.
   void apply(std::string_view list);
 
-  // Leaves out those that the event does not sample.
-  Fields fields_for(const perf_event_attr& attribute) const;
+  // Whether it was named for any type.
+  bool asks_for(Field field) const;
+
+  // Leaves out those that the event does not sample. JSON has more by default.
+  Fields fields_for(const perf_event_attr& attribute, bool is_json) const;
 
  private:
-  std::optional<Fields> replacement_;
-  Fields added_;
-  Fields removed_;
+  struct Choice {
+    void apply(std::string_view list);
+
+    std::optional<Fields> replacement;
+    Fields added;
+    Fields removed;
+  };
+
+  // By type. Those of other PMUs count as raw.
+  std::array<Choice, PERF_TYPE_MAX> choices_;
 };
 
 }  // namespace perflet::views

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "views/traceevent.h"
 
 namespace perflet::views {
@@ -19,6 +20,7 @@ TraceField::TraceField(const tep_format_field& field)
       size_(field.size),
       element_size_(field.elementsize),
       flags_(field.flags),
+      is_text_(field.type != nullptr && std::string_view(field.type).contains("char")),
       order_(tep_is_file_bigendian(field.event->tep) ? ByteOrder::big : ByteOrder::little) {}
 
 u64 TraceField::element(Bytes raw, u64 index) const {
@@ -47,17 +49,56 @@ void TraceField::print(Bytes raw, TextBuffer& out) const {
   if (is(TEP_FIELD_IS_ARRAY)) return print_array(raw, out);
 
   const u64 value = number(raw);
-  const bool is_signed = is(TEP_FIELD_IS_SIGNED);
-  if (is(TEP_FIELD_IS_POINTER) || (is(TEP_FIELD_IS_LONG) && (!is_signed || size_ == sizeof(u32)))) {
+  if (is(TEP_FIELD_IS_POINTER) ||
+      (is(TEP_FIELD_IS_LONG) && (!is_signed() || size_ == sizeof(u32)))) {
     out.append("0x");
     out.append_hex(value);
-  } else if (is_signed) {
+  } else if (is_signed()) {
     const size_t start = out.size();
-    out.append_signed(value != 0 ? sign_extend(value, size_) : 0);
+    out.append_signed(this->value(raw));
     if (size_ == sizeof(s16)) out.align_right(start, 2);
   } else {
     out.append_decimal(value);
   }
+}
+
+bool TraceField::is_number() const {
+  return !is(TEP_FIELD_IS_ARRAY);
+}
+
+bool TraceField::is_signed() const {
+  return is(TEP_FIELD_IS_SIGNED);
+}
+
+s64 TraceField::value(Bytes raw) const {
+  const u64 bits = number(raw);
+  return is_signed() && bits != 0 ? sign_extend(bits, size_) : static_cast<s64>(bits);
+}
+
+void TraceField::print_json(Bytes raw, TextBuffer& out) const {
+  const auto print_number = [&](u64 bits, size_t size) {
+    if (is(TEP_FIELD_IS_POINTER)) {
+      out.append("\"0x");
+      out.append_hex(bits);
+      out.append('"');
+    } else if (is_signed() && bits != 0) {
+      out.append_signed(sign_extend(bits, size));
+    } else {
+      out.append_decimal(bits);
+    }
+  };
+  if (is_number()) return print_number(number(raw), size_);
+  if (is(TEP_FIELD_IS_STRING) && is_text_) return out.append(json_string(text(raw)));
+
+  const size_t size =
+      std::has_single_bit(element_size_) && element_size_ <= sizeof(u64) ? element_size_ : 1;
+  out.append('[');
+  for (Bytes rest = array(raw); rest.size() >= size; rest = rest.subspan(size)) {
+    print_number(number_at(rest.data(), size), size);
+    out.append(',');
+  }
+  out.remove_suffix(',');
+  out.append(']');
 }
 
 void TraceField::print_array(Bytes raw, TextBuffer& out) const {

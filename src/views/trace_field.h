@@ -31,6 +31,15 @@ class TraceField {
   // Prints the value as its type suggests, for when the print format is of no use.
   void print(Bytes raw, TextBuffer& out) const;
 
+  // A number, a string or an array. A pointer is a string, since many readers would round it.
+  void print_json(Bytes raw, TextBuffer& out) const;
+
+  bool is_number() const;
+  bool is_signed() const;
+
+  // For a number. One that is unsigned may wrap.
+  s64 value(Bytes raw) const;
+
  private:
   u64 number_at(const std::byte* from, size_t size) const {
     switch (size) {
@@ -54,6 +63,9 @@ class TraceField {
   u32 size_ = 0;
   u32 element_size_ = 0;
   u32 flags_ = 0;
+
+  // The library takes an array of `u8` for a string too.
+  bool is_text_ = false;
   ByteOrder order_ = ByteOrder::native;
 };
 

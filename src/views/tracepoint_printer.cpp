@@ -41,9 +41,11 @@ void register_kernel_strings(tep_handle& library, std::string_view list) {
 
 }  // namespace
 
-TracepointPrinter::TracepointPrinter(tep_event& event) : fields_end_(end_of_fields(event)) {
+TracepointPrinter::TracepointPrinter(tep_event& event, const CodeNamer& namer)
+    : namer_(namer), fields_end_(end_of_fields(event)) {
   for (const tep_format_field* field : list_of(event.format.fields)) {
-    fields_.push_back({fmt::format(" {}=", escaped(field->name)), TraceField(*field)});
+    fields_.push_back({field->name, fmt::format(" {}=", escaped(field->name)),
+                       json_string(field->name) + ':', TraceField(*field)});
   }
 
   const bool has_plugin = event.handler != nullptr;
@@ -52,24 +54,48 @@ TracepointPrinter::TracepointPrinter(tep_event& event) : fields_end_(end_of_fiel
   if ((is_parsed || has_plugin) && !compiled_) by_library_ = LibraryFormat::prepare(event);
 }
 
-void TracepointPrinter::print(Bytes raw, TextBuffer& out) const {
-  if (raw.size() < fields_end_) [[unlikely]] {
-    Buffer extended(raw.begin(), raw.end());
-    extended.resize(fields_end_);
-    return print(extended, out);
-  }
+const TraceField* TracepointPrinter::field(std::string_view name) const {
+  const auto found = std::ranges::find(fields_, name, &NamedField::name);
+  return found != fields_.end() ? &found->field : nullptr;
+}
 
-  if (compiled_) return compiled_->print(raw, out);
+Bytes TracepointPrinter::completed(Bytes raw, Buffer& room) const {
+  if (raw.size() >= fields_end_) [[likely]] {
+    return raw;
+  }
+  room.assign(raw.begin(), raw.end());
+  room.resize(fields_end_);
+  return room;
+}
+
+void TracepointPrinter::print_json(Bytes raw, TextBuffer& out) const {
+  Buffer room;
+  raw = completed(raw, room);
+  out.append('{');
+  for (const NamedField& named : fields_) {
+    out.append(named.json_key);
+    named.field.print_json(raw, out);
+    out.append(',');
+  }
+  out.remove_suffix(',');
+  out.append('}');
+}
+
+void TracepointPrinter::print(Bytes raw, TextBuffer& out) const {
+  Buffer room;
+  raw = completed(raw, room);
+  if (compiled_) return compiled_->print(raw, namer_, out);
   if (by_library_ && by_library_->print(raw, out)) return;
 
   out.append("[FAILED TO PARSE]");
-  for (const auto& [label, field] : fields_) {
-    out.append(label);
-    field.print(raw, out);
+  for (const NamedField& named : fields_) {
+    out.append(named.label);
+    named.field.print(raw, out);
   }
 }
 
-TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder order) {
+TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder order, CodeNamer namer)
+    : namer_(std::move(namer)) {
   data.systems.push_back({"ftrace", std::move(data.ftrace_formats)});
   for (auto& [system, texts] : data.systems) {
     for (std::string& text : texts) {
@@ -84,12 +110,25 @@ TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder ord
   tep_set_file_bigendian(library_, order == ByteOrder::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
   tep_set_long_size(library_, data.long_size);
   register_kernel_strings(*library_, data.printk_formats);
+  if (namer_) tep_set_function_resolver(library_, resolve, this);
   plugins_ = tep_load_plugins(library_);
 }
 
 TracepointPrinters::~TracepointPrinters() {
   tep_unload_plugins(plugins_, library_);
   tep_free(library_);
+}
+
+// The library wants the function's start in place of the address.
+char* TracepointPrinters::resolve(void* self, unsigned long long* address, char** module) {
+  auto& printers = *static_cast<TracepointPrinters*>(self);
+  const std::optional<CodeName> name = printers.namer_(*address);
+  if (!name) return nullptr;
+
+  *address -= name->offset;
+  *module = nullptr;
+  printers.resolved_ = name->function;
+  return printers.resolved_.data();
 }
 
 const TracepointPrinter* TracepointPrinters::find(u64 id) {
@@ -104,7 +143,7 @@ const TracepointPrinter* TracepointPrinters::find(u64 id) {
       formats_.erase(found);
       return nullptr;
     }
-    printer.emplace(*event);
+    printer.emplace(*event, namer_);
   }
   return &*printer;
 }

@@ -15,19 +15,34 @@ namespace perflet::views {
 // through libtraceevent, or as a list of fields if the library cannot parse the format.
 class TracepointPrinter {
  public:
-  explicit TracepointPrinter(tep_event& event);
+  TracepointPrinter(tep_event& event, const CodeNamer& namer);
 
   // Fields that `raw` is too short for read as zeros.
   void print(Bytes raw, TextBuffer& out) const;
 
+  // An object with a member for each field.
+  void print_json(Bytes raw, TextBuffer& out) const;
+
   bool is_compiled() const { return compiled_.has_value(); }
+
+  // If not, `print` uses the library or the namer, which are for one thread only.
+  bool suits_any_thread() const { return compiled_ ? !compiled_->names_code() : !by_library_; }
+
+  // Null if there is none of that name.
+  const TraceField* field(std::string_view name) const;
+
+  // `raw`, or a copy in `room` with zeros for the fields that it is too short for.
+  Bytes completed(Bytes raw, Buffer& room) const;
 
  private:
   struct NamedField {
+    std::string name;
     std::string label;
+    std::string json_key;
     TraceField field;
   };
 
+  std::reference_wrapper<const CodeNamer> namer_;
   size_t fields_end_ = 0;
   std::vector<NamedField> fields_;
   std::optional<CompiledFormat> compiled_;
@@ -37,7 +52,7 @@ class TracepointPrinter {
 // The tracepoint formats of a recording, each parsed when it is first needed.
 class TracepointPrinters {
  public:
-  TracepointPrinters(perfdata::TracingData data, ByteOrder order);
+  TracepointPrinters(perfdata::TracingData data, ByteOrder order, CodeNamer namer = {});
   TracepointPrinters(const TracepointPrinters&) = delete;
   TracepointPrinters& operator=(const TracepointPrinters&) = delete;
   ~TracepointPrinters();
@@ -52,6 +67,10 @@ class TracepointPrinters {
     std::optional<TracepointPrinter> printer;
   };
 
+  static char* resolve(void* self, unsigned long long* address, char** module);
+
+  CodeNamer namer_;
+  std::string resolved_;
   std::map<u64, Format> formats_;
   tep_handle* library_;
   tep_plugin_list* plugins_;

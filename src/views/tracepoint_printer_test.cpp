@@ -73,7 +73,7 @@ TEST_P(CompiledForm, PrintsWhatLibtraceeventDoes) {
     const Data data{.small = small, .number = number, .word = word, .pair = {0, element}};
     TextBuffer fast;
     TextBuffer slow;
-    compiled->print(bytes_of(data), fast);
+    compiled->print(bytes_of(data), {}, fast);
     reference->print(bytes_of(data), slow);
     RC_ASSERT(std::string(fast.text()) == std::string(slow.text()));
   }));
