@@ -26,7 +26,7 @@ Integer hexadecimal(std::string_view text) {
 }
 
 // "start-end rwxp offset major:minor inode   path"
-std::optional<CodeMapping> parse_code_mapping(std::string_view line) {
+std::optional<CodeMapping> parse_code_mapping(std::string_view line, Mappings wanted) {
   const auto next_word = [&line] {
     const auto [word, rest] = cut(line, " ");
     line = rest;
@@ -34,7 +34,8 @@ std::optional<CodeMapping> parse_code_mapping(std::string_view line) {
   };
   const auto [start, end] = cut(next_word(), "-");
   const std::string_view access = next_word();
-  if (!access.contains('x')) return std::nullopt;
+  const bool is_wanted_file = wanted == Mappings::also_of_files && line.contains('/');
+  if (!access.contains('x') && !is_wanted_file) return std::nullopt;
 
   const std::string_view offset = next_word();
   const auto [major, minor] = cut(next_word(), ":");
@@ -47,7 +48,8 @@ std::optional<CodeMapping> parse_code_mapping(std::string_view line) {
       .device_major = hexadecimal<u32>(major),
       .device_minor = hexadecimal<u32>(minor),
       .inode = parse_integer<u64>(inode).value_or(0),
-      .protection = PROT_EXEC | (access.contains('r') ? PROT_READ : 0U) |
+      .protection = (access.contains('x') ? PROT_EXEC : 0U) |
+                    (access.contains('r') ? PROT_READ : 0U) |
                     (access.contains('w') ? PROT_WRITE : 0U),
       .shared = access.contains('s'),
       .path = std::string(line),
@@ -77,14 +79,14 @@ std::optional<Thread> find_thread(pid_t tid) {
   return Thread{.pid = id("\nTgid:\t"), .tid = tid, .parent = id("\nPPid:\t"), .name = *name};
 }
 
-std::vector<CodeMapping> code_mappings_of(pid_t tid) {
-  return parse_code_mappings(try_read_file(fmt::format("/proc/{}/maps", tid)).value_or(""));
+std::vector<CodeMapping> code_mappings_of(pid_t tid, Mappings wanted) {
+  return parse_code_mappings(try_read_file(fmt::format("/proc/{}/maps", tid)).value_or(""), wanted);
 }
 
-std::vector<CodeMapping> parse_code_mappings(std::string_view maps) {
+std::vector<CodeMapping> parse_code_mappings(std::string_view maps, Mappings wanted) {
   std::vector<CodeMapping> mappings;
   for (const std::string_view line : lines(maps)) {
-    if (auto mapping = parse_code_mapping(line)) mappings.push_back(std::move(*mapping));
+    if (auto mapping = parse_code_mapping(line, wanted)) mappings.push_back(std::move(*mapping));
   }
   return mappings;
 }

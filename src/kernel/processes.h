@@ -37,9 +37,14 @@ struct CodeMapping {
 std::vector<pid_t> all_processes();
 std::vector<pid_t> threads_of(pid_t pid);
 std::optional<Thread> find_thread(pid_t tid);
-std::vector<CodeMapping> code_mappings_of(pid_t tid);
 
-// The executable mappings in the text of /proc/PID/maps.
-std::vector<CodeMapping> parse_code_mappings(std::string_view maps);
+// Unwind tables are usually in a mapping of their file that is not executable.
+enum class Mappings { executable, also_of_files };
+
+std::vector<CodeMapping> code_mappings_of(pid_t tid, Mappings wanted = Mappings::executable);
+
+// Those in the text of /proc/PID/maps.
+std::vector<CodeMapping> parse_code_mappings(std::string_view maps,
+                                             Mappings wanted = Mappings::executable);
 
 }  // namespace perflet::kernel

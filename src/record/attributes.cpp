@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "kernel/perf_event.h"
+#include "kernel/sampled_registers.h"
 
 namespace perflet::record {
 namespace {
-
-constexpr u64 default_frequency = 4000;
 
 // Those that are also in the trailer of every other record.
 constexpr u64 trailer_fields =
@@ -52,11 +51,28 @@ void set_rate(const kernel::EventRequest& request, const Options& options, u64 h
 
   attribute.freq = period ? 0 : 1;
   attribute.sample_period =
-      period.value_or(std::min(frequency.value_or(default_frequency), highest_frequency));
+      period.value_or(std::min(frequency.value_or(options.default_frequency), highest_frequency));
 
   // Asked for the period of a software event, the kernel ignores a fixed one and samples every hit.
   if (!period || request.runs_bpf() || (period == 1 && request.kind == Kind::tracepoint)) {
     attribute.sample_type |= PERF_SAMPLE_PERIOD;
+  }
+}
+
+void ask_for_stacks(const CallGraph& call_graph, perf_event_attr& attribute) {
+  using enum CallGraph::Method;
+  if (call_graph.method == none) return;
+
+  attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  if (call_graph.method == dwarf) {
+    attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attribute.sample_regs_user = kernel::registers_for_unwinding();
+    attribute.sample_stack_user = call_graph.stack_size;
+    attribute.exclude_callchain_user = 1;
+  } else if (call_graph.method == lbr) {
+    attribute.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+    attribute.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
   }
 }
 
@@ -76,6 +92,7 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
     attribute.sample_type |= PERF_SAMPLE_CPU;
   }
   set_rate(request, options, highest_frequency, attribute);
+  ask_for_stacks(options.call_graph, attribute);
 
   follow(target, attribute);
   if (request.inherit) attribute.inherit = *request.inherit ? 1 : 0;
@@ -89,7 +106,8 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
   return attribute;
 }
 
-perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target) {
+perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target,
+                                   bool copies_stacks) {
   perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
                                                first.sample_type & trailer_fields);
   attribute.sample_period = 1;
@@ -97,11 +115,17 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
   attribute.exclude_hv = 1;
   follow(target, attribute);
   add_tracking(attribute);
+  // perf finds unwind tables by their addresses, and they are not in the mapping of the code.
+  attribute.mmap_data = copies_stacks ? 1 : 0;
   return attribute;
 }
 
 perf_event_attr output_attribute(const perf_event_attr& site) {
-  return on_each_cpu(site.sample_type);
+  perf_event_attr attribute = on_each_cpu(site.sample_type);
+  attribute.sample_regs_user = site.sample_regs_user;
+  attribute.sample_stack_user = site.sample_stack_user;
+  attribute.exclude_callchain_user = site.exclude_callchain_user;
+  return attribute;
 }
 
 bool is_bpf_output(const perf_event_attr& attribute) {

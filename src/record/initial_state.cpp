@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "kernel/kernel_code.h"
-#include "kernel/processes.h"
 
 namespace perflet::record {
 namespace {
@@ -24,8 +23,9 @@ Mmap kernel_mapping(const kernel::CodeRange& code, std::string_view path, u64 fi
 }
 
 // Returns whether there were any.
-bool describe_mappings(pid_t pid, pid_t tid, RecordBuffer& records, MappedFiles& files) {
-  const std::vector<kernel::CodeMapping> mappings = kernel::code_mappings_of(tid);
+bool describe_mappings(pid_t pid, pid_t tid, kernel::Mappings wanted, RecordBuffer& records,
+                       MappedFiles& files) {
+  const std::vector<kernel::CodeMapping> mappings = kernel::code_mappings_of(tid, wanted);
   for (const kernel::CodeMapping& mapping : mappings) {
     const Mmap2 record{
         .map = {.pid = pid,
@@ -33,7 +33,8 @@ bool describe_mappings(pid_t pid, pid_t tid, RecordBuffer& records, MappedFiles&
                 .start = mapping.start,
                 .length = mapping.end - mapping.start,
                 .file_offset = mapping.file_offset,
-                .path = mapping.path.empty() ? std::string_view("//anon") : mapping.path},
+                .path = mapping.path.empty() ? std::string_view("//anon") : mapping.path,
+                .is_data = (mapping.protection & PROT_EXEC) == 0},
         .device_major = mapping.device_major,
         .device_minor = mapping.device_minor,
         .inode = mapping.inode,
@@ -55,7 +56,8 @@ void describe_thread(const kernel::Thread& thread, RecordBuffer& records) {
   records.add(Comm{.pid = thread.pid, .tid = thread.tid, .name = thread.name});
 }
 
-void describe_process(pid_t pid, RecordBuffer& records, MappedFiles& files) {
+void describe_process(pid_t pid, kernel::Mappings wanted, RecordBuffer& records,
+                      MappedFiles& files) {
   std::vector<pid_t> threads = kernel::threads_of(pid);
   std::ranges::stable_partition(threads, [&](pid_t tid) { return tid == pid; });
   for (const pid_t tid : threads) {
@@ -63,7 +65,7 @@ void describe_process(pid_t pid, RecordBuffer& records, MappedFiles& files) {
   }
   // The first thread shows no mappings once it has exited, though the others may run on.
   for (const pid_t tid : threads) {
-    if (describe_mappings(pid, tid, records, files)) break;
+    if (describe_mappings(pid, tid, wanted, records, files)) break;
   }
 }
 
@@ -102,7 +104,8 @@ void describe_kernel_code(RecordBuffer& records) {
   }
 }
 
-void describe_target(const Target& target, RecordBuffer& records, MappedFiles& files) {
+void describe_target(const Target& target, kernel::Mappings wanted, RecordBuffer& records,
+                     MappedFiles& files) {
   ThreadMap threads;
   for (const pid_t tid : target.threads()) threads.threads.push_back({.tid = tid});
   records.add(threads);
@@ -113,7 +116,7 @@ void describe_target(const Target& target, RecordBuffer& records, MappedFiles& f
     records.add(Comm{.pid = target.ids[0], .tid = target.ids[0], .name = "perf-exec"});
     return;
   }
-  for (const pid_t pid : running_processes(target)) describe_process(pid, records, files);
+  for (const pid_t pid : running_processes(target)) describe_process(pid, wanted, records, files);
 }
 
 }  // namespace perflet::record

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernel/processes.h"
 #include "perfdata/record_buffer.h"
 #include "record/mapped_files.h"
 #include "record/target.h"
@@ -9,6 +10,7 @@ namespace perflet::record {
 
 void describe_kernel_code(perfdata::RecordBuffer& records);
 
-void describe_target(const Target& target, perfdata::RecordBuffer& records, MappedFiles& files);
+void describe_target(const Target& target, kernel::Mappings wanted, perfdata::RecordBuffer& records,
+                     MappedFiles& files);
 
 }  // namespace perflet::record

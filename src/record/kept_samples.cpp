@@ -17,19 +17,23 @@ KeptSamples::KeptSamples(const OpenEvents::Source& output,
 
 size_t KeptSamples::restore(const perfdata::Record& sample, std::byte* out) {
   const auto& at = layout_.offsets();
-  const size_t raw_start = at.end + sizeof(u32);
-  const Bytes raw = sample.bytes().subspan(raw_start);
+  const size_t raw_size_at = layout_.raw_offset(sample);
+  const size_t raw_start = raw_size_at + sizeof(u32);
+  const Bytes raw = sample.bytes().subspan(raw_start, load<u32>(&sample.bytes()[raw_size_at]));
+  const Bytes user_state = sample.bytes().subspan(raw_start + raw.size());
   const auto kept = load<perflet_kept>(raw.data());
   const scriptlet::RecordShape& shape = sites_[kept.site].shape;
 
   auto header = load<perf_event_header>(sample.bytes().data());
-  std::memmove(out, sample.bytes().data(), at.end);
+  std::memmove(out, sample.bytes().data(), raw_size_at);
   const size_t end =
       raw_start + shape.restore(raw.subspan(sizeof kept), kept.record_size, out + raw_start);
-  header.size = round_up(end, sizeof(u64));
-  std::memset(out + end, 0, header.size - end);
+  const size_t raw_end = round_up(end, sizeof(u64));
+  std::memset(out + end, 0, raw_end - end);
+  std::memmove(out + raw_end, user_state.data(), user_state.size());
+  header.size = raw_end + user_state.size();
 
-  store<u32>(out + at.end, header.size - raw_start);
+  store<u32>(out + raw_size_at, raw_end - raw_start);
   store<u64>(out + at.period, shape.period_of(out + raw_start));
   if (at.id != 0) store<u64>(out + at.id, site_ids_[kept.site]);
   if (const auto duration = shape.duration_of(out + raw_start)) {

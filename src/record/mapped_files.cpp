@@ -1,6 +1,7 @@
 #include "record/mapped_files.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "kernel/kernel_code.h"
@@ -11,6 +12,7 @@ namespace perflet::record {
 
 void MappedFiles::add(const perfdata::Mmap2& mapping, u64 time) {
   if (!mapping.map.path.starts_with('/') || mapping.inode == 0) return;
+  if ((mapping.protection & PROT_EXEC) == 0) return;
 
   auto found = files_.find(mapping.map.path);
   if (found == files_.end()) {

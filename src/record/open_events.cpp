@@ -83,12 +83,15 @@ OpenEvents::OpenEvents(const Plan& plan, const Target& target, std::optional<siz
 void OpenEvents::open_threads(const Plan& plan, const Target& target) {
   constexpr int most_passes = 50;
 
+  const bool copies_stacks = std::ranges::any_of(
+      plan.events(), [](const auto& event) { return event.attribute.sample_stack_user > 0; });
   std::vector<pid_t> threads = target.threads();
   for (int pass = 1;; ++pass) {
     // Closing a tracepoint's last event is slow, so the old ones stay until the new are open.
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
-    tracking_ = {.name = first.name, .attribute = tracking_attribute(first.attribute, target)};
+    tracking_ = {.name = first.name,
+                 .attribute = tracking_attribute(first.attribute, target, copies_stacks)};
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back({event.name, event.attribute, event.filter});
     }

@@ -17,6 +17,14 @@ namespace perflet::record {
 // The clock of every record. JIT compilers stamp their code with it too.
 constexpr clockid_t record_clock = CLOCK_MONOTONIC;
 
+struct CallGraph {
+  enum class Method { none, frame_pointers, dwarf, lbr };
+  Method method = Method::none;
+
+  // For `dwarf`: how many bytes of the user's stack each sample copies.
+  u32 stack_size = 0;
+};
+
 struct Options {
   // Stands for the most that the kernel allows.
   static constexpr u64 highest_frequency = -1;
@@ -25,6 +33,11 @@ struct Options {
   std::vector<kernel::EventRequest> events;
   std::optional<u64> frequency;
   std::optional<u64> period;
+
+  // For events other than tracepoints and probes, when neither of those two is given.
+  u64 default_frequency = 4000;
+
+  CallGraph call_graph;
 
   // The command is what is recorded, unless one of the four after it is set. It then only
   // decides for how long.

@@ -34,6 +34,16 @@ void settle_precision(perf_event_attr& attribute) {
   while (attribute.precise_ip > 0 && !is_accepted(attribute)) --attribute.precise_ip;
 }
 
+void check_branch_stacks(std::span<const PlannedEvent> events) {
+  for (const PlannedEvent& event : events) {
+    const u32 type = event.attribute.type;
+    if (is_bpf_output(event.attribute)) continue;
+    if (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT) continue;
+    throw Error("`--call-graph lbr` needs a hardware event, and {} is not one", event.name)
+        .note("`--call-graph dwarf` works with every event");
+  }
+}
+
 // A bare word that is no event may be a probe with neither name nor arguments.
 bool names_kernel_functions(const EventRequest& request) {
   return request.kind == EventRequest::Kind::named && request.suffix.empty() &&
@@ -83,6 +93,7 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
 
   // Scriptlets may have nothing but hooks.
   if (events_.empty()) add_default();
+  if (options.call_graph.method == CallGraph::Method::lbr) check_branch_stacks(events_);
   for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
 
   if (events_.size() == 1) return;

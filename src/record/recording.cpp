@@ -92,7 +92,10 @@ void Recording::write_initial_state(const Target& target) {
   perfdata::RecordBuffer records(header_.events[0].attribute);
   records.add(events_.id_index());
   if (plan_.samples_kernel()) describe_kernel_code(records);
-  describe_target(target, records, files_);
+  const bool tracks_data = events_.tracking().attribute.mmap_data != 0;
+  describe_target(target,
+                  tracks_data ? kernel::Mappings::also_of_files : kernel::Mappings::executable,
+                  records, files_);
   records.add(perfdata::FinishedInit{});
   drain_.append(records.bytes());
 }
