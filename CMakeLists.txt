@@ -18,8 +18,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
-foreach(folder base perfdata binary stacks inject views kernel probe listing scriptlet ubpf hooks record
-               selftest cli)
+foreach(folder base perfdata binary stacks inject views profiles exports flamegraph kernel probe
+               listing scriptlet ubpf hooks record selftest cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -8,6 +8,7 @@ foreach(library libbpf libdw libelf libtraceevent libxxhash libzstd)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
+find_path(PROTOZERO_HEADERS protozero/pbf_builder.hpp REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 
 # Each shared library adds to the time of every start. libdw loads liblzma anyway.

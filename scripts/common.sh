@@ -10,19 +10,19 @@ build_packages=(
   g++ cmake ninja-build pkg-config clang-19
   libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
   libdw-dev libzydis-dev llvm-19-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
-  robin-map-dev libdeflate-dev liblzma-dev
+  robin-map-dev libdeflate-dev liblzma-dev libprotozero-dev
 )
 test_packages=(
   python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc
   binutils clang-14 lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
-  debuginfod dwz llvm-19
+  debuginfod dwz llvm-19 chromium chromium-driver python3-selenium
 )
 perf_packages=(
   make flex bison python3 xz-utils libunwind-dev libiberty-dev
   libssl-dev
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
-lint_packages=(git bpftool clang-format-19 clang-tidy-19 shellcheck black flake8 mypy)
+lint_packages=(git bpftool clang-format-19 clang-tidy-19 shellcheck black flake8 mypy node-typescript)
 
 say() {
   echo "${0##*/}: $*" >&2

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
+
+#include "base/utf8.h"
 
 namespace perflet {
 namespace {
@@ -22,23 +23,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
-}
-
-// Of the character that `text` starts with, or 0 if that is not well formed.
-size_t utf8_length(std::string_view text) {
-  constexpr std::array<u32, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-
-  const size_t length = std::countl_one(static_cast<u8>(text[0]));
-  if (length == 0) return 1;
-  if (length == 1 || length >= smallest.size() || length > text.size()) return 0;
-
-  u32 code = static_cast<u8>(text[0]) & 0x7fU >> length;
-  for (const u8 next : text.substr(1, length - 1)) {
-    if (next >> 6 != 2) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
 }  // namespace

@@ -6,6 +6,8 @@ namespace perflet::cli {
 
 // Each is defined in the file of its name.
 Command compile_command();
+Command export_command();
+Command flamegraph_command();
 Command inject_command();
 Command list_command();
 Command record_command();

@@ -9,8 +9,9 @@ namespace perflet::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {record_command(),  script_command(), report_command(), inject_command(),
-          compile_command(), list_command(),   test_command()};
+  return {record_command(),     script_command(), report_command(),
+          flamegraph_command(), export_command(), inject_command(),
+          compile_command(),    list_command(),   test_command()};
 }
 
 std::string overview(std::span<const Command> commands) {

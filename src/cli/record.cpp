@@ -1,4 +1,4 @@
-#include "record/record.h"
+#include "cli/record.h"
 
 #include <unistd.h>
 
@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view perf_options =
     "-b -B -d -D -g -G -I -j -k -n -N -P -r -R -s -S -T -u -W -z --affinity --aio --all-cgroups "
     "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
-    "--buildid-mmap --call-graph --cgroup --clockid --code-page-size --compression-level --control "
+    "--buildid-mmap --cgroup --clockid --code-page-size --compression-level --control "
     "--data --data-page-size --debuginfod --delay --exclude-perf --group --intr-regs --kcore "
     "--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
     "--no-buildid --no-buildid-cache --no-samples --num-thread-synthesize --off-cpu --overwrite "
@@ -27,32 +27,47 @@ constexpr std::string_view perf_options =
     "--tail-synthesize --threads --timestamp --timestamp-boundary --timestamp-filename "
     "--transaction --uid --user-callchains --user-regs --weight";
 
-struct Settings : record::Options {
-  // Where the events of the last -e start; a --filter applies to all of them.
-  size_t latest_events = 0;
+using Settings = RecordSettings;
 
-  void add_events(const std::string& text) {
-    latest_events = events.size();
-    const auto is_file = [](const std::string& path) {
-      std::error_code unreadable;
-      return std::filesystem::is_regular_file(path, unreadable);
-    };
-    std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(events));
-  }
+void add_events(const std::string& text, Settings& settings) {
+  settings.latest_events = settings.events.size();
+  const auto is_file = [](const std::string& path) {
+    std::error_code unreadable;
+    return std::filesystem::is_regular_file(path, unreadable);
+  };
+  std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(settings.events));
+}
 
-  void add_global(std::string_view text) {
-    if (!text.contains('=')) throw Error::usage("`{}` is not NAME=VALUE", text);
-    globals.emplace_back(trim(cut(text, "=").first), cut(text, "=").second);
-  }
+void add_global(std::string_view text, Settings& settings) {
+  if (!text.contains('=')) throw Error::usage("`{}` is not NAME=VALUE", text);
+  settings.globals.emplace_back(trim(cut(text, "=").first), cut(text, "=").second);
+}
 
-  void add_filter(const std::string& filter) {
-    if (events.empty()) throw Error::usage("it must follow the -e that it applies to");
-    for (kernel::EventRequest& event : std::span(events).subspan(latest_events)) {
-      event.filter =
-          event.filter.empty() ? filter : fmt::format("({}) && ({})", event.filter, filter);
-    }
+void add_filter(const std::string& filter, Settings& settings) {
+  if (settings.events.empty()) throw Error::usage("it must follow the -e that it applies to");
+  for (kernel::EventRequest& event : std::span(settings.events).subspan(settings.latest_events)) {
+    event.filter =
+        event.filter.empty() ? filter : fmt::format("({}) && ({})", event.filter, filter);
   }
-};
+}
+
+record::CallGraph parse_call_graph(std::string_view text) {
+  using enum record::CallGraph::Method;
+  constexpr u32 default_size = 8192;
+  constexpr u32 largest_size = 65528;
+
+  if (text == "fp") return {frame_pointers};
+  if (text == "lbr") return {lbr};
+  if (text == "dwarf") return {dwarf, default_size};
+  if (!remove_prefix(text, "dwarf,")) {
+    throw Error::usage("`{}` is not fp, dwarf, dwarf,SIZE or lbr", text);
+  }
+  const u32 size = positive_number<u32>(text);
+  if (size > largest_size) {
+    throw Error::usage("a sample holds at most {} bytes of stack", largest_size);
+  }
+  return {dwarf, static_cast<u32>(round_up(size, sizeof(u64)))};
+}
 
 void add_ids(std::string_view text, std::vector<pid_t>& ids) {
   for (const std::string_view item : items_of(text)) {
@@ -116,7 +131,9 @@ void report(const record::Summary& summary, const std::string& path) {
             size_in_words(summary.file_size));
 }
 
-int run(record::Options& options, std::span<const std::string> command) {
+}  // namespace
+
+record::Outcome run_recorder(record::Options& options, std::span<const std::string> command) {
   options.command.assign(command.begin(), command.end());
   check(options);
 
@@ -124,24 +141,35 @@ int run(record::Options& options, std::span<const std::string> command) {
   if (!options.dry_run) {
     report(outcome.summary, options.output == "-" ? "standard output" : options.output);
   }
+  return outcome;
+}
+
+int conclude(const record::Outcome& outcome) {
   // Only a death by this signal makes a shell leave the loop or script that it is in.
   if (outcome.exit_status == 128 + SIGINT && outcome.was_interrupted) std::raise(SIGINT);
   return outcome.exit_status == 0 && outcome.has_failed_hook ? 1 : outcome.exit_status;
 }
 
-std::vector<Option> options_for(Settings& s) {
+std::string_view lacking_record_options() {
+  return perf_options;
+}
+
+std::vector<Option> options_for(RecordSettings& s) {
   using Text = const std::string&;
   return {
       {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
-       [&](Text text) { s.add_events(text); }},
+       [&](Text text) { add_events(text, s); }},
       {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints or probes",
-       [&](Text text) { s.add_filter(text); }},
-      {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000)",
+       [&](Text text) { add_filter(text, s); }},
+      {'F', "freq", "HZ",
+       fmt::format("Sample this often, or at `max` (default: {})", s.default_frequency),
        [&](Text text) {
          s.frequency = text == "max" ? Settings::highest_frequency : positive_number<s64>(text);
        }},
       {'c', "count", "N", "Sample one in every N events",
        [&](Text text) { s.period = positive_number<s64>(text); }},
+      {0, "call-graph", "METHOD", "Record call stacks by fp, lbr or dwarf[,BYTES]",
+       [&](Text text) { s.call_graph = parse_call_graph(text); }},
       {'p', "pid", "PIDS", "Record these running processes",
        [&](Text text) { add_ids(text, s.pids); }},
       {'t', "tid", "TIDS", "Record just these running threads",
@@ -162,7 +190,7 @@ std::vector<Option> options_for(Settings& s) {
       {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
        [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
       {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
-       [&](Text text) { s.add_global(text); }},
+       [&](Text text) { add_global(text, s); }},
       {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
        [&](Text text) { s.summary_format = parse_summary_format(text); }},
       {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
@@ -176,8 +204,6 @@ std::vector<Option> options_for(Settings& s) {
   };
 }
 
-}  // namespace
-
 Command record_command() {
   auto settings = std::make_shared<Settings>();
   return {
@@ -187,7 +213,7 @@ Command record_command() {
       .runs_a_program = true,
       .options = options_for(*settings),
       .lacks = perf_options,
-      .run = [settings](auto command) { return run(*settings, command); },
+      .run = [settings](auto command) { return conclude(run_recorder(*settings, command)); },
   };
 }
 

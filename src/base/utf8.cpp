@@ -1,0 +1,59 @@
+#include "base/utf8.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/integers.h"
+
+namespace perflet {
+namespace {
+
+// UTF-8 sorts as its code points do.
+bool is_printable(std::string_view character) {
+  if (character.size() == 1) return character[0] >= ' ' && character[0] != 0x7f;
+
+  const bool is_control = character < "\u00a0";
+  const bool ends_a_line = character == "\u2028" || character == "\u2029";
+  const bool is_barred_from_xml = character == "\xef\xbf\xbe" || character == "\xef\xbf\xbf";
+  return !is_control && !ends_a_line && !is_barred_from_xml;
+}
+
+}  // namespace
+
+size_t utf8_length(std::string_view text) {
+  constexpr std::array<u32, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+
+  const size_t length = std::countl_one(static_cast<u8>(text[0]));
+  if (length == 0) return 1;
+  if (length == 1 || length >= smallest.size() || length > text.size()) return 0;
+
+  u32 code = static_cast<u8>(text[0]) & 0x7fU >> length;
+  for (const u8 next : text.substr(1, length - 1)) {
+    if (next >> 6 != 2) return 0;
+    code = code << 6 | (next & 0x3f);
+  }
+  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  size_t plain = 0;
+  while (plain < text.size()) {
+    const size_t length = utf8_length(text.substr(plain));
+    if (length > 0 && is_printable(text.substr(plain, length))) [[likely]] {
+      plain += length;
+      continue;
+    }
+    result += text.substr(0, plain);
+    result += fmt::format("\\x{:02x}", static_cast<u8>(text[plain]));
+    text.remove_prefix(plain + 1);
+    plain = 0;
+  }
+  return result.append(text);
+}
+
+}  // namespace perflet

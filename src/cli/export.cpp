@@ -1,0 +1,74 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/profile_options.h"
+#include "exports/firefox.h"
+#include "exports/folded.h"
+#include "exports/pprof.h"
+#include "profiles/gzip.h"
+
+namespace perflet::cli {
+namespace {
+
+enum class Format { folded, pprof, firefox };
+
+struct Options {
+  ProfileOptions profile;
+  std::optional<Format> format;
+  std::string output = "-";
+};
+
+Format parse_format(std::string_view text) {
+  if (text == "folded") return Format::folded;
+  if (text == "pprof") return Format::pprof;
+  if (text == "firefox") return Format::firefox;
+  throw Error::usage("`{}` is not folded, pprof or firefox", text);
+}
+
+void run(const Options& options) {
+  if (!options.format) throw Error::usage("choose a --format: folded, pprof or firefox");
+  const Format format = *options.format;
+  const bool compresses = format == Format::pprof || options.output.ends_with(".gz");
+
+  protect_recording(options.profile.reading.input.path, options.output);
+  OutputFile output = create_result(options.output);
+  if (format != Format::folded && isatty(output.fd()) != 0) {
+    throw Error::usage("this format is not for a terminal").note("name a file with -o");
+  }
+
+  const profiles::Recording recording = read_whole(options.profile, format != Format::folded);
+  Workers workers(options.profile.samples.jobs);
+  const auto write = [&](std::string_view data) {
+    output.write(bytes_of(compresses ? profiles::gzip(data, workers) : data));
+  };
+  if (format == Format::pprof) {
+    write(exports::pprof_profile(recording));
+  } else if (format == Format::firefox) {
+    write(exports::firefox_profile(recording, workers));
+  } else {
+    exports::write_folded(recording, write);
+  }
+  output.publish();
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{
+      .name = "export",
+      .summary = "Convert a recording to folded stacks, pprof or the Firefox Profiler's format",
+      .options = {{0, "format", "FORMAT", "Write `folded`, `pprof` or `firefox`",
+                   [options](const std::string& text) { options->format = parse_format(text); }},
+                  {'o', "output", "FILE", "Write FILE instead of standard output; .gz compresses",
+                   assign(options->output)}},
+      .run = [options](std::span<const std::string>) {
+        run(*options);
+        return 0;
+      }};
+  std::ranges::move(options_for(options->profile), std::back_inserter(command.options));
+  command.options.push_back(quiet_option());
+  return command;
+}
+
+}  // namespace perflet::cli

@@ -1,0 +1,154 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/profile_options.h"
+#include "cli/record.h"
+#include "flamegraph/page.h"
+#include "flamegraph/svg.h"
+
+namespace perflet::cli {
+namespace {
+
+// A busy CPU then writes 33 MB/s, so a ring of 2 MB lets the drainer be 30 ms late. perf's 8 kB
+// cut most stacks of a compiler or an interpreter. The odd rate keeps out of step with timers.
+constexpr u64 default_frequency = 999;
+constexpr u32 default_stack_size = 32768;
+
+struct Options {
+  ProfileOptions profile;
+  RecordSettings record;
+  std::string output = "flamegraph.html";
+  std::string baseline;
+
+  // What some options mean depends on whether a command follows them, so they wait here.
+  std::vector<std::function<void(bool records)>> postponed;
+};
+
+// `for_reading` is what the option does without a command, and may be empty.
+Option postponed(Option for_record, const Option& for_reading, Options& options) {
+  Option option = for_record;
+  if (for_reading.apply) option.help += "; with no command, keep only those";
+  option.apply = [&options, for_record = std::move(for_record), for_reading](const auto& value) {
+    options.postponed.emplace_back([=](bool records) {
+      try {
+        if (!records && !for_reading.apply) {
+          throw Error::usage("it says how to record, and there is no command")
+              .note("to record what is running already, end with `-- sleep 10`");
+        }
+        (records ? for_record : for_reading).apply(value);
+      } catch (const Error& error) {
+        throw error.within("--" + for_record.name);
+      }
+    });
+  };
+  return option;
+}
+
+void add_record_options(Options& options, std::vector<Option>& all) {
+  std::ranges::find(all, 'c', &Option::letter)->letter = 0;
+  for (Option& option : options_for(options.record)) {
+    if (option.name == "output" || option.name == "vmlinux") continue;
+    if (option.letter == 'q' || option.letter == 'v') {
+      all.push_back(std::move(option));
+      continue;
+    }
+
+    if (option.letter == 'i') option.letter = 0;
+    Option for_reading{};
+    if (const auto same = std::ranges::find(all, option.name, &Option::name); same != all.end()) {
+      for_reading = std::move(*same);
+      all.erase(same);
+    }
+    all.push_back(postponed(std::move(option), for_reading, options));
+  }
+}
+
+record::Outcome record_first(Options& options, std::span<const std::string> command) {
+  options.record.output = options.profile.reading.input.path;
+  options.record.names_output = true;
+  options.record.vmlinux = options.profile.samples.names.vmlinux;
+  if (options.record.output == "-" || options.output == "-") {
+    throw Error::usage("with a command, -i and -o must name files");
+  }
+  if (!options.baseline.empty()) protect_recording(options.baseline, options.record.output);
+  return run_recorder(options.record, command);
+}
+
+// Times, CPUs and ids mean nothing in another run.
+ProfileOptions baseline_options(const Options& options) {
+  ProfileOptions baseline = options.profile;
+  const stacks::Selection& selection = options.profile.samples.selection;
+  baseline.reading.input.path = options.baseline;
+  baseline.samples.selection = {.comms = selection.comms, .events = selection.events};
+  return baseline;
+}
+
+void draw(const Options& options, OutputFile& output) {
+  const profiles::Recording recording = read_whole(options.profile, false);
+  std::optional<profiles::Recording> baseline;
+  if (!options.baseline.empty()) baseline = read_whole(baseline_options(options), false);
+
+  const auto graph = flamegraph::Graph::of(recording, baseline ? &*baseline : nullptr);
+  Workers workers(options.profile.samples.jobs);
+  const std::string text = options.output.ends_with(".svg") ? flamegraph::svg_picture(graph)
+                                                            : flamegraph::html_page(graph, workers);
+  output.write(bytes_of(text));
+  output.publish();
+  log::info("perflet: wrote {} ({})", output.path(), size_in_words(text.size()));
+}
+
+int run(Options& options, std::span<const std::string> command) {
+  for (const auto& apply : options.postponed) apply(!command.empty());
+  protect_recording(options.profile.reading.input.path, options.output);
+  if (!options.baseline.empty()) {
+    protect_recording(options.baseline, options.output);
+    if (options.baseline != "-" && access(options.baseline.c_str(), F_OK) != 0) {
+      throw Error::system("cannot open {}", options.baseline);
+    }
+  }
+  OutputFile output = create_result(options.output);
+  if (isatty(output.fd()) != 0) throw Error::usage("the page would be written to the terminal");
+
+  if (command.empty()) {
+    draw(options, output);
+    return 0;
+  }
+  const record::Outcome outcome = record_first(options, command);
+  if (outcome.summary.samples > 0) {
+    draw(options, output);
+  } else if (!options.record.dry_run) {
+    log::write_line("error: ", "no sample was taken, so there is nothing to draw");
+    return std::max(1, conclude(outcome));
+  }
+  return conclude(outcome);
+}
+
+}  // namespace
+
+Command flamegraph_command() {
+  const auto options = std::make_shared<Options>();
+  options->record.default_frequency = default_frequency;
+  options->record.call_graph = {record::CallGraph::Method::dwarf, default_stack_size};
+
+  Command command{
+      .name = "flamegraph",
+      .summary = "Draw a recording, or record a command and draw it",
+      .operands = "[-- COMMAND...]",
+      .runs_a_program = true,
+      .options = {{'o', "output", "FILE", "Write this page, or X.svg (default: flamegraph.html)",
+                   assign(options->output)},
+                  {0, "diff", "OTHER", "Colour what has changed since the recording OTHER",
+                   assign(options->baseline)}},
+      .lacks = lacking_record_options(),
+      .run = [options](auto operands) { return run(*options, operands); }};
+  std::ranges::move(options_for(options->profile), std::back_inserter(command.options));
+  std::ranges::find(command.options, 'i', &Option::letter)->help =
+      "Draw FILE, or with a command record into it (default: perf.data)";
+  add_record_options(*options, command.options);
+  return command;
+}
+
+}  // namespace perflet::cli

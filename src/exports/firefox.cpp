@@ -1,0 +1,165 @@
+#include "exports/firefox.h"
+
+#include <algorithm>
+#include <map>
+
+#include "exports/firefox_tables.h"
+#include "profiles/frames.h"
+
+namespace perflet::exports {
+namespace {
+
+using profiles::quoted_name;
+using profiles::Recording;
+using stacks::Profile;
+
+// The profiler upgrades older versions as it loads them, and refuses newer ones than its own.
+constexpr int processed_version = 49;
+constexpr int gecko_version = 24;
+
+constexpr double millisecond = 1e6;
+
+// The samples of one event in one thread, under one name.
+struct Track {
+  const Profile::Thread* thread;
+  const Profile::Event* event;
+  std::vector<const Profile::Sample*> samples;
+
+  // The profiler needs each track to have its own, and one main track at most in a process.
+  std::string tid;
+  bool is_main = false;
+  const Profile::Thread* process = nullptr;
+};
+
+std::vector<Track> split_into_tracks(const Profile& profile) {
+  profiles::Numbering<u64> numbers;
+  std::vector<Track> tracks;
+  for (const Profile::Sample& sample : profile.samples) {
+    const auto [number, is_new] = numbers.add(profiles::pair_key(sample.thread, sample.event));
+    if (is_new) tracks.push_back({&profile.threads[sample.thread], &profile.events[sample.event]});
+    tracks[number].samples.push_back(&sample);
+  }
+  return tracks;
+}
+
+// The busiest track of a thread gets its plain id, and that of a first thread names the process.
+void name_tracks(std::span<Track> tracks) {
+  std::vector<Track*> busiest;
+  busiest.reserve(tracks.size());
+  for (Track& track : tracks) busiest.push_back(&track);
+  std::ranges::stable_sort(busiest, std::greater(),
+                           [](const Track* track) { return track->samples.size(); });
+
+  std::map<s32, size_t> uses;
+  std::map<s32, const Profile::Thread*> processes;
+  for (Track* track : busiest) {
+    const auto& [pid, tid, name] = *track->thread;
+    const size_t earlier = uses[tid]++;
+    track->tid = earlier == 0 ? fmt::to_string(tid) : fmt::format("{}.{}", tid, earlier);
+    track->is_main = tid == pid && processes.emplace(pid, track->thread).second;
+  }
+  for (Track* track : busiest) {
+    track->process = processes.emplace(track->thread->pid, track->thread).first->second;
+  }
+}
+
+// In milliseconds. The profiler draws each sample this wide.
+double interval_of(const Profile& profile) {
+  for (const Profile::Event& event : profile.events) {
+    if (event.counts_nanoseconds && event.total_period > 0) {
+      return static_cast<double>(event.total_period) / static_cast<double>(event.sample_count) /
+             millisecond;
+    }
+  }
+  return 1;
+}
+
+std::string meta_of(const Recording& recording) {
+  std::vector<std::string> categories;
+  categories.reserve(firefox_categories.size());
+  for (const auto& [name, color] : firefox_categories) {
+    categories.push_back(
+        fmt::format(R"({{"name":"{}","color":"{}","subcategories":["Other"]}})", name, color));
+  }
+  return fmt::format(
+      R"({{"version":{},"preprocessedProfileVersion":{},"product":{},"arguments":{},"oscpu":{},)"
+      R"("importedFrom":"perflet","interval":{},"startTime":{},"categories":[{}],)"
+      R"("processType":0,"stackwalk":1,"debug":false,"symbolicated":true,)"
+      R"("usesOnlyOneStackType":true,"doesNotUseFrameImplementation":true,)"
+      R"("sourceCodeIsNotOnSearchfox":true,"markerSchema":[],"pausedRanges":[],)"
+      R"("extensions":{{"length":0,"id":[],"name":[],"baseURL":[]}}}})",
+      gecko_version, processed_version, quoted_name(recording.file_name),
+      quoted_name(recording.command), quoted_name("Linux " + recording.os_release),
+      interval_of(recording.profile), static_cast<double>(recording.wall_time) / millisecond,
+      fmt::join(categories, ","));
+}
+
+// The first 16 bytes of the build id as a little-endian GUID, and an age of 0.
+std::string breakpad_id(const stacks::Origin& origin) {
+  auto id = origin.build_id.padded;
+  std::reverse(&id[0], &id[4]);
+  std::reverse(&id[4], &id[6]);
+  std::reverse(&id[6], &id[8]);
+  return fmt::format("{:02X}0", fmt::join(std::span(id).first(16), ""));
+}
+
+std::string libraries_of(const FirefoxFrames& frames) {
+  std::vector<std::string> libraries;
+  libraries.reserve(frames.libraries.size());
+  for (const auto& [origin, name] : frames.libraries) {
+    const std::string id = profiles::build_id_of(*origin);
+    libraries.push_back(
+        fmt::format(R"({{"name":{0},"debugName":{0},"path":{1},"debugPath":{1},"breakpadId":"{2}",)"
+                    R"("codeId":{3},"arch":null}})",
+                    frames.quoted[name], quoted_name(origin->name), breakpad_id(*origin),
+                    id.empty() ? "null" : quoted_name(id)));
+  }
+  return fmt::format("[{}]", fmt::join(libraries, ","));
+}
+
+void append_track(const Recording& recording, const FirefoxFrames& frames, bool names_event,
+                  Track& track, TextBuffer& out) {
+  if (!std::ranges::is_sorted(track.samples, {}, &Profile::Sample::time)) {
+    std::ranges::stable_sort(track.samples, {}, &Profile::Sample::time);
+  }
+
+  // A main track is shown under its process's name.
+  const std::string suffix = names_event ? fmt::format(" ({})", track.event->name) : "";
+  out.append(fmt::format(
+      R"({{"name":{},"processName":{},"pid":"{}","tid":"{}","isMainThread":{},)"
+      R"("processType":"default","processStartupTime":0,"processShutdownTime":null,)"
+      R"("registerTime":0,"unregisterTime":null,"pausedRanges":[],"markers":{{"length":0,)"
+      R"("category":[],"data":[],"name":[],"phase":[],"startTime":[],"endTime":[]}},)",
+      quoted_name(profiles::thread_name(*track.thread) + suffix),
+      quoted_name(profiles::thread_name(*track.process) + (track.is_main ? suffix : "")),
+      track.thread->pid, track.tid, track.is_main));
+  append_firefox_tables(recording.profile, frames, track.samples, recording.first_time, out);
+  out.append('}');
+}
+
+}  // namespace
+
+std::string firefox_profile(const Recording& recording, Workers& workers) {
+  const FirefoxFrames frames(recording.profile);
+  std::vector<Track> tracks = split_into_tracks(recording.profile);
+  name_tracks(tracks);
+
+  const bool names_events = recording.sampled_events().size() > 1;
+  std::vector<TextBuffer> texts(tracks.size());
+  workers.for_each(tracks.size(), [&](size_t at) {
+    if (at > 0) texts[at].append(',');
+    append_track(recording, frames, names_events, tracks[at], texts[at]);
+  });
+
+  constexpr std::string_view end = "]}\n";
+  std::string json = fmt::format(R"({{"meta":{},"libs":{},"pages":[],"counters":[],"threads":[)",
+                                 meta_of(recording), libraries_of(frames));
+  size_t size = json.size() + end.size();
+  for (const TextBuffer& text : texts) size += text.size();
+  json.reserve(size);
+  for (const TextBuffer& text : texts) json += text.text();
+  json += end;
+  return json;
+}
+
+}  // namespace perflet::exports

@@ -1,0 +1,216 @@
+#include "flamegraph/svg.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+namespace perflet::flamegraph {
+namespace {
+
+// In pixels. A letter of a monospace font is 0.6 of its size wide.
+constexpr double picture_width = 1200;
+constexpr double margin = 16;
+constexpr double row_height = 18;
+constexpr double heading_height = 44;
+constexpr double legend_height = 36;
+constexpr double letter_width = 6.65;
+constexpr double label_padding = 4;
+constexpr double narrowest_box = 0.3;
+
+constexpr std::string_view styles =
+    "text{font:11px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#22201c;"
+    "pointer-events:none}\n"
+    ".heading,.note{font:12px system-ui,sans-serif;fill:#6b665e}\n"
+    ".title{font-size:15px;font-weight:600;fill:#22201c}\n";
+
+struct LegendItem {
+  std::string_view style;
+  std::string_view label;
+};
+constexpr std::array<LegendItem, 6> kinds_legend{{{"native1", "native"},
+                                                  {"inlined0", "inlined"},
+                                                  {"kernel0", "kernel"},
+                                                  {"jit0", "JIT"},
+                                                  {"unknown0", "no name"},
+                                                  {"cut0", "truncated"}}};
+constexpr std::array<LegendItem, 5> changes_legend{{{"less4", "gone"},
+                                                    {"less2", "less"},
+                                                    {"same", "the same"},
+                                                    {"more2", "more"},
+                                                    {"more4", "new"}}};
+
+// `text` is `printable`.
+std::string xml(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (letter == '<' || letter == '>' || letter == '&') {
+      result += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      result += letter;
+    }
+  }
+  return result;
+}
+
+// To at most this many characters.
+std::string shortened(std::string_view text, size_t most) {
+  size_t kept = 0;
+  for (size_t count = 0, at = 0; at < text.size(); ++count, at += utf8_length(text.substr(at))) {
+    if (count == most) return std::string(text.substr(0, kept)) + "…";
+    kept = at;
+  }
+  return std::string(text);
+}
+
+// By how much of the larger share the two differ, as in page/flames.js.
+std::string change_style(double before, double after) {
+  const long level =
+      std::min(4L, std::lround(5 * std::abs(after - before) / std::max(before, after)));
+  return level == 0 ? "same" : fmt::format("{}{}", after > before ? "more" : "less", level);
+}
+
+// For each node, its part of the event's whole weight, with that of all that it calls.
+std::vector<double> shares_of(const Graph& graph, size_t side) {
+  const auto& nodes = graph.tree.nodes;
+  const stacks::Profile& profile = graph.sides[side].recording->profile;
+  const size_t event = graph.sides[side].events[0];
+  const std::vector<u64> self =
+      profiles::self_weights(nodes.size(), profile, graph.tree.sample_nodes[side], event);
+  const auto whole = static_cast<double>(std::max<u64>(1, profile.events[event].total_period));
+
+  std::vector<double> shares(nodes.size());
+  std::vector<u64> waiting;  // By depth: the weights of those whose parent is still to come.
+  for (size_t node = nodes.size(); node-- > 0;) {
+    const u32 depth = nodes[node].depth;
+    waiting.resize(std::max<size_t>(waiting.size(), depth + 2));
+    const u64 total = self[node] + std::exchange(waiting[depth + 1], 0);
+    waiting[depth] += total;
+    shares[node] = static_cast<double>(total) / whole;
+  }
+  return shares;
+}
+
+struct Box {
+  size_t node;
+  double x;
+  double width;
+};
+
+std::vector<Box> lay_out(std::span<const profiles::CallTree::Node> nodes,
+                         std::span<const double> shares) {
+  std::vector<Box> boxes;
+  std::vector<double> lefts{margin};  // By depth: where the next box starts.
+  for (size_t node = 0; node < nodes.size(); ++node) {
+    const u32 depth = nodes[node].depth;
+    const Box box{node, lefts[depth], shares[node] * (picture_width - 2 * margin)};
+    lefts.resize(depth + 2);
+    lefts[depth] = box.x + box.width;
+    lefts[depth + 1] = box.x;
+    if (box.width >= narrowest_box) boxes.push_back(box);
+  }
+  return boxes;
+}
+
+class Picture {
+ public:
+  explicit Picture(const Graph& graph) : graph_(graph) {
+    shares_.reserve(graph.sides.size());
+    for (size_t side = 0; side < graph.sides.size(); ++side) {
+      shares_.push_back(shares_of(graph, side));
+    }
+  }
+
+  std::string draw() && {
+    for (size_t side = 0; side < graph_.sides.size(); ++side) {
+      draw_heading(side);
+      draw_flames(side);
+    }
+    draw_legend(graph_.is_diff() ? std::span<const LegendItem>(changes_legend) : kinds_legend);
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"
+        "\n<style>\n{2}{3}</style>\n"
+        R"(<rect width="{0}" height="{1}" rx="8" fill="#fcfbf8"/>)"
+        "\n{4}</svg>\n",
+        picture_width, height_, styles, page_text("palette.css"), body_);
+  }
+
+ private:
+  void draw_heading(size_t side) {
+    constexpr size_t longest_title = 90;
+    const profiles::Recording& recording = *graph_.sides[side].recording;
+    const auto& event = recording.profile.events[graph_.sides[side].events[0]];
+
+    std::string title = recording.command.empty() ? recording.file_name : recording.command;
+    if (graph_.is_diff()) title = (side == 0 ? "After: " : "Before: ") + recording.file_name;
+    const std::string weight = event.counts_nanoseconds
+                                   ? time_in_words(static_cast<double>(event.total_period))
+                                   : count_of(event.total_period, "event");
+    body_ +=
+        fmt::format(R"(<text class="heading" x="{}" y="{}"><tspan class="title">{}</tspan>)"
+                    R"(<tspan dx="14">{} · {} · {}</tspan></text>)"
+                    "\n",
+                    margin, height_ + 28, xml(shortened(printable(title), longest_title)),
+                    xml(printable(event.name)), count_of(event.sample_count, "sample"), weight);
+    height_ += heading_height;
+  }
+
+  void draw_flames(size_t side) {
+    const auto& nodes = graph_.tree.nodes;
+    const std::vector<Box> boxes = lay_out(nodes, shares_[side]);
+    u32 rows = 0;
+    for (const Box& box : boxes) rows = std::max(rows, nodes[box.node].depth + 1);
+
+    height_ += rows * row_height;
+    for (const Box& box : boxes) draw_box(box, height_ - (nodes[box.node].depth + 1) * row_height);
+  }
+
+  void draw_box(const Box& box, double y) {
+    const auto& function = graph_.tree.functions[graph_.tree.nodes[box.node].function];
+    const double share = shares_[0][box.node];
+
+    std::string style = style_of(function);
+    std::string figures = fmt::format("{:.2f}%", 100 * share);
+    if (graph_.is_diff()) {
+      style = change_style(shares_[1][box.node], share);
+      figures = fmt::format("{:.2f}% → {}", 100 * shares_[1][box.node], figures);
+    }
+    const std::string module = function.module.empty() ? "" : function.module + ", ";
+    body_ += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2">)"
+                         "<title>{} ({}{})</title></rect>\n",
+                         style, box.x, y, box.width - std::min(1.0, box.width / 4), row_height - 1,
+                         xml(function.name), xml(module), figures);
+
+    const double letters = (box.width - 2 * label_padding) / letter_width;
+    if (letters < 3) return;
+    body_ += fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", box.x + label_padding, y + 12.5,
+                         xml(shortened(function.name, static_cast<size_t>(letters))));
+  }
+
+  void draw_legend(std::span<const LegendItem> items) {
+    double x = margin;
+    for (const auto& [style, label] : items) {
+      body_ += fmt::format(R"(<rect class="{}" x="{}" y="{}" width="11" height="11" rx="2"/>)"
+                           R"(<text class="note" x="{}" y="{}">{}</text>)"
+                           "\n",
+                           style, x, height_ + 12, x + 16, height_ + 22, label);
+      x += 36 + 7 * static_cast<double>(label.size());
+    }
+    height_ += legend_height;
+  }
+
+  const Graph& graph_;
+  std::vector<std::vector<double>> shares_;
+  std::string body_;
+  double height_ = 0;
+};
+
+}  // namespace
+
+std::string svg_picture(const Graph& graph) {
+  graph.sides[0].recording->choose_event(graph.sides[0].events);
+  return Picture(graph).draw();
+}
+
+}  // namespace perflet::flamegraph

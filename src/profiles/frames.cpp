@@ -1,0 +1,57 @@
+#include "profiles/frames.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+namespace perflet::profiles {
+namespace {
+
+// `inject --jit`, perf's or perflet's, puts each function in a file of this name.
+bool is_generated(const stacks::Place& place) {
+  return place.origin != nullptr && (place.origin->kind == stacks::Origin::Kind::perf_map ||
+                                     module_name(place).starts_with("jitted-"));
+}
+
+}  // namespace
+
+std::string_view name_of(FrameKind kind) {
+  constexpr std::array names{"native", "inlined", "kernel", "jit", "unknown", "cut", "thread"};
+  return names[static_cast<size_t>(kind)];
+}
+
+std::string_view module_name(const stacks::Place& place) {
+  if (place.origin == nullptr) return {};
+  const std::string_view path = place.origin->name;
+  return path.substr(path.rfind('/') + 1);
+}
+
+FrameKind frame_kind(const stacks::Profile::NamedPlace& place, size_t frame) {
+  const auto& frames = place.description.frames;
+  if (place.place.is_cut) return FrameKind::cut;
+  if (place.place.is_in_kernel) return FrameKind::kernel;
+  if (frames[frame].function.empty()) return FrameKind::unknown;
+  if (is_generated(place.place)) return FrameKind::generated;
+  return frame + 1 < frames.size() ? FrameKind::inlined : FrameKind::native;
+}
+
+std::string frame_name(const stacks::Profile::NamedPlace& place, size_t frame) {
+  if (place.place.is_cut) return "[truncated]";
+  const std::string_view function = place.description.frames[frame].function;
+  if (!function.empty()) return std::string(function);
+
+  const std::string_view module = module_name(place.place);
+  if (module.empty()) return "[unknown]";
+  return module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
+}
+
+std::string thread_name(const stacks::Profile::Thread& thread) {
+  return thread.name.empty() ? fmt::format(":{}", thread.tid) : thread.name;
+}
+
+std::string quoted_name(std::string_view text) {
+  return json_string(printable(text));
+}
+
+}  // namespace perflet::profiles

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "stacks/profile.h"
+
+namespace perflet::profiles {
+
+// A profile, and what its header tells of it. Texts may hold any bytes.
+struct Recording {
+  // Throws if no sample is selected.
+  static Recording read(perfdata::Reader& reader, const std::string& path,
+                        const stacks::SampleOptions& options, stacks::Detail detail);
+
+  // The indices of the events that have samples. There is at least one.
+  std::vector<size_t> sampled_events() const;
+
+  // For output that has room for one event: the first of `among`. Says so if there are others.
+  size_t choose_event(std::span<const size_t> among) const;
+
+  stacks::Profile profile;
+  std::string file_name;
+
+  // Empty if they are not known.
+  std::string command;
+  std::string os_release;
+
+  u64 first_time = 0;
+  u64 last_time = 0;
+
+  // `first_time` in nanoseconds since 1970, or 0 if that is not known.
+  u64 wall_time = 0;
+};
+
+// In lower-case hexadecimal.
+std::string build_id_of(const stacks::Origin& origin);
+
+}  // namespace perflet::profiles

@@ -1,0 +1,102 @@
+"""Recordings made up from lists of stacks, so that tests know every weight."""
+
+import struct
+from pathlib import Path
+
+from perf_data import SAMPLE, PerfData
+
+COMM, MMAP = 3, 1
+CPU_CLOCK, PAGE_FAULTS = 0, 2
+USER_CONTEXT = 2**64 - 512
+
+# IP, TID, TIME, CALLCHAIN, PERIOD and IDENTIFIER.
+FIELDS = 0x10127
+SAMPLE_ID_ALL = 1 << 18
+
+# No process has this id, so no map of the machine's is mistaken for the recording's.
+PID = 5_000_000
+CODE, FUNCTION_SIZE = 0x10000000, 0x10
+
+# Each breaks out of some format.
+HOSTILE_NAMES = [
+    b"</script><img id=injected src=x onerror=document.title='injected'>",
+    b"<!-- ]]> &amp; /*DATA*/ /*SCRIPTS*/",
+    b"quote\"'\\;semicolon 1",
+    b"\x1b[31mred\x07\x7f\xc2\x9b",
+    b"cut\xc3 \xff\xfe \xef\xbf\xbf \xe2\x80\xa8 \r.",
+]
+HOSTILE_THREAD = b"a b;c\nd 7</b>"
+
+
+def padded(text):
+    return text + bytes(8 - len(text) % 8)
+
+
+class MadeRecording:
+    """Its functions are generated code, which a perf map under ./symfs names.
+
+    All that share a `functions` can be read with one map.
+    """
+
+    def __init__(self, functions=None):
+        self.functions = {} if functions is None else functions
+        self.data = PerfData()
+        self.names = {}
+        self.time = 10**9
+        self._side_band(MMAP, struct.pack("<IIQQQ", PID, PID, CODE, CODE, 0) + padded(b"//anon"))
+
+    def add(self, stack, period, thread=0, name=b"app", event=CPU_CLOCK, count=1):
+        """`stack` is names from the outermost, as a list or with `;` between. 1 ms apart."""
+        tid = PID + thread
+        if self.names.get(tid) != name:
+            self.names[tid] = name
+            self._side_band(COMM, struct.pack("<II", PID, tid) + padded(name))
+
+        frames = stack.encode().split(b";") if isinstance(stack, str) else stack
+        chain = [self._address(frame) for frame in reversed(frames)]
+        start = struct.pack("<QQII", 1 + event, chain[0], PID, tid)
+        end = struct.pack(f"<{len(chain) + 3}Q", period, len(chain) + 1, USER_CONTEXT, *chain)
+        for _ in range(count):
+            self.time += 10**6
+            self.data.add(SAMPLE, start + struct.pack("<Q", self.time) + end)
+        return self
+
+    def write(self, path="perf.data"):
+        """Returns the options with which to read it."""
+        folder = Path("symfs/tmp")
+        folder.mkdir(parents=True, exist_ok=True)
+        lines = [b"%x %x %s\n" % (at, FUNCTION_SIZE, name) for name, at in self.functions.items()]
+        (folder / f"perf-{PID}.map").write_bytes(b"".join(lines))
+
+        header = PerfData()
+        for event in (CPU_CLOCK, PAGE_FAULTS):
+            attribute = struct.pack("<IIQQQQQ16x", 1, 64, event, 1, FIELDS, 0, SAMPLE_ID_ALL)
+            header.add(64, attribute + struct.pack("<Q", 1 + event))
+        records = b"".join(header.body + self.data.body)
+        Path(path).write_bytes(b"PERFILE2" + struct.pack("<Q", 16) + records)
+        return ["-i", path, "--symfs", "symfs"]
+
+    def _address(self, name):
+        return self.functions.setdefault(name, CODE + FUNCTION_SIZE * len(self.functions)) + 4
+
+    def _side_band(self, type, body):
+        self.data.add(type, body + struct.pack("<IIQQ", PID, PID, self.time, 1 + CPU_CLOCK))
+
+
+def small_recording():
+    """100 ms of cpu-clock, of which `parse` has 60, and 7 page faults."""
+    return (
+        MadeRecording()
+        .add("main;parse;read", 10**6, count=40)
+        .add("main;parse", 10**6, count=20)
+        .add("main;print;read", 3 * 10**6, count=10)
+        .add("worker;sort;sort", 10**6, thread=1, name=b"pool 1", count=10)
+        .add("main;print", 7, event=PAGE_FAULTS)
+    )
+
+
+def hostile_recording():
+    recording = MadeRecording()
+    for name in HOSTILE_NAMES:
+        recording.add([b"main", name], 1000, name=HOSTILE_THREAD)
+    return recording
