@@ -168,7 +168,7 @@ SourceLines::SourceLines(const DwarfUnit& unit, Bytes section, Range code) {
     std::vector<Row> rows = program.run_sequence(content);
     if (rows.empty() || !code.contains(rows.front().address)) continue;
     if (!std::ranges::is_sorted(rows, {}, &Row::address)) {
-      std::ranges::stable_sort(rows, {}, &Row::address);
+      std::ranges::sort(rows, {}, &Row::address);
     }
     extents.push_back(
         {{rows.front().address, rows.back().address}, static_cast<u32>(sequences_.size())});
