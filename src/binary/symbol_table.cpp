@@ -79,7 +79,9 @@ std::optional<FoundSymbol> SymbolTable::find(u64 address, const NameCache& names
     };
     if (std::ranges::any_of(aliases, reaches)) {
       const Entry& chosen = choose(aliases, names);
-      if (reaches(chosen)) return FoundSymbol{names.spell(name_of(chosen)), chosen.start};
+      if (reaches(chosen)) {
+        return FoundSymbol{names.spell(name_of(chosen)), chosen.start, chosen.has_size};
+      }
     }
     end = first;
   }

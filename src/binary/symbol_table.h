@@ -13,6 +13,7 @@ namespace perflet::binary {
 struct FoundSymbol {
   std::string_view name;
   u64 start = 0;
+  bool has_size = true;
 };
 
 // Symbols by address. Few of them are ever asked for, so no name is read, and no choice among

@@ -40,7 +40,9 @@ std::string_view describe(FileHeader::State state) {
 }  // namespace
 
 Reader::Reader(const ReadOptions& options, Order order)
-    : Reader(Input::open(options.path, options.trusts_any_owner), order) {}
+    : Reader(Input::open(options.path, options.trusts_any_owner), order) {
+  trusts_any_owner_ = options.trusts_any_owner;
+}
 
 Reader::Reader(Input input, Order order) : input_(std::move(input)), order_(order) {
   try {

@@ -36,6 +36,9 @@ class Reader {
   const Header& header() const { return input_.header; }
   const EventIndex& events() const { return events_; }
 
+  // Whether files that go with the recording may belong to anyone, as it may itself.
+  bool trusts_any_owner() const { return trusts_any_owner_; }
+
   const Container& container() const { return input_.container; }
 
   // Valid until the next call. Empty at the end.
@@ -82,6 +85,7 @@ class Reader {
 
   Input input_;
   Order order_;
+  bool trusts_any_owner_ = false;
   EventIndex events_;
   TimeSorter sorter_;
   size_t stream_ = 0;

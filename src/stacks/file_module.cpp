@@ -19,15 +19,16 @@ class FileModule final : public Module {
     const std::optional<u64> address = link_address(offset);
     if (!address) return {.frames = {{}}};
 
-    // A call that never returns can be the last instruction of its function.
+    // A call that never returns can be the last instruction of its function. After a mere label,
+    // the code goes on.
     const ElfNames& names = *state_->names;
     auto symbol = names.symbol_at(*address);
     u64 inside = *address;
     if (is_return_address && symbol && symbol->start != *address) {
       --inside;
     } else if (is_return_address && code() != nullptr && binary::follows_a_call(*code(), offset)) {
-      if (const auto caller = names.symbol_at(*address - 1)) symbol = caller;
-      --inside;
+      const auto caller = names.symbol_at(--inside);
+      if (caller && (caller->has_size || !symbol)) symbol = caller;
     }
 
     Description description = description_of(symbol, *address, offset);

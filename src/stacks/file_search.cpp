@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -81,12 +82,22 @@ bool FoundFile::has_id(const BuildId& recorded) const {
 }
 
 FileSearch::FileSearch(const perfdata::Reader& reader, NameOptions options)
-    : options_(std::move(options)), provenance_(reader), kernel_id_(kernel_id_in(reader.header())), caches_(cache_folders()) {
+    : options_(std::move(options)),
+      provenance_(reader),
+      kernel_id_(kernel_id_in(reader.header())),
+      caches_(cache_folders()),
+      trusts_any_owner_(reader.trusts_any_owner()) {
   if (!options_.symfs.empty()) caches_.insert(caches_.begin(), options_.symfs + "/.debug");
 }
 
 bool FileSearch::is_running_kernel() const {
-  return kernel_id_.empty() ? provenance_.is_this_kernel() : kernel_id_.padded == kernel_build_id().padded;
+  return kernel_id_.empty() ? provenance_.is_this_kernel()
+                            : kernel_id_.padded == kernel_build_id().padded;
+}
+
+// Root reads every user's, as it records every user's processes.
+bool FileSearch::trusts(uid_t owner) const {
+  return trusts_any_owner_ || owner == 0 || owner == geteuid() || geteuid() == 0;
 }
 
 std::vector<std::string> FileSearch::cached(const BuildId& id, std::string_view kind) const {
@@ -96,7 +107,8 @@ std::vector<std::string> FileSearch::cached(const BuildId& id, std::string_view 
   const std::string digits = in_hex(id);
   for (const std::string& cache : caches_) {
     // Before 4.8 the entry was the file itself.
-    const auto entry = fmt::format("{}/.build-id/{}/{}", cache, digits.substr(0, 2), digits.substr(2));
+    const auto entry =
+        fmt::format("{}/.build-id/{}/{}", cache, digits.substr(0, 2), digits.substr(2));
     paths.push_back(fmt::format("{}/{}", entry, kind));
     if (kind != "debug") paths.push_back(entry);
   }
@@ -124,7 +136,8 @@ std::optional<FoundFile> FileSearch::installed_debug_file(const BuildId& id) con
 std::optional<FoundFile> FileSearch::installed_debug_file(const FoundFile& code) const {
   try {
     const bool is_in_symfs = code.path.starts_with(options_.symfs);
-    if (auto found = binary::find_debug_file(code.elf, code.path, is_in_symfs ? options_.symfs : "")) {
+    if (auto found =
+            binary::find_debug_file(code.elf, code.path, is_in_symfs ? options_.symfs : "")) {
       return FoundFile::of(std::move(found->elf), std::move(found->path));
     }
   } catch (const Error& error) {

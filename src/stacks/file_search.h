@@ -46,6 +46,9 @@ class FileSearch {
   // Whether the running kernel is of the recorded build.
   bool is_running_kernel() const;
 
+  // Whether a file in /tmp, where anyone can write, may have this owner.
+  bool trusts(uid_t owner) const;
+
   // The entries for a build in perf's caches. `kind` is "elf", "debug", "vdso" or "kallsyms".
   std::vector<std::string> cached(const perfdata::BuildId& id, std::string_view kind) const;
 
@@ -64,6 +67,7 @@ class FileSearch {
   Provenance provenance_;
   perfdata::BuildId kernel_id_;
   std::vector<std::string> caches_;
+  bool trusts_any_owner_;
 };
 
 std::string in_hex(const perfdata::BuildId& id);

@@ -18,9 +18,6 @@ struct NameOptions {
   std::string kallsyms;
   std::string vmlinux;
   bool demangles = true;
-
-  // Of a perf map, which must otherwise belong to the user or to root.
-  bool trusts_any_owner = false;
 };
 
 // What is at one offset of a module. Its views last as long as the module.

@@ -33,11 +33,6 @@ std::string path_through_process(s32 pid) {
   return ids.empty() ? "" : fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, ids.back());
 }
 
-// Anyone can write to /tmp. Root reads all, as it records all.
-bool is_trusted(uid_t owner, const NameOptions& options) {
-  return options.trusts_any_owner || owner == 0 || owner == geteuid() || geteuid() == 0;
-}
-
 // When the process that has this id now started, by the wall clock.
 std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
   // Of the fields after the command's name.
@@ -94,7 +89,7 @@ MapText read_map(const Origin& origin, const FileSearch& search) {
                      "have the runtime write it: `node --perf-basic-prof`, `python -X perf`, "
                      "`java -XX:+DumpPerfMapAtExit`"}};
   }
-  if (!is_trusted(status.stx_uid, options)) {
+  if (!search.trusts(status.stx_uid)) {
     return {.lack = {"belongs to another user", "use --force to read it anyway"}};
   }
   if (const auto why = is_copy ? "" : why_stale(status, origin, provenance, started);
