@@ -86,6 +86,7 @@ std::string meta_of(const Recording& recording) {
       R"("importedFrom":"perflet","interval":{},"startTime":{},"categories":[{}],)"
       R"("processType":0,"stackwalk":1,"debug":false,"symbolicated":true,)"
       R"("usesOnlyOneStackType":true,"doesNotUseFrameImplementation":true,)"
+      R"("sampleUnits":{{"time":"ms","eventDelay":"ms","threadCPUDelta":"ns"}},)"
       R"("sourceCodeIsNotOnSearchfox":true,"markerSchema":[],"pausedRanges":[],)"
       R"("extensions":{{"length":0,"id":[],"name":[],"baseURL":[]}}}})",
       gecko_version, processed_version, quoted_name(recording.file_name),

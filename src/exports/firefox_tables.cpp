@@ -248,8 +248,9 @@ void append_firefox_tables(const Profile& profile, const FirefoxFrames& frames,
   out.append(is_time ? R"(,"weightType":"tracing-ms")" : R"(,"weightType":"samples")");
   table.numbers("stack", [&](Sample sample) { return tables.stack(sample->stack); })
       .column("time", [&](Sample sample) { append_milliseconds(sample->time - start_time, out); })
-      .column("weight", append_weight)
-      .end();
+      .column("weight", append_weight);
+  if (is_time) table.numbers("threadCPUDelta", &Profile::Sample::period);
+  table.end();
   tables.append(out);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/hash_map.h"
 #include "base/log.h"
+#include "binary/function_name.h"
 
 namespace perflet::flamegraph {
 namespace {
@@ -75,6 +76,17 @@ std::string style_of(const profiles::CallTree::Function& function) {
                         : kind == inlined || kind == kernel || kind == generated ? 3
                                                                                  : 1;
   return fmt::format("{}{}", name_of(kind), Hash()(function.name) % shades);
+}
+
+std::vector<std::string> shorter_names(std::string_view name) {
+  if (!name.contains("::")) return {};
+  const std::string qualified = binary::FunctionName::parse(name).qualified;
+  const std::vector<binary::Component> parts = binary::components_of(qualified);
+  if (parts.empty() || parts.back().name.empty()) return {};
+
+  std::string last(parts.back().name);
+  if (parts.size() == 1) return {last};
+  return {fmt::format("{}::{}", parts[parts.size() - 2].name, last), last};
 }
 
 std::string page_text(std::string_view ending) {

@@ -27,6 +27,10 @@ struct Graph {
 // A class of palette.css. It depends on the name, so that a function always looks the same.
 std::string style_of(const profiles::CallTree::Function& function);
 
+// For a box that `name` does not fit in: without parameters and outer scopes, and then without any
+// scope. None if it has no scopes.
+std::vector<std::string> shorter_names(std::string_view name);
+
 // Those of the folder `page`.
 std::span<const EmbeddedFile> page_files();
 

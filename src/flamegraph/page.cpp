@@ -41,8 +41,9 @@ std::string describe_side(const Graph::Side& side) {
 std::string describe(const Graph& graph) {
   profiles::StringTable modules;
   const std::string functions = json_array(graph.tree.functions, [&](const auto& function) {
-    return fmt::format(R"([{},{},"{}"])", json_string(function.name), modules.add(function.module),
-                       style_of(function));
+    return fmt::format(R"([{},{},"{}",{}])", json_string(function.name),
+                       modules.add(function.module), style_of(function),
+                       json_array(shorter_names(function.name), json_string));
   });
   return fmt::format(R"({{"functions":{},"modules":{},"sides":{}}})", functions,
                      json_array(modules.strings(), json_string),

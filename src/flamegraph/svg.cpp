@@ -64,6 +64,13 @@ std::string shortened(std::string_view text, size_t most) {
   return std::string(text);
 }
 
+std::string label_for(std::string name, size_t letters) {
+  for (std::string& shorter : shorter_names(name)) {
+    if (name.size() > letters) name = std::move(shorter);
+  }
+  return shortened(name, letters);
+}
+
 // By how much of the larger share the two differ, as in page/flames.js.
 std::string change_style(double before, double after) {
   const long level =
@@ -185,7 +192,7 @@ class Picture {
     const double letters = (box.width - 2 * label_padding) / letter_width;
     if (letters < 3) return;
     body_ += fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", box.x + label_padding, y + 12.5,
-                         xml(shortened(function.name, static_cast<size_t>(letters))));
+                         xml(label_for(function.name, static_cast<size_t>(letters))));
   }
 
   void draw_legend(std::span<const LegendItem> items) {

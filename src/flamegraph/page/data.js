@@ -6,7 +6,7 @@
 //     steps in microseconds (zigzag), and their periods
 
 /**
- * @typedef {{name: string, module: string, style: string}} Func
+ * @typedef {{name: string, module: string, style: string, shorter: string[]}} Func
  * @typedef {{pid: number, tid: number, name: string}} Thread
  *
  * @typedef {object} Tree Each node is followed by all that it calls. Node 0 is the root.
@@ -110,10 +110,12 @@ function readSamples(input, side, series) {
 async function readData(base64) {
   const input = new Varints(await unpack(base64));
 
-  /** @type {{functions: [string, number, string][], modules: string[], sides: Side[]}} */
+  /** @type {{functions: [string, number, string, string[]][], modules: string[], sides: Side[]}} */
   const {functions: rows, modules, sides} = JSON.parse(input.text());
-  const functions = rows.map(([name, module, style]) => ({name, module: modules[module], style}));
-  const tree = readTree(input, functions.push({name: 'all', module: '', style: 'thread0'}) - 1);
+  const functions = rows.map(
+      ([name, module, style, shorter]) => ({name, module: modules[module], style, shorter}));
+  const tree =
+      readTree(input, functions.push({name: 'all', module: '', style: 'thread0', shorter: []}) - 1);
 
   for (const side of sides) {
     side.duration = 1;

@@ -14,6 +14,12 @@ function changeStyle(box) {
   return level ? `${after > before ? 'more' : 'less'}${level}` : 'same';
 }
 
+/** @param {Func} func @param {number} letters */
+function labelFor({name, shorter}, letters) {
+  return [name, ...shorter].find(it => it.length <= letters) ??
+      `${(shorter.at(-1) ?? name).slice(0, letters - 1)}…`;
+}
+
 /** The graph. Its canvas is as large as what is in view, and is painted again on scrolling. */
 class Flames {
   /** @param {Func[]} functions @param {() => void} onZoom */
@@ -131,13 +137,16 @@ class Flames {
    * @param {string} pageText The colour for a box that has faded into the page.
    */
   paintBox(context, {box, x, width}, letterWidth, pageText) {
-    const {name, style} = this.functions[box.func];
+    const func = this.functions[box.func];
     const isMatch = this.matches?.[box.func];
     const isFaded = !isMatch && (this.matches || box.depth < this.zoomed.depth);
     const y = box.depth * rowHeight;
 
     context.globalAlpha = isFaded ? 0.3 : 1;
-    context.fillStyle = fillOf(isMatch ? 'match' : box.sums.length > 1 ? changeStyle(box) : style);
+    context.fillStyle = fillOf(
+        isMatch                 ? 'match' :
+            box.sums.length > 1 ? changeStyle(box) :
+                                  func.style);
     if (width < 4) {
       context.fillRect(x, y, 0.75 * width, rowHeight - 1);
       return;
@@ -148,10 +157,10 @@ class Flames {
 
     const letters = Math.floor((width - 2 * labelPadding) / letterWidth);
     if (letters < 3) return;
-    const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
     context.globalAlpha = isFaded ? 0.75 : 1;
     context.fillStyle = isFaded ? pageText : '#22201c';
-    context.fillText(label, x + labelPadding, y + rowHeight / 2, width - labelPadding);
+    context.fillText(
+        labelFor(func, letters), x + labelPadding, y + rowHeight / 2, width - labelPadding);
   }
 
   /** @param {MouseEvent} event */
