@@ -18,7 +18,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
-foreach(folder base perfdata binary stacks inject views profiles exports flamegraph kernel probe
+foreach(folder base perfdata binary stacks inject views report profiles exports flamegraph kernel probe
                listing scriptlet ubpf hooks record selftest cli)
   add_subdirectory(src/${folder})
 endforeach()

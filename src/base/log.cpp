@@ -1,6 +1,7 @@
 #include "base/log.h"
 
 #include <cstdio>
+#include <vector>
 
 #include "base/text_buffer.h"
 
@@ -8,6 +9,7 @@ namespace perflet::log {
 namespace {
 
 Level current_level = Level::normal;
+std::vector<std::string> closing_notes;
 
 }  // namespace
 
@@ -22,6 +24,14 @@ bool enabled(Level level) {
 void write_line(std::string_view prefix, std::string_view text) {
   const std::string line = fmt::format("{}{}\n", prefix, escaped(text));
   std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+void add_closing_note(std::string_view text) {
+  closing_notes.emplace_back(text);
+}
+
+void write_closing_notes() {
+  for (const std::string& note : closing_notes) info("note: {}", note);
 }
 
 }  // namespace perflet::log

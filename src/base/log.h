@@ -15,6 +15,10 @@ void set_level(Level level);
 bool enabled(Level level);
 void write_line(std::string_view prefix, std::string_view text);
 
+// Keeps `text` until the command has ended, so that it comes after the results. `-q` hides it.
+void add_closing_note(std::string_view text);
+void write_closing_notes();
+
 // Something that makes the result less than what was asked for. `-q` does not hide it.
 template <class... Args>
 void warning(fmt::format_string<Args...> format, Args&&... args) {

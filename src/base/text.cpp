@@ -63,6 +63,15 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text,
   return {text.substr(0, at), text.substr(at + separator.size())};
 }
 
+std::optional<double> parse_percent(std::string_view text) {
+  remove_suffix(text, "%");
+  double percent = 0;
+  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), percent);
+  const bool is_valid =
+      failure == std::errc() && stop == text.end() && percent >= 0 && percent <= 100;
+  return is_valid ? std::optional(percent) : std::nullopt;
+}
+
 bool is_glob(std::string_view pattern) {
   return pattern.find_first_of("*?[") != std::string_view::npos;
 }

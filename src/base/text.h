@@ -42,6 +42,9 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
   return failure == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
 }
 
+// A number from 0 to 100, with or without a `%` after it.
+std::optional<double> parse_percent(std::string_view text);
+
 bool is_glob(std::string_view pattern);
 bool glob_matches(const std::string& pattern, const std::string& text);
 

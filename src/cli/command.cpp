@@ -72,9 +72,9 @@ std::string rejected_flag(std::span<char*> argv) {
   return std::string(cut(argv[optind - 1], "=").first);
 }
 
-void apply(const Option& option, int code) {
+void apply(const Option& option, int code, const char* value) {
   try {
-    option.apply(optarg != nullptr ? optarg : "");
+    option.apply(value != nullptr ? value : "");
   } catch (const Error& error) {
     throw error.within(code >= first_long_code ? "--" + option.name
                                                : std::string{'-', option.letter});
@@ -99,7 +99,13 @@ int execute(const Command& command, std::span<const std::string> arguments) {
     }
     if (code == ':') throw Error::usage("`{}` needs a value", rejected_flag(argv)).note("{}", hint);
     if (code == '?') throw table.refusal(rejected_flag(argv)).note("{}", hint);
-    apply(table.option_for(code), code);
+
+    // As in `-g none`. Where operands may follow, the value must be attached.
+    const Option& option = table.option_for(code);
+    const bool takes_next = option.value.starts_with('[') && optarg == nullptr &&
+                            command.operands.empty() && std::cmp_less(optind, argv.size()) &&
+                            argv[optind][0] != '-';
+    apply(option, code, takes_next ? argv[optind++] : optarg);
   }
 
   const std::vector<std::string> operands(argv.begin() + optind, argv.end());

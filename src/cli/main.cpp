@@ -60,6 +60,7 @@ int main(int argc, char** argv) {
   try {
     const int status = cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
     if (std::fflush(stdout) != 0) throw Error::system("cannot write standard output");
+    log::write_closing_notes();
     return status;
   } catch (const Error& error) {
     log::write_line("error: ", error.what());

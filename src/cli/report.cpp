@@ -1,50 +1,115 @@
+#include "report/report.h"
+
+#include <unistd.h>
+
 #include "cli/commands.h"
+#include "cli/pager.h"
 #include "cli/reading.h"
 #include "views/stats.h"
 
 namespace perflet::cli {
+namespace {
 
-Command report_command() {
-  struct Options {
-    ReadingOptions reading;
-    bool shows_stats = false;
-  };
-  const auto options = std::make_shared<Options>();
+using Text = const std::string&;
 
-  Command command{
-      .name = "report",
-      .summary = "Summarise a recording",
-      .options = options_for(options->reading),
-      .lacks =
-          "-b --branch-stack -c --comms -C --cpu -d --dsos -D --dump-raw-trace -F --fields -g "
-          "--call-graph -G --inverted -H --hierarchy -k --vmlinux -M --disassembler-style -m "
-          "--modules -n --show-nr-samples -p --parent -q --quiet -s --sort -S --symbols -t "
-          "--field-separator -T --threads -U --hide-unresolved -v --verbose -w --column-widths -x "
-          "--exclude-other --addr2line --asm-raw --branch-history --children --demangle "
-          "--demangle-kernel --disable-order --full-source-path --group --group-sort-idx "
-          "--ignore-callees --ignore-vmlinux --inline --itrace --kallsyms --max-stack --mem-mode "
-          "--mmaps --ns --objdump --percent-limit --percent-type --percentage --pid --prefix "
-          "--prefix-strip --pretty --raw-trace --samples --show-cpu-utilization "
-          "--show-on-off-events --show-ref-call-graph --show-total-period --skip-empty "
-          "--socket-filter --source --stdio-color --stitch-lbr --switch-off --switch-on "
-          "--symbol-filter --symfs --tasks --tid --time --time-quantum --total-cycles "
-          "--no-children --no-inline --no-demangle --tui --gtk"};
-  command.options.push_back({0, "stats", "",
-                             "Count the records of each type and the samples of each event",
-                             set(options->shows_stats)});
-  command.options.push_back(
-      {0, "stdio", "", "Print plain text, as is the default", [](const std::string&) {}});
+constexpr std::string_view perf_options =
+    "-b --branch-stack -d --dsos -D --dump-raw-trace -F --fields -H --hierarchy -M "
+    "--disassembler-style -m --modules -p --parent -S --symbols -t --field-separator -T --threads "
+    "-U --hide-unresolved -w --column-widths -x --exclude-other --addr2line --asm-raw "
+    "--branch-history --demangle-kernel --disable-order --group --group-sort-idx --ignore-callees "
+    "--ignore-vmlinux --itrace --mem-mode --mmaps --ns --objdump --percent-type --percentage "
+    "--prefix --prefix-strip --pretty --raw-trace --samples --show-cpu-utilization "
+    "--show-on-off-events --show-ref-call-graph --skip-empty --socket-filter --source "
+    "--stitch-lbr --switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles "
+    "--tui --gtk";
 
-  command.run = [options](std::span<const std::string>) {
-    if (!options->shows_stats && !options->reading.shows_only_header) {
-      throw Error::usage("`perflet report` needs --stats or --header-only")
-          .note("it does not rank functions; `perf report` does, and reads the same files");
-    }
-    read_recording(options->reading, perfdata::Order::as_written,
+struct Settings {
+  ReadingOptions reading;
+  report::Options report{.is_coloured =
+                             isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr};
+  bool shows_stats = false;
+  bool is_paged = true;
+};
+
+void set_percent_limit(Text text, report::Options& options) {
+  const auto percent = parse_percent(text);
+  if (!percent) throw Error::usage("`{}` is not a percentage", text);
+  options.least_percent = options.graph.least_percent = *percent;
+}
+
+void set_colour(Text when, report::Options& options) {
+  if (when.empty() || when == "always" || when == "never") {
+    options.is_coloured = when != "never";
+  } else if (when != "auto") {
+    throw Error::usage("`{}` is not always, never or auto", when);
+  }
+}
+
+std::vector<Option> all_options(Settings& settings) {
+  report::Options& o = settings.report;
+  std::vector<Option> options = options_for(settings.reading);
+  options.insert(
+      options.end(),
+      {
+          {'s', "sort", "KEYS",
+           "Make rows by comm, pid, dso, sym, srcline, cpu, trace or an event's fields",
+           [&](Text text) {
+             o.keys.clear();
+             for (const auto name : items_of(text)) o.keys.push_back(report::SortKey::parse(name));
+           }},
+          {0, "children", "", "Count for each caller what it calls (the default with stacks)",
+           set(o.counts_children)},
+          {0, "no-children", "", "Count each sample only where it fell",
+           [&](Text) { o.counts_children = false; }},
+          {'g', "call-graph", "[=HOW]", "Draw call graphs so (default: graph,0.5), or `none`",
+           [&](Text text) { o.graph.apply(text); }},
+          {'G', "inverted", "", "Start them at the callers",
+           [&](Text) { o.graph.starts_at_callers = true; }},
+          {'n', "show-nr-samples", "", "Add the number of samples", set(o.shows_sample_count)},
+          {0, "show-total-period", "", "Add the sum of their periods", set(o.shows_period)},
+          {0, "distribution", "FIELD", "Add a field's count, median, 99th percentile and maximum",
+           assign(o.distribution)},
+          {0, "percent-limit", "PERCENT", "Leave out the rows and calls below this",
+           [&](Text text) { set_percent_limit(text, o); }},
+          {0, "full-source-path", "", "Print whole paths in `srcline`", set(o.shows_source_paths)},
+          {0, "stats", "", "Only count the records of each type and the samples of each event",
+           set(settings.shows_stats)},
+          {0, "stdio", "", "Print text, as is the default", [](Text) {}},
+          {0, "stdio-color", "[=WHEN]", "Colour it always, never, or on a terminal (auto)",
+           [&](Text text) { set_colour(text, o); }},
+          {0, "no-pager", "", "Do not page it on a terminal",
+           [&](Text) { settings.is_paged = false; }},
+      });
+  add_sample_options(o.samples, options);
+  options.insert(options.end(), {quiet_option(), verbose_option()});
+  return options;
+}
+
+int run(const Settings& settings) {
+  if (settings.shows_stats) {
+    read_recording(settings.reading, perfdata::Order::as_written,
                    [](perfdata::Reader& reader) { print_text(views::stats_text(reader)); });
     return 0;
+  }
+  read_recording(settings.reading, perfdata::Order::by_time, [&](perfdata::Reader& reader) {
+    Pager pager(settings.is_paged);
+    report::print_report(reader, settings.report,
+                         [&](std::string_view text) { pager.write(text); });
+  });
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto settings = std::make_shared<Settings>();
+  return {
+      .name = "report",
+      .summary = "Say where the samples of a recording fell",
+      .options = all_options(*settings),
+      .lacks = perf_options,
+      .run = [settings](auto) { return run(*settings); },
   };
-  return command;
 }
 
 }  // namespace perflet::cli

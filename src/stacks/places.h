@@ -14,9 +14,9 @@ struct Frame {
   u32 place = 0;
 };
 
-// What a call chain has as its root if its callers could not be found. It is the highest address
-// that perf does not take for the marker of a context.
-constexpr u64 cut_marker = PERF_CONTEXT_MAX - 1;
+// What a call chain has as its root if its callers could not be found. No code is there, perf does
+// not take it for a context, and a stray word is unlikely to equal it.
+constexpr u64 cut_marker = 0xffff'ffff'ffc0'77ed;
 
 // Finds the place of an address, for a thread as it is now. Places never move.
 class Places {

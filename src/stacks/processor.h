@@ -10,12 +10,11 @@ namespace perflet::stacks {
 
 // How a kind of processor's registers are sampled.
 struct Processor {
-  static constexpr u8 instruction_pointer = 0xfe;
   static constexpr u8 unnumbered = 0xff;
 
   struct Register {
     std::string_view name;  // As perf spells it.
-    u8 number;              // DWARF's, or one of the two above.
+    u8 number;              // DWARF's.
   };
 
   // `arch` is the header's. Null if its stacks cannot be unwound.
@@ -27,6 +26,7 @@ struct Processor {
 
   // In the order of the bits of an attribute's mask.
   std::span<const Register> registers;
+  u8 instruction_bit = 0;
 };
 
 }  // namespace perflet::stacks

@@ -13,27 +13,46 @@ bool counts_nanoseconds(const perf_event_attr& attribute) {
 
 class Collector {
  public:
-  Collector(SampleStream& stream, Profile& profile) : stream_(stream), profile_(profile) {}
+  Collector(SampleStream& stream, bool ignores_stacks, Profile& profile)
+      : stream_(stream), ignores_stacks_(ignores_stacks), profile_(profile) {}
 
   void add(u32 event, const perfdata::Sample& sample, const Thread& thread) {
-    const Stack stack = stream_.stack_of(event, sample, thread);
-    places_.clear();
-    for (const Frame& frame : stack.frames) places_.push_back(frame.place);
-    if (places_.empty()) {
-      places_.push_back(stream_.stacks().frame_at(thread, sample.cpu_mode, sample.ip).place);
-    }
-    if (stack.is_cut()) places_.push_back(Places::cut_index);
+    const Stack stack = ignores_stacks_ ? Stack() : stream_.stack_of(event, sample, thread);
+    const bool starts_there = !stack.frames.empty() && stack.frames[0].address == sample.ip;
+    const u32 place = starts_there
+                          ? stack.frames[0].place
+                          : stream_.stacks().frame_at(thread, sample.cpu_mode, sample.ip).place;
 
-    profile_.samples.push_back({.time = sample.time,
-                                .period = sample.period,
-                                .stack = index_of_stack(),
-                                .thread = index_of(sample, thread),
-                                .event = event,
-                                .cpu = sample.cpu});
+    profile_.samples.push_back(
+        {.time = sample.time,
+         .period = sample.period,
+         .stack = stack.frames.empty() ? index_of_lone(place) : index_of(stack),
+         .thread = index_of(sample, thread),
+         .event = event,
+         .cpu = sample.cpu,
+         .place = place});
   }
 
  private:
-  u32 index_of_stack() {
+  u32 index_of_lone(u32 place) {
+    if (place >= lone_stacks_.size()) lone_stacks_.resize(2 * place + 1);
+    if (lone_stacks_[place] == 0) {
+      places_.assign(1, place);
+      lone_stacks_[place] = index_of_places() + 1;
+    }
+    return lone_stacks_[place] - 1;
+  }
+
+  u32 index_of(const Stack& stack) {
+    if (stack.frames.size() == 1 && !stack.is_cut()) return index_of_lone(stack.frames[0].place);
+
+    places_.clear();
+    for (const Frame& frame : stack.frames) places_.push_back(frame.place);
+    if (stack.is_cut()) places_.push_back(Places::cut_index);
+    return index_of_places();
+  }
+
+  u32 index_of_places() {
     // Two stacks with one hash take the numbers that follow it.
     for (u64 key = Hash()(text_of(std::as_bytes(std::span(places_))));; ++key) {
       const auto [known, is_new] = stacks_.try_emplace(key, profile_.stack_count());
@@ -56,8 +75,10 @@ class Collector {
   }
 
   SampleStream& stream_;
+  bool ignores_stacks_;
   Profile& profile_;
   std::vector<u32> places_;
+  std::vector<u32> lone_stacks_;  // By place, and counted from 1.
   HashMap<u64, u32> stacks_;
   HashMap<std::pair<u64, u64>, u32> threads_;
 };
@@ -122,9 +143,13 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
                      const SampleVisitor& visit) {
   const auto stream = std::make_shared<SampleStream>(reader, options, detail);
   Profile profile{.owner = stream};
+
+  // Pages that are never touched cost nothing, and growing would touch each twice.
+  constexpr u64 usual_least_sample = 40;
+  profile.samples.reserve(std::min(reader.container().size / usual_least_sample, u64{1} << 24));
   {
     Progress progress("reading", reader.container().size);
-    Collector collector(*stream, profile);
+    Collector collector(*stream, options.ignores_stacks, profile);
     const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
       collector.add(event, sample, thread);
       if (visit) visit(event, sample);

@@ -36,6 +36,9 @@ struct Profile {
     u32 thread = 0;
     u32 event = 0;
     s32 cpu = -1;
+
+    // Of its own address, which precise sampling can make differ from its stack's first.
+    u32 place = 0;
   };
 
   struct NamedPlace {

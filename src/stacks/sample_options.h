@@ -22,6 +22,9 @@ struct SampleOptions {
   // without frame pointers can hold millions.
   bool tells_unmapped_apart = false;
 
+  // Each sample then has only its own address.
+  bool ignores_stacks = false;
+
   size_t jobs = Workers::default_count();
 };
 

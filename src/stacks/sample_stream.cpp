@@ -45,8 +45,9 @@ void SampleStream::finish(Shortfalls unnamed) const {
   for (const auto& [key, count] : ends_) {
     unnamed.add_end(places_[key.first], static_cast<StackEnd>(key.second), count);
   }
-  const std::string note = unnamed.note(log::enabled(log::Level::verbose) ? SIZE_MAX : usual_lines);
-  if (!note.empty()) log::info("{}", note);
+  const std::string note = unnamed.note(reader_.container().name,
+                                        log::enabled(log::Level::verbose) ? SIZE_MAX : usual_lines);
+  if (!note.empty()) log::add_closing_note(note);
 }
 
 bool SampleStream::keeps(u32 event, const perfdata::Sample& sample, const Thread& thread) {

@@ -25,19 +25,16 @@ std::optional<u64> parse_seconds(std::string_view text, u64 if_empty) {
   return parse_integer<u64>(fmt::format("{}{:0<{}}", whole, fraction, decimals));
 }
 
-std::optional<double> parse_percent(std::string_view text) {
-  double percent = 0;
-  if (!remove_suffix(text, "%")) return std::nullopt;
-  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), percent);
-  const bool is_valid = failure == std::errc() && stop == text.end() && percent >= 0;
-  return is_valid ? std::optional(percent / 100) : std::nullopt;
+std::optional<double> parse_part(std::string_view text) {
+  const std::optional<double> percent = parse_percent(text);
+  return percent && text.ends_with('%') ? std::optional(*percent / 100) : std::nullopt;
 }
 
 Selection::Share parse_share(std::string_view text) {
   const bool is_range = text.contains('-');
   const auto [first, second] = cut(text, is_range ? "-" : "/");
-  std::optional<double> start = parse_percent(first);
-  std::optional<double> end = parse_percent(second);
+  std::optional<double> start = parse_part(first);
+  std::optional<double> end = parse_part(second);
   if (const auto slice = second.empty() ? 1 : parse_integer<u32>(second); !is_range && start) {
     end = slice ? std::optional(*start * *slice) : std::nullopt;
     start = end.value_or(0) - *start;

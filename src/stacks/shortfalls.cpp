@@ -108,7 +108,7 @@ void Shortfalls::merge(const Shortfalls& other) {
   }
 }
 
-std::string Shortfalls::note(size_t most_lines) const {
+std::string Shortfalls::note(std::string_view recording, size_t most_lines) const {
   const auto matters = [&](u64 count) {
     return count != 0 && count >= sample_count_ / rarest_noted;
   };
@@ -128,7 +128,7 @@ std::string Shortfalls::note(size_t most_lines) const {
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::count);
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
-  return fmt::format("note: of {},{}{}", count_of(sample_count_, "sample"),
+  return fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"), recording,
                      text_of(shown, sample_count_),
                      shown.size() < findings.size() ? "\n  -v lists the rest" : "");
 }

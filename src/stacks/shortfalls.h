@@ -34,7 +34,7 @@ class Shortfalls {
   void merge(const Shortfalls& other);
 
   // Empty if there is nothing of weight to say.
-  std::string note(size_t most_lines) const;
+  std::string note(std::string_view recording, size_t most_lines) const;
 
  private:
   struct Unnamed {

@@ -187,7 +187,9 @@ class Script {
   }
 
   EventStyle choose_style(const perfdata::Event& event) {
-    const Fields fields = options_.fields.fields_for(event.attribute, options_.is_json);
+    perf_event_attr attribute = event.attribute;
+    if (options_.hides_stacks) attribute.sample_type &= ~PERF_SAMPLE_CALLCHAIN;
+    const Fields fields = options_.fields.fields_for(attribute, options_.is_json);
     EventStyle style{.fields = fields};
     if (fields.has(Field::event)) {
       style.label = options_.is_json ? fmt::format(R"("event":{},)", json_string(event.name))
@@ -195,7 +197,7 @@ class Script {
                                            one_line(event.name) + ": ";
     }
     if (fields.has(Field::ip)) {
-      style.shows_stack = event.attribute.samples(PERF_SAMPLE_CALLCHAIN) && !options_.hides_stacks;
+      style.shows_stack = (attribute.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
       style.places = &texts_for({fields.among(place_fields), style.shows_stack, options_.is_json,
                                  options_.shows_source_paths});
     }

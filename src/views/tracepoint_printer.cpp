@@ -59,6 +59,12 @@ const TraceField* TracepointPrinter::field(std::string_view name) const {
   return found != fields_.end() ? &found->field : nullptr;
 }
 
+std::vector<std::string> TracepointPrinter::field_names() const {
+  std::vector<std::string> names(fields_.size());
+  std::ranges::transform(fields_, names.begin(), &NamedField::name);
+  return names;
+}
+
 Bytes TracepointPrinter::completed(Bytes raw, Buffer& room) const {
   if (raw.size() >= fields_end_) [[likely]] {
     return raw;

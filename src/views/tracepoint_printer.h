@@ -30,6 +30,7 @@ class TracepointPrinter {
 
   // Null if there is none of that name.
   const TraceField* field(std::string_view name) const;
+  std::vector<std::string> field_names() const;
 
   // `raw`, or a copy in `room` with zeros for the fields that it is too short for.
   Bytes completed(Bytes raw, Buffer& room) const;

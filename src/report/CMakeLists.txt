@@ -1,0 +1,1 @@
+perflet_library(report views)

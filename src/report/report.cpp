@@ -1,0 +1,76 @@
+#include "report/report.h"
+
+#include "base/log.h"
+#include "report/table.h"
+
+namespace perflet::report {
+namespace {
+
+using perfdata::Event;
+
+bool has_stacks(const Event& event) {
+  return event.attribute.samples(PERF_SAMPLE_CALLCHAIN);
+}
+
+// A recorder adds a dummy event of its own to any others.
+bool is_tracepoint_or_dummy(const Event& event) {
+  const perf_event_attr& attribute = event.attribute;
+  return attribute.type == PERF_TYPE_TRACEPOINT ||
+         (attribute.type == PERF_TYPE_SOFTWARE && attribute.config == PERF_COUNT_SW_DUMMY);
+}
+
+void fill_in_defaults(const perfdata::Header& header, Options& options) {
+  if (options.keys.empty()) {
+    const bool has_only_tracepoints = std::ranges::all_of(header.events, is_tracepoint_or_dummy);
+    options.keys = {SortKey::parse("comm"), SortKey::parse("dso"), SortKey::parse("sym")};
+    if (has_only_tracepoints && options.distribution.empty()) {
+      options.keys = {SortKey::parse("trace")};
+    }
+  }
+  if (std::ranges::none_of(header.events, has_stacks)) {
+    options.counts_children = false;
+    options.graph.style = GraphOptions::Style::none;
+  }
+  options.samples.tells_unmapped_apart = true;
+  options.samples.ignores_stacks =
+      !options.counts_children && options.graph.style == GraphOptions::Style::none;
+}
+
+stacks::Detail detail_for(const Options& options) {
+  const bool sorts_by_source = std::ranges::any_of(options.keys, [](const SortKey& key) {
+    return key.kind == SortKey::Kind::source_line || key.kind == SortKey::Kind::source_file;
+  });
+  if (sorts_by_source || options.graph.key != GraphOptions::Key::function) {
+    return stacks::Detail::inlined_calls_and_lines;
+  }
+  return options.samples.ignores_stacks ? stacks::Detail::symbol : stacks::Detail::inlined_calls;
+}
+
+}  // namespace
+
+void print_report(perfdata::Reader& reader, Options options,
+                  const std::function<void(std::string_view)>& write) {
+  fill_in_defaults(reader.header(), options);
+  SampleKeys sample_keys(reader.header(), options);
+  const stacks::Profile profile =
+      read_profile(reader, options.samples, detail_for(options), sample_keys.visitor());
+  if (profile.samples.empty()) {
+    const bool selects = !options.samples.selection.is_everything();
+    return log::warning("{} has no samples{}", reader.container().name,
+                        selects ? " that match the selection" : "");
+  }
+
+  const FrameKeys frame_keys(profile, options);
+  const Tally tally(profile, sample_keys, frame_keys, options);
+  const Findings findings{profile, sample_keys, frame_keys, tally, options};
+  Workers workers(options.samples.jobs);
+
+  write(fmt::format("#\n# Total Lost Samples: {}\n#\n", profile.lost_count));
+  for (u32 event = 0; event < profile.events.size(); ++event) {
+    if (profile.events[event].sample_count == 0) continue;
+    print_table(findings, event, has_stacks(reader.header().events[event]), workers, write);
+    write("\n\n");
+  }
+}
+
+}  // namespace perflet::report

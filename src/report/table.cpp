@@ -1,0 +1,228 @@
+#include "report/table.h"
+
+#include "report/call_graph.h"
+#include "report/percent.h"
+
+namespace perflet::report {
+namespace {
+
+constexpr size_t percent_width = 8;
+constexpr size_t number_width = 12;
+
+// "11K", as perf has it.
+std::string count_in_short(u64 count) {
+  std::string_view units = " KMG";
+  for (; count > 1000 && units.size() > 1; count /= 1000) units.remove_prefix(1);
+  return fmt::format("{}{}", count, units[0]);
+}
+
+// The count, and then the values that half, 99 in 100 and all of them do not exceed.
+void print_distribution(std::vector<s64> values, bool is_signed, TextBuffer& out) {
+  const auto is_less = [&](s64 a, s64 b) {
+    return is_signed ? a < b : static_cast<u64>(a) < static_cast<u64>(b);
+  };
+  out.append(fmt::format("  {:{}}", values.size(), number_width));
+  for (const size_t percent : {50, 99, 100}) {
+    const auto rank = values.begin() + static_cast<s64>((values.size() * percent + 99) / 100 - 1);
+    std::ranges::nth_element(values, rank, is_less);
+    out.append(is_signed ? fmt::format("  {:{}}", *rank, number_width)
+                         : fmt::format("  {:{}}", static_cast<u64>(*rank), number_width));
+  }
+}
+
+class Table {
+ public:
+  Table(const Findings& findings, u32 event)
+      : findings_(findings),
+        options_(findings.options),
+        event_(event),
+        whole_(findings.profile.events[event].total_period),
+        graph_(findings.tally, findings.frame_keys, options_, whole_),
+        has_distribution_(findings.sample_keys.has_distribution(event)) {
+    choose_rows();
+    choose_columns();
+  }
+
+  void print(bool has_graphs, Workers& workers,
+             const std::function<void(std::string_view)>& write) {
+    // The heaviest come first, and those are the ones with graphs.
+    const auto has_graph = [&](u32 index) {
+      return has_graphs && graph_.is_heavy_enough(row(index));
+    };
+    const size_t graph_count = std::ranges::partition_point(rows_, has_graph) - rows_.begin();
+    const auto paths = findings_.tally.paths_of(
+        std::span(rows_).first(has_distribution_ ? rows_.size() : graph_count));
+
+    const auto print_at = [&](size_t position, TextBuffer& out) {
+      const std::span<const Path> its_paths =
+          position < paths.size() ? paths[position] : std::span<const Path>();
+      print_row(row(rows_[position]), its_paths, out);
+      if (position < graph_count) graph_.print(row(rows_[position]), its_paths, out);
+    };
+    write(heading());
+    print_in_parallel(0, graph_count, 1, print_at, workers, write);
+    print_in_parallel(graph_count, rows_.size(), 512, print_at, workers, write);
+  }
+
+ private:
+  struct Column {
+    size_t key;
+    size_t width;
+  };
+
+  const Row& row(u32 index) const { return findings_.tally.rows()[index]; }
+
+  static void print_in_parallel(size_t start, size_t end, size_t rows_each, const auto& print_at,
+                                Workers& workers, const auto& write) {
+    std::vector<TextBuffer> pieces(64);
+    for (; start < end; start += pieces.size() * rows_each) {
+      workers.for_each(pieces.size(), [&](size_t piece) {
+        const size_t first = start + piece * rows_each;
+        for (size_t i = first; i < std::min(end, first + rows_each); ++i) {
+          print_at(i, pieces[piece]);
+        }
+      });
+      for (TextBuffer& piece : pieces) {
+        write(piece.text());
+        piece.clear();
+      }
+    }
+  }
+
+  // Rows of equal weight stay in the order that they were first sampled in.
+  void choose_rows() {
+    const bool has_callers_first =
+        options_.graph.starts_at_callers.value_or(options_.counts_children);
+    std::vector<std::tuple<u64, u32, u64, u32>> order;
+    for (u32 index = 0; index < findings_.tally.rows().size(); ++index) {
+      const Row& it = row(index);
+      if (it.event != event_ || percent_of(it.total.period, whole_) < options_.least_percent) {
+        continue;
+      }
+      const u32 depth = !options_.counts_children ? 0 : has_callers_first ? ~it.depth : it.depth;
+      order.emplace_back(~it.total.period, depth, ~it.own.period, index);
+    }
+    std::ranges::sort(order);
+
+    rows_.reserve(order.size());
+    for (const auto& item : order) rows_.push_back(std::get<3>(item));
+  }
+
+  // An event has no column for a field that it lacks.
+  void choose_columns() {
+    for (size_t key = 0; key < options_.keys.size(); ++key) {
+      const SortKey& sorted = options_.keys[key];
+      if (!sorted.is_of_frame() && !rows_.empty() &&
+          !findings_.sample_keys.text(row(rows_[0]).context, key)) {
+        continue;
+      }
+      columns_.push_back({key, sorted.heading.size()});
+    }
+
+    TextBuffer cell;
+    for (Column& column : columns_) {
+      if (is_unpadded(column)) continue;
+      for (const u32 index : rows_) {
+        cell.clear();
+        print_cell(row(index), column.key, cell);
+        column.width = std::max(column.width, cell.size());
+      }
+    }
+  }
+
+  bool is_field(const Column& column) const {
+    return options_.keys[column.key].kind == SortKey::Kind::field;
+  }
+
+  // perf rules its last column to the longest name, which in C++ fills a screen.
+  bool is_unpadded(const Column& column) const {
+    return &column == &columns_.back() && !is_field(column);
+  }
+
+  std::string heading() const {
+    std::string names = "#";
+    std::string rules = "#";
+    const auto add = [&](std::string_view name, size_t width, bool is_on_right) {
+      const std::string_view gap = rules.size() == 1 ? " " : "  ";
+      names += is_on_right ? fmt::format("{}{:>{}}", gap, name, width)
+                           : fmt::format("{}{:<{}}", gap, name, width);
+      rules += fmt::format("{}{:.<{}}", gap, "", width);
+    };
+
+    if (options_.counts_children) add("Children", percent_width, true);
+    add(options_.counts_children ? "Self" : "Overhead", percent_width, true);
+    if (options_.shows_sample_count) add("Samples", number_width, true);
+    if (options_.shows_period) add("Period", number_width, true);
+    for (const std::string_view name : {"Count", "Median", "P99", "Max"}) {
+      if (has_distribution_) add(name, number_width, true);
+    }
+    for (const Column& column : columns_) {
+      add(one_line(options_.keys[column.key].heading), column.width, is_field(column));
+    }
+
+    const stacks::Profile::Event& event = findings_.profile.events[event_];
+    return fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}\n#\n{}\n{}\n#\n",
+                       count_in_short(event.sample_count), one_line(event.name), whole_, names,
+                       rules);
+  }
+
+  void print_row(const Row& it, std::span<const Path> paths, TextBuffer& out) const {
+    const auto add_percent = [&](u64 period) {
+      out.append("  ");
+      print_percent(percent_of(period, whole_), percent_width, options_.is_coloured, out);
+    };
+    const auto add_number = [&](u64 number) {
+      out.append("  ");
+      out.append_decimal_right(number, number_width);
+    };
+    if (options_.counts_children) add_percent(it.total.period);
+    add_percent(it.own.period);
+    if (options_.shows_sample_count) add_number(it.own.count);
+    if (options_.shows_period) add_number(it.own.period);
+    if (has_distribution_) {
+      print_distribution(measures_of(paths), findings_.sample_keys.is_distribution_signed(event_),
+                         out);
+    }
+
+    for (const Column& column : columns_) {
+      out.append("  ");
+      const size_t start = out.size();
+      print_cell(it, column.key, out);
+      if (is_field(column)) out.align_right(start, column.width);
+      if (!is_unpadded(column)) out.align_left(start, column.width);
+    }
+    out.append('\n');
+  }
+
+  void print_cell(const Row& it, size_t key, TextBuffer& out) const {
+    const SortKey& sorted = options_.keys[key];
+    if (sorted.is_of_frame()) return findings_.frame_keys.print_site(it.site, sorted.kind, out);
+    out.append(*findings_.sample_keys.text(it.context, key));
+  }
+
+  std::vector<s64> measures_of(std::span<const Path> paths) const {
+    std::vector<s64> values;
+    for (const Path& path : paths) {
+      std::ranges::copy(findings_.tally.measures_of(path), std::back_inserter(values));
+    }
+    return values;
+  }
+
+  const Findings& findings_;
+  const Options& options_;
+  u32 event_;
+  u64 whole_;
+  CallGraph graph_;
+  bool has_distribution_;
+  std::vector<u32> rows_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+void print_table(const Findings& findings, u32 event, bool has_graphs, Workers& workers,
+                 const std::function<void(std::string_view)>& write) {
+  Table(findings, event).print(has_graphs, workers, write);
+}
+
+}  // namespace perflet::report
