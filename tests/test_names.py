@@ -69,6 +69,13 @@ def test_stubs_are_named_after_what_their_callers_call(perflet, target, flags):
     assert Names.read(perflet).places == [("imported@plt", 1), ("also_imported@plt", 1)]
 
 
+def test_stubs_of_mold_have_a_longer_header(perflet, new_perf, target):
+    binary = Binary(target(f"{LIBRARY} -fuse-ld=mold", "labels.c"))
+    stage(binary, [binary.sections[".plt"][16]])
+    assert places_by(new_perf)[0][0].endswith("imported@plt")
+    assert Names.read(perflet).places == [(".plt", 16)]
+
+
 def test_stubs_of_libc(perflet):
     """Most lead to indirect functions, and some are in .plt.got."""
     libc = Binary("/usr/lib/x86_64-linux-gnu/libc.so.6")
@@ -98,17 +105,26 @@ def test_a_symbol_without_a_size_ends_with_its_section(perflet, new_perf, target
     assert Names.read(perflet).places == [("sizeless", 15), (None, None)]
 
 
-def test_a_call_that_ends_its_function(perflet, target):
+def test_a_call_that_ends_its_function(perflet, new_perf, target):
     binary = Binary(target(LIBRARY, "labels.c"))
     symbols = binary.symbols()
     stack = [symbols[name].start for name in ("after_call", "after_call", "after_nop")]
     Staged().map_code(binary).sample(*map(binary.mapped, stack)).write()
+    assert "dies" not in new_perf("script").stdout
     (frames,) = Names.read(perflet).stacks
     assert [(frame["symbol"], frame["offset"]) for frame in frames[:3]] == [
         ("after_call", 0),
         ("dies", 5),
         ("after_nop", 0),
     ]
+
+
+def test_cpp_with_a_version(perflet, new_perf, target):
+    output_of("objcopy", "--redefine-sym=hidden=_Z6hiddenv@V1", target(LIBRARY, "labels.c"), "copy")
+    binary = Binary("copy")
+    stage(binary, [binary.symbols()["_Z6hiddenv@V1"].start])
+    assert places_by(new_perf) == [("_Z6hiddenv@V1", 0)]
+    assert Names.read(perflet).symbols == ["hidden()@V1"]
 
 
 def test_cpp_as_perf(perflet, new_perf, target):
@@ -127,11 +143,12 @@ def test_cpp_as_perf(perflet, new_perf, target):
         ("-Csymbol-mangling-version=v0", "<panics::app::Request>::send"),
     ],
 )
-def test_rust(perflet, target, flags, method):
+def test_rust(perflet, new_perf, target, flags, method):
     binary = Binary(target(f"rustc -g -O {flags}".strip(), "panics.rs"))
     stage(binary, middles(binary).values())
     symbols = Names.read(perflet).symbols
     assert {"panics::app::parse", method} <= set(symbols)
+    assert (method in dict(places_by(new_perf))) == ("v0" not in flags)
     assert not [name for name in symbols if re.search(r"^_ZN|^_R|\$LT\$|::h[0-9a-f]{16}", name)]
 
 

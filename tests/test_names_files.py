@@ -13,7 +13,7 @@ import pytest
 
 from builds import GCC
 from harness import TIMEOUT
-from naming import BASE, NO_PROCESS, Binary, Names, Staged, build_id_of, output_of
+from naming import BASE, NO_PROCESS, Binary, Names, Staged, build_id_of, output_of, places_by
 
 FUNCTION = "first_caller"
 
@@ -74,13 +74,14 @@ def test_another_build_is_not_used(perflet, built, other_build):
     assert_lacks(perflet, build_id_of(built.path), "--symfs", "root")
 
 
-def test_without_a_build_id(perflet, built, other_build):
+def test_without_a_build_id(perflet, new_perf, built, other_build):
     record_copy(built, has_id=False)
     assert_named(perflet)
 
     time.sleep(0.02)
     shutil.copy(other_build, "app")
     assert_lacks(perflet, "has changed since")
+    assert places_by(new_perf) != [(None, None)]
     os.rename(shutil.copy(built.path, "new"), "app")
     assert_lacks(perflet, "is another file now")
 
@@ -172,6 +173,7 @@ def test_replaced_during_the_recording(perflet, new_perf, target):
         stack[0].get("symbol") for stack in names.stacks if stack[0].get("dso", "").endswith("/app")
     ]
     assert symbols[0] is None and symbols[-1] == "second"
+    assert places_by(new_perf, "--comms", "app").count((None, None)) < symbols.count(None)
 
 
 def test_the_vdso(perflet):
@@ -195,6 +197,25 @@ def test_the_vdso(perflet):
         assert_lacks(perflet, "is of another kernel")
     record(start=0xF7000000)
     assert_lacks(perflet, "32-bit")
+
+
+def test_another_kernels_vdso_from_the_cache(perflet, built):
+    staged = Staged(host="elsewhere").map("[vdso]").identify("[vdso]", build_id_of(built.path))
+    staged.sample_each(built, [built.symbols()[FUNCTION].start]).write()
+    put(built.path, f".debug/{by_id(built)}/vdso")
+    assert_named(perflet)
+
+
+@pytest.mark.root
+def test_the_sudo_users_cache(perflet, built):
+    record_copy(built)
+    os.unlink("app")
+    put(built.path, f"user/.debug/{by_id(built)}/elf")
+    Path("passwd").write_text(f"user:x:1234:1234::{Path.cwd()}/user:/bin/sh\n")
+    script = 'mount --bind passwd /etc/passwd && exec "$@"'
+    assert_named(
+        perflet.under("unshare", "--mount", "sh", "-c", script, "sh"), env={"SUDO_UID": "1234"}
+    )
 
 
 @pytest.fixture
@@ -255,7 +276,8 @@ def perf_map():
     path.unlink(missing_ok=True)
 
 
-def test_perf_map(perflet, perf_map):
+def test_perf_map(perflet, new_perf, perf_map):
+    assert places_by(new_perf)[2] == ("cut sh", 0)
     assert Names.read(perflet).places == [("old", 1), ("JS:*new a.js:1", 2), (None, None)]
     perf_map.unlink()
     assert_lacks(perflet, "--perf-basic-prof")
@@ -280,6 +302,18 @@ def test_perf_map_of_an_earlier_process(perflet, tool):
         assert_lacks(perflet, "an earlier process")
     finally:
         path.unlink()
+
+
+@pytest.mark.root
+def test_perf_map_in_a_container(perflet, tool):
+    script = (
+        "mount -t tmpfs none /tmp; echo 1000 100 code >/tmp/perf-1.map; echo ready >&2; sleep 60"
+    )
+    outer = tool("unshare").start("--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script)
+    outer.wait_for("ready")
+    pid = int(output_of("pgrep", "-P", outer.pid))
+    Staged(pid).map("//anon", 0x1000, 0x1000).sample(0x1001).write()
+    assert Names.read(perflet).symbols == ["code"]
 
 
 @pytest.mark.root

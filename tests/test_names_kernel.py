@@ -17,7 +17,8 @@ MODULE = 0xFFFFFFFFC0200000
 OTHER_KERNEL = "ab" * 20
 IMAGE = "[kernel.kallsyms]"
 KALLSYMS = f"{TEXT:x} T _text\n{TEXT + 0x100:x} T schedule\n{MODULE:x} t mount\t[some_fs]\n"
-VMLINUX = f"{GCC} -fno-pic -mcmodel=kernel -nostdlib -static -Wl,-Ttext={TEXT:#x},--defsym=_text=ADDR(.text)"
+KERNEL_CODE = f"{GCC} -fno-pic -mcmodel=kernel"
+VMLINUX = f"{KERNEL_CODE} -nostdlib -static -Wl,-Ttext={TEXT:#x},--defsym=_text=ADDR(.text)"
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +52,7 @@ def test_the_running_kernel_as_perf(perflet, new_perf):
 
 
 @pytest.mark.root
-def test_the_same_build_on_another_boot(perflet):
+def test_the_same_build_on_another_boot(perflet, new_perf):
     symbols = running_symbols()
     text = symbols["_text"] + 0x200000
     staged = (
@@ -59,6 +60,7 @@ def test_the_same_build_on_another_boot(perflet):
     )
     names = Names.read(perflet)
     assert names.symbols == [None] and "not known to be of the running kernel" in names.stderr
+    assert places_by(new_perf) == [("schedule", 1)]
 
     staged.identify(IMAGE, running_id()).write()
     assert Names.read(perflet).places == [("schedule", 1)]
@@ -122,7 +124,7 @@ def test_vmlinux(perflet, target):
 @pytest.mark.parametrize("packer, suffix", [("true", ""), ("xz", ".xz"), ("gzip", ".gz")])
 def test_a_module_file(perflet, target, packer, suffix):
     """`main` is in a second section of code, which the kernel puts after the first."""
-    built = target(f"{GCC} -r -Wl,--build-id -fno-pic -mcmodel=kernel", "inlined.c")
+    built = target(f"{KERNEL_CODE} -r -Wl,--build-id", "inlined.c")
     shutil.copy(built, "fs.ko")
     output_of(packer, "fs.ko")
     path = Path(f"fs.ko{suffix}").absolute()

@@ -23,6 +23,7 @@ class Client {
     if (library_ == nullptr) {
       log::warning("DEBUGINFOD_URLS is not used: {}\n  install libdebuginfod1", dlerror());
     } else if (const auto begin = function<void*()>("debuginfod_begin")) {
+      log::info("asking the servers in DEBUGINFOD_URLS for what is not here");
       session_ = begin();
     }
   }
@@ -37,8 +38,8 @@ class Client {
 
     const std::scoped_lock lock(mutex_);
     char* path = nullptr;
-    Fd file(function<int(void*, const void*, int, char**)>(query)(session_, id.data(),
-                                                                 static_cast<int>(id.size()), &path));
+    Fd file(function<int(void*, const void*, int, char**)>(query)(
+        session_, id.data(), static_cast<int>(id.size()), &path));
     const std::unique_ptr<char, decltype(&std::free)> owner(path, std::free);
     return file ? FoundFile::open(std::move(file), path) : std::nullopt;
   }
@@ -56,15 +57,15 @@ class Client {
 
 }  // namespace
 
-std::optional<FoundFile> download(Download what, const perfdata::BuildId& id) {
+std::optional<FoundFile> download(Download what, Bytes id) {
   if (id.empty() || !has_servers()) return std::nullopt;
 
   static Client client;
   const bool is_code = what == Download::executable;
-  log::verbose("asking debuginfod for the {} {}", is_code ? "file" : "debug file", in_hex(id));
-  auto file = client.find(is_code ? "debuginfod_find_executable" : "debuginfod_find_debuginfo",
-                          id.bytes());
-  return file && file->has_id(id) ? std::move(file) : std::nullopt;
+  log::verbose("asking debuginfod for the {} {:02x}", is_code ? "file" : "debug file",
+               fmt::join(id, ""));
+  auto file = client.find(is_code ? "debuginfod_find_executable" : "debuginfod_find_debuginfo", id);
+  return file && file->has_id(perfdata::BuildId::from(id)) ? std::move(file) : std::nullopt;
 }
 
 std::string_view or_use_debuginfod() {

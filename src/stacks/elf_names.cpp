@@ -51,7 +51,7 @@ ElfNames::ElfNames(FoundFile file, const FileSearch& search)
 std::optional<FoundFile> ElfNames::find_debug_file() const {
   if (has_section(file_, ".debug_info") && has_section(file_, ".symtab")) return std::nullopt;
   auto found = search_.installed_debug_file(file_);
-  return found ? std::move(found) : download(Download::debug_file, file_.id);
+  return found ? std::move(found) : download(Download::debug_file, file_.whole_id);
 }
 
 const FoundFile& ElfNames::file_with(std::string_view section) const {
@@ -76,7 +76,7 @@ std::optional<FoundFile> ElfNames::find_shared_file(const FoundFile& debug_file)
   const std::string path = folder_of(debug_file) / name;
   auto found = FileSearch::first_with(id, {search_.options().symfs + path, path});
   if (!found) found = search_.installed_debug_file(id);
-  if (!found) found = download(Download::debug_file, id);
+  if (!found) found = download(Download::debug_file, id.bytes());
   if (!found) report(fmt::format("{} is missing or of another build", path));
   return found;
 }

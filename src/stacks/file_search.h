@@ -25,7 +25,7 @@ struct FoundFile {
   binary::ElfFile elf;
   std::string path;
   perfdata::BuildId id;
-  Bytes whole_id;
+  Bytes whole_id;  // It can be longer than a recording has room for.
   bool is_whole = true;
 };
 

@@ -116,7 +116,7 @@ std::optional<FoundFile> open_kernel_file(const Origin& origin, const FileSearch
 
   auto file = search.installed_debug_file(id);
   if (!file) file = FileSearch::first_with(id, usual_paths(origin, search));
-  return file ? std::move(file) : download(Download::debug_file, id);
+  return file ? std::move(file) : download(Download::debug_file, id.bytes());
 }
 
 }  // namespace

@@ -112,11 +112,11 @@ RecordedCode find_by_id(const Origin& origin, const FileSearch& search) {
   }
   auto file = FileSearch::first_with(id, paths);
   if (!file) file = FileSearch::first_with(id, paths_through_process(origin));
-  if (!file) file = download(Download::executable, id);
+  if (!file) file = download(Download::executable, id.bytes());
   if (file) return RecordedCode::of(std::move(file));
 
   file = search.installed_debug_file(id);
-  if (!file) file = download(Download::debug_file, id);
+  if (!file) file = download(Download::debug_file, id.bytes());
   RecordedCode named = file ? by_debug_file(origin, std::move(*file)) : RecordedCode();
   if (named.file) return named;
 
@@ -178,7 +178,7 @@ RecordedCode find_vdso(const Origin& origin, const FileSearch& search) {
   std::optional<FoundFile> file = own_vdso();
   if (file && !(id.empty() ? search.is_running_kernel() : file->has_id(id))) file.reset();
   if (!file) file = FileSearch::first_with(id, search.cached(id, "vdso"));
-  if (!file) file = download(Download::executable, id);
+  if (!file) file = download(Download::executable, id.bytes());
 
   if (file && origin.is_32_bit_vdso && file->elf.is_64_bit()) {
     return {.lack = {"is that of a 32-bit process, of which recordings keep no copy"}};
