@@ -3,6 +3,7 @@
 import pytest
 
 from builds import GCC
+from perf_data import SAMPLE, PerfData
 from recordings import keep_all
 
 RECORD = ["record", "-e", "cpu-clock:u", "-F", 200, "--call-graph"]
@@ -27,6 +28,15 @@ def assert_callers(perf, function, *callers):
 )
 def test_perf_finds_the_callers(perflet, perfs, target, compiler, method):
     perflet(*RECORD, method, target(compiler, "call_shares.c"), 100)
+    for perf in perfs:
+        assert_callers(perf, "heavy", "main", "__libc_start_call_main")
+
+
+@pytest.mark.parametrize("more", [[], ["-e", "task-clock:u"]])
+def test_only_the_filled_part_of_a_copy_is_kept(perflet, perfs, target, more):
+    perflet(*RECORD, "dwarf,65528", *more, target(GCC, "call_shares.c"), 100)
+    samples = [record for _, type, record in PerfData.read("perf.data").records if type == SAMPLE]
+    assert max(map(len, samples)) < 60_000
     for perf in perfs:
         assert_callers(perf, "heavy", "main", "__libc_start_call_main")
 

@@ -12,10 +12,8 @@
 namespace perflet::cli {
 namespace {
 
-// A busy CPU then writes 33 MB/s, so a ring of 2 MB lets the drainer be 30 ms late. perf's 8 kB
-// cut most stacks of a compiler or an interpreter. The odd rate keeps out of step with timers.
+// The odd rate keeps out of step with timers.
 constexpr u64 default_frequency = 999;
-constexpr u32 default_stack_size = 32768;
 
 struct Options {
   ProfileOptions profile;
@@ -131,7 +129,8 @@ int run(Options& options, std::span<const std::string> command) {
 Command flamegraph_command() {
   const auto options = std::make_shared<Options>();
   options->record.default_frequency = default_frequency;
-  options->record.call_graph = {record::CallGraph::Method::dwarf, default_stack_size};
+  // Half of this size cuts 4 in 10 of a compiler's stacks, and only what is filled is kept.
+  options->record.call_graph = {record::CallGraph::Method::dwarf, record::CallGraph::largest_stack};
 
   Command command{
       .name = "flamegraph",

@@ -54,7 +54,7 @@ void add_filter(const std::string& filter, Settings& settings) {
 record::CallGraph parse_call_graph(std::string_view text) {
   using enum record::CallGraph::Method;
   constexpr u32 default_size = 8192;
-  constexpr u32 largest_size = 65528;
+  constexpr u32 largest_size = record::CallGraph::largest_stack;
 
   if (text == "fp") return {frame_pointers};
   if (text == "lbr") return {lbr};

@@ -13,9 +13,10 @@ constexpr size_t buffer_size = size_t{256} << 10;
 
 }  // namespace
 
-Drain::Drain(const perf_event_attr& first, KeptSamples kept, MappedFiles& files,
-             perfdata::Writer& writer, hooks::Runner* hooks)
+Drain::Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept,
+             MappedFiles& files, perfdata::Writer& writer, hooks::Runner* hooks)
     : layout_(first),
+      stacks_(std::move(stacks)),
       kept_(std::move(kept)),
       files_(files),
       writer_(writer),
@@ -44,12 +45,14 @@ void Drain::append(Bytes records) {
   if (hooks_ != nullptr) hooks_->send(records);
 }
 
-// Kept samples shrink when they are restored, so the records are moved up as they are walked.
+// Samples shrink when they are trimmed or restored, so the records are moved up as they are walked.
 void Drain::write(MutableBytes records) {
   std::byte* out = records.data();
   for (size_t at = 0; at < records.size();) {
-    const Record record(&records[at]);
-    at += record.size();
+    std::byte* const start = &records[at];
+    at += Record(start).size();
+    if (Record(start).type() == RecordType::sample) stacks_.trim(start);
+    const Record record(start);
     inspect(record);
 
     if (record.type() == RecordType::sample && kept_.holds(record)) {

@@ -8,6 +8,7 @@
 #include "perfdata/writer.h"
 #include "record/kept_samples.h"
 #include "record/mapped_files.h"
+#include "record/stack_trimmer.h"
 
 namespace perflet::record {
 
@@ -28,7 +29,7 @@ class Drain {
   };
 
   // `first` is the attribute of the recording's first event. `hooks` may be null.
-  Drain(const perf_event_attr& first, KeptSamples kept, MappedFiles& files,
+  Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept, MappedFiles& files,
         perfdata::Writer& writer, hooks::Runner* hooks);
 
   void run(std::span<kernel::Ring> rings);
@@ -45,6 +46,7 @@ class Drain {
 
   // Samples of all events agree up to their time, and the first has the side-band records.
   perfdata::SampleLayout layout_;
+  StackTrimmer stacks_;
   KeptSamples kept_;
   MappedFiles& files_;
   perfdata::Writer& writer_;

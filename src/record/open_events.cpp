@@ -17,11 +17,14 @@ using Source = OpenEvents::Source;
 
 // A flood of tracepoints writes about 400 MB/s on each CPU, and the drainer is woken at half
 // full. So 2 MB allow it to be 2.5 ms late, where perf's 512 kB allow 0.6 ms.
-size_t default_ring_pages(size_t cpus) {
+// Copies of stacks come at 65 MB/s, but for as long as a CPU is busy, when the drainer must wait
+// for its turn on one. So they get four times as much, which allows 60 ms.
+size_t default_ring_pages(size_t cpus, bool copies_stacks) {
   constexpr size_t smallest = size_t{512} << 10;
   constexpr size_t largest = size_t{2} << 20;
   constexpr size_t for_all_cpus = size_t{64} << 20;
-  return std::bit_floor(std::clamp(for_all_cpus / cpus, smallest, largest) / kernel::page_size());
+  const size_t size = std::clamp(for_all_cpus / cpus, smallest, largest) * (copies_stacks ? 4 : 1);
+  return std::bit_floor(size / kernel::page_size());
 }
 
 // Does nothing if the thread has gone.
@@ -62,7 +65,10 @@ u64 Source::lost() const {
 }
 
 OpenEvents::OpenEvents(const Plan& plan, const Target& target, std::optional<size_t> ring_pages)
-    : cpus_(kernel::online_cpus()) {
+    : cpus_(kernel::online_cpus()),
+      copies_stacks_(std::ranges::any_of(plan.events(), [](const PlannedEvent& event) {
+        return event.attribute.sample_stack_user > 0;
+      })) {
   open_threads(plan, target);
   for (Source& source : sources_) {
     if (!is_bpf_output(source.attribute)) continue;
@@ -83,15 +89,13 @@ OpenEvents::OpenEvents(const Plan& plan, const Target& target, std::optional<siz
 void OpenEvents::open_threads(const Plan& plan, const Target& target) {
   constexpr int most_passes = 50;
 
-  const bool copies_stacks = std::ranges::any_of(
-      plan.events(), [](const auto& event) { return event.attribute.sample_stack_user > 0; });
   std::vector<pid_t> threads = target.threads();
   for (int pass = 1;; ++pass) {
     // Closing a tracepoint's last event is slow, so the old ones stay until the new are open.
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
     tracking_ = {.name = first.name,
-                 .attribute = tracking_attribute(first.attribute, target, copies_stacks)};
+                 .attribute = tracking_attribute(first.attribute, target, copies_stacks_)};
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back({event.name, event.attribute, event.filter});
     }
@@ -122,7 +126,7 @@ void OpenEvents::map_rings(std::optional<size_t> requested_pages) {
   }
   if (std::ranges::count(owners, nullptr) > 0) throw Error("what was to be recorded has exited");
 
-  size_t pages = requested_pages.value_or(default_ring_pages(cpus_.size()));
+  size_t pages = requested_pages.value_or(default_ring_pages(cpus_.size(), copies_stacks_));
   while (rings_.size() < owners.size()) {
     if (auto ring = kernel::Ring::map(*owners[rings_.size()], pages)) {
       rings_.push_back(std::move(*ring));

@@ -43,6 +43,8 @@ class OpenEvents {
   // Takes what scriptlets keep, on each CPU. Has no descriptors if there are no scriptlets.
   const Source& output() const { return output_; }
 
+  std::vector<const Source*> all_sources() const;
+
   std::span<kernel::Ring> rings() { return rings_; }
   perfdata::IdIndex id_index() const;
 
@@ -54,13 +56,13 @@ class OpenEvents {
   std::vector<int> tracepoint_descriptors() const;
 
  private:
-  std::vector<const Source*> all_sources() const;
   void open_threads(const Plan& plan, const Target& target);
   void open_thread(pid_t tid, const Plan& plan, const Target& target);
   void map_rings(std::optional<size_t> requested_pages);
   size_t ring_of(int cpu) const;
 
   std::vector<int> cpus_;
+  bool copies_stacks_;
   Source tracking_;
   Source output_;
   std::vector<Source> sources_;

@@ -19,6 +19,10 @@ constexpr clockid_t record_clock = CLOCK_MONOTONIC;
 
 struct CallGraph {
   enum class Method { none, frame_pointers, dwarf, lbr };
+
+  // A record's size has 16 bits.
+  static constexpr u32 largest_stack = 65528;
+
   Method method = Method::none;
 
   // For `dwarf`: how many bytes of the user's stack each sample copies.

@@ -54,8 +54,8 @@ Recording::Recording(const std::string& path, const Plan& plan, OpenEvents& even
       destination_(path),
       surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))),
       writer_(open_writer()),
-      drain_(header_.events[0].attribute, KeptSamples(events.output(), scriptlets), files_,
-             *writer_, hooks) {}
+      drain_(header_.events[0].attribute, StackTrimmer(events),
+             KeptSamples(events.output(), scriptlets), files_, *writer_, hooks) {}
 
 // A pipe's reader needs the names and formats before the samples.
 std::unique_ptr<perfdata::Writer> Recording::open_writer() {
