@@ -46,6 +46,21 @@ def test_widths_are_the_periods_of_one_event(perflet):
     assert parse["y"] == print_["y"] and parse["class"].startswith("jit")
 
 
+def test_a_rare_deep_stack_does_not_set_the_height(perflet):
+    for period, rows in [(2, 20), (20, 102)]:
+        recording = MadeRecording().add("main", 1000).add("main" + ";deep" * 100, period)
+        perflet("flamegraph", *recording.write(), "-o", "out.svg")
+        assert len(boxes_in()) == rows
+
+
+def test_long_names_lose_parameters_and_scopes_first(perflet):
+    name = "net::detail::Server<std::string>::handle(net::Request const&, std::string const&)"
+    recording = MadeRecording().add(name, 85).add(f"a;{name}", 10).add(f"b;{name}", 5)
+    perflet("flamegraph", *recording.write(), "-o", "out.svg")
+    labels = {text.text for text in ElementTree.parse("out.svg").iter(f"{SVG}text")}
+    assert {name, "Server::handle", "handle"} < labels
+
+
 def test_without_a_command_shared_options_select(perflet):
     reading = [*small_recording().write(), "-o", "out.svg"]
     for options, name in [

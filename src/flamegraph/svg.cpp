@@ -17,7 +17,12 @@ constexpr double heading_height = 44;
 constexpr double legend_height = 36;
 constexpr double letter_width = 6.65;
 constexpr double label_padding = 4;
-constexpr double narrowest_box = 0.3;
+constexpr double narrowest_box = 0.5;
+
+// Above this many rows the picture grows only for boxes of this width, or else one rare deep stack
+// would leave most of it empty.
+constexpr u32 rows_for_any_box = 20;
+constexpr double narrowest_tower = 6;
 
 constexpr std::string_view styles =
     "text{font:11px ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace;fill:#22201c;"
@@ -167,10 +172,18 @@ class Picture {
     const auto& nodes = graph_.tree.nodes;
     const std::vector<Box> boxes = lay_out(nodes, shares_[side]);
     u32 rows = 0;
-    for (const Box& box : boxes) rows = std::max(rows, nodes[box.node].depth + 1);
+    for (const Box& box : boxes) {
+      const u32 depth = nodes[box.node].depth;
+      if (depth < rows_for_any_box || box.width >= narrowest_tower) {
+        rows = std::max(rows, depth + 1);
+      }
+    }
 
     height_ += rows * row_height;
-    for (const Box& box : boxes) draw_box(box, height_ - (nodes[box.node].depth + 1) * row_height);
+    for (const Box& box : boxes) {
+      const u32 depth = nodes[box.node].depth;
+      if (depth < rows) draw_box(box, height_ - (depth + 1) * row_height);
+    }
   }
 
   void draw_box(const Box& box, double y) {
