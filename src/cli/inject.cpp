@@ -12,7 +12,7 @@ namespace {
 using inject::BuildIdScope;
 
 constexpr std::string_view perf_options =
-    "-B -j -k -s --aslr --convert-callchain --guest-data --guestmount --ignore-vmlinux --itrace "
+    "-B -j -k -s --aslr --guest-data --guestmount --ignore-vmlinux --itrace "
     "--jit --kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
     "--unwind-style --vm-time-correlation --vmlinux";
 
@@ -34,6 +34,10 @@ std::vector<Option> options_for(inject::Options& o) {
        [&](Text) { o.build_ids = std::max(o.build_ids, BuildIdScope::sampled_files); }},
       {0, "buildid-all", "", "Add the build ids of all mapped files",
        [&](Text) { o.build_ids = BuildIdScope::mapped_files; }},
+      {0, "convert-callchain", "", "Replace copies of stacks by the call chains that they hold",
+       set(o.converts_chains)},
+      {0, "symfs", "FOLDER", "For that, look for the recorded machine's files under FOLDER",
+       assign(o.names.symfs)},
       {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
        [&](Text text) { o.compression_level = parse_level(text); }},
       {0, "decompress", "", "Write no compressed records", set(o.decompresses)},

@@ -30,14 +30,12 @@ Cut::Cut(const stacks::Selection& selection, const Reader& reader, EventSubset& 
   }
 }
 
-bool Cut::apply(const Entry& entry, stacks::Machine& machine) {
+void Cut::apply(const Entry& entry, stacks::Machine& machine) {
   const RecordType type = entry.record.type();
-  if (type == RecordType::sample) return apply_to_sample(entry, machine);
-
   if (type == RecordType::auxtrace_info && !std::exchange(has_hardware_trace_, true)) {
     log::warning("the hardware trace is kept whole, with all the records that decoding it needs");
   }
-  if (!wants(entry, machine)) return false;
+  if (!wants(entry, machine)) return;
 
   const Bytes bytes = events_.relabel(entry);
   if (prunes_tasks_ && !has_hardware_trace_ && TaskHistories::takes(entry.record)) {
@@ -47,7 +45,6 @@ bool Cut::apply(const Entry& entry, stacks::Machine& machine) {
   } else {
     out_.add_copy(bytes, is_from_kernel(type));
   }
-  return false;
 }
 
 bool Cut::selects(const SampleId& origin, stacks::Machine& machine) const {
@@ -55,8 +52,8 @@ bool Cut::selects(const SampleId& origin, stacks::Machine& machine) const {
   return selection_.keeps(origin.time, origin.cpu, origin.pid, origin.tid, comm);
 }
 
-bool Cut::apply_to_sample(const Entry& entry, stacks::Machine& machine) {
-  if (entry.event == Entry::no_event || !events_.keeps(entry.event)) return false;
+Bytes Cut::choose_sample(const Entry& entry, stacks::Machine& machine) {
+  if (entry.event == Entry::no_event || !events_.keeps(entry.event)) return {};
   if (entry.event >= samples_.size()) samples_.resize(entry.event + 1);
   Sample& sample = samples_[entry.event];
   reader_.events().layout(entry.event).decode(entry.record, sample);
@@ -66,20 +63,14 @@ bool Cut::apply_to_sample(const Entry& entry, stacks::Machine& machine) {
   if (!selects({.pid = sample.pid, .tid = sample.tid, .time = sample.time, .cpu = sample.cpu},
                machine)) {
     if (has_totals) totals_.drop(sample, is_inherited);
-    return false;
+    return {};
   }
 
   if (prunes_tasks_) histories_.need(sample.pid);
   if (sample.awaits_callchain()) awaiting_callchain_.insert(sample.tid);
-  if (has_totals) {
-    out_.add_copy(totals_.keep(entry.record, sample, is_inherited));
-  } else {
-    out_.add(entry);
-  }
-
   times_ = {sample_count_++ == 0 ? sample.time : std::min(times_.first, sample.time),
             std::max(times_.last, sample.time)};
-  return true;
+  return has_totals ? totals_.keep(entry.record, sample, is_inherited) : entry.bytes();
 }
 
 bool Cut::wants(const Entry& entry, stacks::Machine& machine) {

@@ -17,8 +17,10 @@ class Cut {
   Cut(const stacks::Selection& selection, const perfdata::Reader& reader, EventSubset& events,
       perfdata::RecordWriter& out);
 
-  // Takes entries in time order, after `machine` has. Returns whether a sample was kept.
-  bool apply(const perfdata::Entry& entry, stacks::Machine& machine);
+  // These take entries in time order, after `machine` has. The first gives what is to be written
+  // for a sample, or nothing, and the second writes the rest itself.
+  Bytes choose_sample(const perfdata::Entry& entry, stacks::Machine& machine);
+  void apply(const perfdata::Entry& entry, stacks::Machine& machine);
 
   // Of the kept samples; zeros if there are none.
   perfdata::SampleTime times() const { return times_; }
@@ -26,7 +28,6 @@ class Cut {
 
  private:
   bool selects(const perfdata::SampleId& origin, stacks::Machine& machine) const;
-  bool apply_to_sample(const perfdata::Entry& entry, stacks::Machine& machine);
   bool wants(const perfdata::Entry& entry, stacks::Machine& machine);
 
   const stacks::Selection& selection_;

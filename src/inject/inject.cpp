@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/progress.h"
+#include "inject/chain_conversion.h"
 #include "inject/cut.h"
 #include "inject/packing.h"
 #include "perfdata/destination.h"
@@ -21,7 +22,8 @@ using namespace perfdata;
 using Layout = Container::Layout;
 
 bool follows_tasks(const Options& options) {
-  return options.build_ids != BuildIdScope::none || !options.selection.is_everything();
+  return options.build_ids != BuildIdScope::none || !options.selection.is_everything() ||
+         options.converts_chains;
 }
 
 // Without a reason to sort, the records stay in their order. Those of several files must be merged.
@@ -90,6 +92,7 @@ class Rewrite {
     if (options.build_ids != BuildIdScope::none) {
       search_.emplace(options.build_ids, reader_, *machine_);
     }
+    if (options.converts_chains) start_conversion();
   }
 
   void run() {
@@ -105,6 +108,13 @@ class Rewrite {
   }
 
  private:
+  void start_conversion() {
+    conversion_.emplace(reader_, *machine_, options_.names);
+    if (std::ranges::none_of(first_header_.events, stacks::copies_stacks, &Event::attribute)) {
+      log::warning("{} has no copies of stacks to convert", reader_.container().name);
+    }
+  }
+
   bool is_from_pipe() const { return reader_.container().layout == Layout::pipe; }
 
   // From pipe to pipe, each stays ahead of the samples that need it.
@@ -165,12 +175,30 @@ class Rewrite {
   }
 
   void follow(const Entry& entry) {
-    if (entry.record.type() != RecordType::sample) machine_->apply(entry.record);
+    if (entry.record.type() == RecordType::sample) return follow_sample(entry);
 
-    const bool is_cut_out =
-        cut_ && !cut_->apply(entry, *machine_) && entry.record.type() == RecordType::sample;
-    if (search_ && !is_cut_out && search_->apply(entry)) send_new_build_ids();
+    machine_->apply(entry.record, entry.time);
+    if (cut_) cut_->apply(entry, *machine_);
+    if (search_ && search_->apply(entry)) send_new_build_ids();
     if (!cut_) records_.add(entry);
+  }
+
+  void follow_sample(const Entry& entry) {
+    Bytes bytes = cut_ ? cut_->choose_sample(entry, *machine_) : entry.bytes();
+    if (bytes.empty()) return;
+    if (search_ && search_->apply(entry)) send_new_build_ids();
+
+    // One of no known event cannot be taken apart, and may hold a copy too.
+    if (conversion_ && entry.event == Entry::no_event) return;
+    if (conversion_) {
+      bytes = conversion_->convert(Record(bytes.data(), entry.record.order()), entry.event);
+    }
+
+    if (bytes.data() == entry.bytes().data()) {
+      records_.add(entry);
+    } else {
+      records_.add_copy(bytes);
+    }
   }
 
   void send_new_build_ids() {
@@ -191,6 +219,7 @@ class Rewrite {
     // What a file's records add to its header stays in those records.
     Header header = is_from_pipe() ? reader_.header() : first_header_;
     events_.apply_to(header);
+    if (options_.converts_chains) ChainConversion::describe(header);
     header.features.erase(Feature::directory_format);
 
     if (forwards_build_ids()) header.features.erase(Feature::build_id);
@@ -209,6 +238,7 @@ class Rewrite {
   void report(std::span<const std::filesystem::path> folders) {
     for (const std::string& warning : reader_.warnings()) log::warning("{}", warning);
     if (search_) search_->report_mismatches();
+    if (conversion_) conversion_->finish();
     if (cut_ && cut_->sample_count() == 0) log::warning("no sample matches the selection");
 
     if (const std::filesystem::path input = options_.input.path; input.filename() == "data") {
@@ -235,6 +265,7 @@ class Rewrite {
   std::optional<stacks::Machine> machine_;
   std::optional<Cut> cut_;
   std::optional<BuildIdSearch> search_;
+  std::optional<ChainConversion> conversion_;
   bool header_has_grown_ = false;
   bool has_hardware_trace_ = false;
   u64 bytes_read_ = 0;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "inject/build_id_search.h"
+#include "stacks/module.h"
 #include "stacks/selection.h"
 
 namespace perflet::inject {
@@ -14,6 +15,9 @@ struct Options {
 
   BuildIdScope build_ids = BuildIdScope::none;
   stacks::Selection selection;
+
+  bool converts_chains = false;
+  stacks::NameOptions names;
 
   // With neither, the output is compressed if the input is.
   std::optional<int> compression_level;

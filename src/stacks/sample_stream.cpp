@@ -36,18 +36,11 @@ Description SampleStream::describe(const Place& place) const {
 }
 
 void SampleStream::finish(Shortfalls unnamed) const {
-  constexpr size_t usual_lines = 6;
-
   if (lost_count() != 0) {
     log::warning("{} lacks {} that the kernel could not deliver", reader_.container().name,
                  count_of(lost_count(), "record"));
   }
-  for (const auto& [key, count] : ends_) {
-    unnamed.add_end(places_[key.first], static_cast<StackEnd>(key.second), count);
-  }
-  const std::string note = unnamed.note(reader_.container().name,
-                                        log::enabled(log::Level::verbose) ? SIZE_MAX : usual_lines);
-  if (!note.empty()) log::add_closing_note(note);
+  unnamed.report(reader_.container().name, stacks_);
 }
 
 bool SampleStream::keeps(u32 event, const perfdata::Sample& sample, const Thread& thread) {

@@ -36,9 +36,7 @@ class SampleStream {
 
   // For the sample that is being visited, once. Valid until the next call.
   Stack stack_of(u32 event, const perfdata::Sample& sample, const Thread& thread) {
-    const Stack stack = stacks_.read(reader_.header().events[event].attribute, sample, thread);
-    if (stack.end != StackEnd::whole) ++ends_[{stack.last_place, std::to_underlying(stack.end)}];
-    return stack;
+    return stacks_.read(reader_.header().events[event].attribute, sample, thread);
   }
 
   // Any thread may call this.
@@ -73,7 +71,6 @@ class SampleStream {
   Places places_;
   StackReader stacks_;
 
-  HashMap<std::pair<u64, u64>, u64> ends_;
   u64 bytes_read_ = 0;
 
   // The kernel reports a full ring once in its stream, and the recorder again in a closing total.

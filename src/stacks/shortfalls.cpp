@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
 
@@ -69,6 +72,25 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
   return {};
 }
 
+// One for each reason and binary.
+std::vector<Finding> findings_of(const StackReader& stacks) {
+  std::map<std::pair<StackEnd, std::string>, Finding> by_cause;
+  stacks.for_each_end([&](const Place& last, StackEnd end, u64 count) {
+    if (end == StackEnd::no_frame_pointer && is_usual_end(last)) return;
+
+    const bool blames_binary = end == StackEnd::no_rule || end == StackEnd::wrong_rule ||
+                               end == StackEnd::no_frame_pointer;
+    const std::string name = !blames_binary           ? ""
+                             : last.origin != nullptr ? last.origin->name
+                                                      : "[unknown]";
+    const auto [known, is_new] = by_cause.try_emplace({end, name});
+    if (is_new) known->second = end_finding(end, last, name);
+    known->second.count += count;
+  });
+  const auto findings = std::views::values(by_cause);
+  return {findings.begin(), findings.end()};
+}
+
 // Those that have one remedy come together, and it follows the last of them.
 std::string text_of(std::span<Finding> findings, u64 sample_count) {
   std::string text;
@@ -89,15 +111,6 @@ std::string text_of(std::span<Finding> findings, u64 sample_count) {
 
 }  // namespace
 
-void Shortfalls::add_end(const Place& last, StackEnd end, u64 count) {
-  if (end == StackEnd::no_frame_pointer && is_usual_end(last)) return;
-
-  const bool blames_binary =
-      end == StackEnd::no_rule || end == StackEnd::wrong_rule || end == StackEnd::no_frame_pointer;
-  std::string name = !blames_binary ? "" : last.origin != nullptr ? last.origin->name : "[unknown]";
-  ends_.try_emplace({end, std::move(name)}, &last, 0).first->second.second += count;
-}
-
 void Shortfalls::merge(const Shortfalls& other) {
   sample_count_ += other.sample_count_;
   unnamed_.resize(std::max(unnamed_.size(), other.unnamed_.size()));
@@ -108,29 +121,26 @@ void Shortfalls::merge(const Shortfalls& other) {
   }
 }
 
-std::string Shortfalls::note(std::string_view recording, size_t most_lines) const {
+void Shortfalls::report(std::string_view recording, const StackReader& stacks) const {
+  const size_t most_lines = log::enabled(log::Level::verbose) ? SIZE_MAX : 6;
   const auto matters = [&](u64 count) {
     return count != 0 && count >= sample_count_ / rarest_noted;
   };
-  std::vector<Finding> findings;
+
+  std::vector<Finding> findings = findings_of(stacks);
+  std::erase_if(findings, [&](const Finding& finding) { return !matters(finding.count); });
   for (const Unnamed& unnamed : unnamed_) {
     if (matters(unnamed.count)) {
       findings.emplace_back(unnamed_finding(*unnamed.example)).count = unnamed.count;
     }
   }
-  for (const auto& [key, value] : ends_) {
-    const auto& [last, count] = value;
-    if (matters(count)) {
-      findings.emplace_back(end_finding(key.first, *last, key.second)).count = count;
-    }
-  }
-  if (findings.empty()) return "";
+  if (findings.empty()) return;
 
   std::ranges::stable_sort(findings, std::greater(), &Finding::count);
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
-  return fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"), recording,
-                     text_of(shown, sample_count_),
-                     shown.size() < findings.size() ? "\n  -v lists the rest" : "");
+  log::add_closing_note(fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"),
+                                    recording, text_of(shown, sample_count_),
+                                    shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
 }
 
 }  // namespace perflet::stacks

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "stacks/stack_reader.h"
 
 namespace perflet::stacks {
@@ -29,12 +27,10 @@ class Shortfalls {
     unnamed.count += weight_;
   }
 
-  void add_end(const Place& last, StackEnd end, u64 count);
-
   void merge(const Shortfalls& other);
 
-  // Empty if there is nothing of weight to say.
-  std::string note(std::string_view recording, size_t most_lines) const;
+  // Adds the closing note, if there is anything of weight to say.
+  void report(std::string_view recording, const StackReader& stacks) const;
 
  private:
   struct Unnamed {
@@ -46,9 +42,6 @@ class Shortfalls {
   u64 sample_count_ = 0;
   u64 weight_ = 0;
   std::vector<Unnamed> unnamed_;
-
-  // By the reason and the binary's name.
-  std::map<std::pair<StackEnd, std::string>, std::pair<const Place*, u64>> ends_;
 };
 
 }  // namespace perflet::stacks

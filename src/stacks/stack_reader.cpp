@@ -14,10 +14,18 @@ bool lists_calls(const Attribute& attribute) {
 
 }  // namespace
 
-Stack StackReader::read(const Attribute& attribute, const perfdata::Sample& sample,
+void StackReader::for_each_end(
+    const std::function<void(const Place&, StackEnd, u64)>& visit) const {
+  for (const auto& [key, count] : ends_) {
+    visit(places_[key.first], static_cast<StackEnd>(key.second), count);
+  }
+}
+
+Stack StackReader::find(const Attribute& attribute, const perfdata::Sample& sample,
                         const Thread& thread) {
   frames_.clear();
-  const size_t user_start = add_chain(sample.callchain, thread);
+  const size_t user_start =
+      add_chain(sample.callchain, attribute.sample_max_stack == unwound_chain_limit, thread);
   const size_t user_count = frames_.size() - user_start;
 
   if (lists_calls(attribute) && user_count > 0 && sample.branches.size() > 0) {
@@ -30,8 +38,8 @@ Stack StackReader::read(const Attribute& attribute, const perfdata::Sample& samp
   if (!sample.user_stack.empty() && !sample.user_registers.values.empty() && user_count <= 1) {
     frames_.resize(user_start);
     const StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
-    return {frames_, frames_.empty() ? StackEnd::whole : end,
-            frames_.empty() ? 0 : frames_.back().place};
+    if (frames_.empty()) return {};
+    return {frames_, end, frames_.back().place, frames_.size() - user_start};
   }
   return judge_chain(attribute, user_start);
 }
@@ -42,18 +50,20 @@ const Processor* StackReader::processor(u64 abi) {
 }
 
 // Returns where the user's frames start.
-size_t StackReader::add_chain(const perfdata::Words& chain, const Thread& thread) {
+size_t StackReader::add_chain(const perfdata::Words& chain, bool is_unwound, const Thread& thread) {
   std::optional<Places::View> view;
   size_t user_start = 0;
   for_each_frame(chain, [&](u16 cpu_mode, u64 address) {
-    if (frames_.size() == limit_) return;
+    const bool is_caller = view && view->cpu_mode == cpu_mode;
+    if (!is_caller) view.emplace(places_.view(thread, cpu_mode));
 
-    u8 roles = recorded_roles();
-    if (view && view->cpu_mode == cpu_mode) [[likely]] {
-      roles |= Places::as_return_address;
-    } else {
-      view.emplace(places_.view(thread, cpu_mode));
+    u8 roles = recorded_roles() | (is_caller ? Places::as_return_address : 0);
+    size_t count = frames_.size();
+    if (is_unwound && cpu_mode == PERF_RECORD_MISC_USER) {
+      roles = unwound_roles();
+      count -= user_start;
     }
+    if (count >= limit_) return;
     frames_.push_back({address, places_.find(*view, address, roles)});
     if (cpu_mode != PERF_RECORD_MISC_USER) user_start = frames_.size();
   });
@@ -77,8 +87,7 @@ StackEnd StackReader::add_unwound(u64 mask, const perfdata::Sample& sample, cons
   }
 
   const Places::View view = places_.view(thread, PERF_RECORD_MISC_USER);
-  const u8 roles = inlining_ == Inlining::never ? Places::plain : Places::with_inlined_calls;
-  return unwinder_.unwind({view, roles, cpu->convention,
+  return unwinder_.unwind({view, unwound_roles(), cpu->convention,
                            cpu->decode(mask, sample.user_registers.values), sample.user_stack},
                           limit_, frames_);
 }
@@ -88,6 +97,7 @@ Stack StackReader::judge_chain(const Attribute& attribute, size_t user_start) co
   if (frames_.back().place == Places::cut_index && frames_.size() > 1) {
     return {frames_, StackEnd::short_copy, frames_[frames_.size() - 2].place};
   }
+  if (attribute.sample_max_stack == unwound_chain_limit) return {frames_};
 
   // Code without a frame pointer leaves anything in that register: the kernel either stops, or
   // reads on from memory that holds no addresses.

@@ -14,13 +14,21 @@ struct Stack {
   // The place that is to blame if it is not whole.
   u32 last_place = 0;
 
+  // The outermost frames, which came from a copy of the stack.
+  size_t unwound_count = 0;
+
   // Whether its callers are known to be missing, and no frame says so yet. A broken chain of frame
   // pointers is only suspected.
   bool is_cut() const {
-    return end != StackEnd::whole && end != StackEnd::no_frame_pointer &&
-           frames.back().place != Places::cut_index;
+    return end != StackEnd::whole && end != StackEnd::no_frame_pointer && !is_marked();
   }
+
+  bool is_marked() const { return !frames.empty() && frames.back().place == Places::cut_index; }
 };
+
+// The `sample_max_stack` of an event whose chains perflet has unwound. No kernel allows as much.
+// Their callers' addresses are inside the calls, and a chain that is not whole is marked.
+constexpr u16 unwound_chain_limit = 0xffff;
 
 // Gets a sample's stack from whichever it has: a chain that the kernel followed, the processor's
 // own list of calls, or a copy to unwind.
@@ -35,7 +43,14 @@ class StackReader {
 
   // Valid until the next call. It has no frames if the sample has none.
   Stack read(const perfdata::Attribute& attribute, const perfdata::Sample& sample,
-             const Thread& thread);
+             const Thread& thread) {
+    const Stack stack = find(attribute, sample, thread);
+    if (stack.end != StackEnd::whole) ++ends_[{stack.last_place, std::to_underlying(stack.end)}];
+    return stack;
+  }
+
+  // Visits each place that stacks have ended in too soon, with why and how often.
+  void for_each_end(const std::function<void(const Place&, StackEnd, u64)>& visit) const;
 
   // The sample's own address.
   Frame frame_at(const Thread& thread, u16 cpu_mode, u64 address) {
@@ -50,7 +65,13 @@ class StackReader {
     return inlining_ == Inlining::always ? Places::with_inlined_calls : Places::plain;
   }
 
-  size_t add_chain(const perfdata::Words& chain, const Thread& thread);
+  u8 unwound_roles() const {
+    return inlining_ == Inlining::never ? Places::plain : Places::with_inlined_calls;
+  }
+
+  Stack find(const perfdata::Attribute& attribute, const perfdata::Sample& sample,
+             const Thread& thread);
+  size_t add_chain(const perfdata::Words& chain, bool is_unwound, const Thread& thread);
   void add_calls(const perfdata::Branches& calls, const Thread& thread);
   StackEnd add_unwound(u64 mask, const perfdata::Sample& sample, const Thread& thread);
   Stack judge_chain(const perfdata::Attribute& attribute, size_t user_start) const;
@@ -62,6 +83,7 @@ class StackReader {
   size_t limit_;
   std::optional<std::string> arch_;
   std::vector<Frame> frames_;
+  HashMap<std::pair<u64, u64>, u64> ends_;
 };
 
 inline bool copies_stacks(const perfdata::Attribute& attribute) {

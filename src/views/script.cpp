@@ -116,7 +116,8 @@ class Script {
     std::ranges::for_each(stack.frames, add);
 
     // perf has a frame at this address where its own unwinding gives out.
-    if (stack.is_cut()) add({~u64{0}, stacks::Places::cut_index});
+    if (stack.is_cut()) add({.place = stacks::Places::cut_index});
+    if (stack.is_cut() || stack.is_marked()) frames.back().address = ~u64{0};
     return frames.size() - start;
   }
 
