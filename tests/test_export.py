@@ -208,7 +208,7 @@ def test_names_stay_text(export, pprof, firefox):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_compressed_output_is_the_same_for_any_jobs(export, format):
-    """The text is several times as large as what is compressed at once."""
+    """Folded stacks of this size are written in several parts."""
     recording = MadeRecording()
     for at in range(6000):
         recording.add(f"main;{'long' * 100}{at}", at + 1, thread=at % 5)

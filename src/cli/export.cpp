@@ -37,13 +37,13 @@ void run(const Options& options) {
   }
 
   const profiles::Recording recording = read_whole(options.profile, format != Format::folded);
-  Workers workers(options.profile.samples.jobs);
   const auto write = [&](std::string_view data) {
-    output.write(bytes_of(compresses ? profiles::gzip(data, workers) : data));
+    output.write(bytes_of(compresses ? profiles::gzip(data) : data));
   };
   if (format == Format::pprof) {
     write(exports::pprof_profile(recording));
   } else if (format == Format::firefox) {
+    Workers workers(options.profile.samples.jobs);
     write(exports::firefox_profile(recording, workers));
   } else {
     exports::write_folded(recording, write);

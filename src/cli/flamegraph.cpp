@@ -90,9 +90,8 @@ void draw(const Options& options, OutputFile& output) {
   if (!options.baseline.empty()) baseline = read_whole(baseline_options(options), false);
 
   const auto graph = flamegraph::Graph::of(recording, baseline ? &*baseline : nullptr);
-  Workers workers(options.profile.samples.jobs);
   const std::string text = options.output.ends_with(".svg") ? flamegraph::svg_picture(graph)
-                                                            : flamegraph::html_page(graph, workers);
+                                                            : flamegraph::html_page(graph);
   output.write(bytes_of(text));
   output.publish();
   log::info("perflet: wrote {} ({})", output.path(), size_in_words(text.size()));

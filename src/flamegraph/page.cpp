@@ -116,14 +116,14 @@ std::string base64(std::string_view bytes) {
 
 }  // namespace
 
-std::string html_page(const Graph& graph, Workers& workers) {
+std::string html_page(const Graph& graph) {
   std::string page = page_text(".html");
   const auto fill = [&](std::string_view mark, std::string_view text) {
     page.replace(page.find(mark), mark.size(), text);
   };
   fill("/*STYLES*/", page_text(".css"));
   fill("/*SCRIPTS*/", page_text(".js"));
-  fill("/*DATA*/", base64(profiles::gzip(data_of(graph), workers)));
+  fill("/*DATA*/", base64(profiles::gzip(data_of(graph))));
   return page;
 }
 

@@ -1,1 +1,1 @@
-perflet_library(profiles stacks ZLIB::ZLIB)
+perflet_library(profiles stacks ${DEFLATE})

@@ -3,11 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/workers.h"
-
 namespace perflet::profiles {
 
-// One gzip member, since browsers read no second. It is the same for any number of workers.
-std::string gzip(std::string_view data, Workers& workers);
+// One gzip member, at the fastest level.
+std::string gzip(std::string_view data);
 
 }  // namespace perflet::profiles
