@@ -38,6 +38,15 @@ void make_private_folder(const fs::path& path) {
   if (mkdir(path.c_str(), S_IRWXU) != 0) throw Error::system("cannot create {}", path.string());
 }
 
+void make_or_reuse_private_folder(const fs::path& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return make_private_folder(path);
+  if (!S_ISDIR(status.st_mode) || status.st_uid != (sudo_user() ? sudo_user()->uid : geteuid())) {
+    throw Error("cannot write to {}: it is there already, and is not a folder of yours",
+                path.string());
+  }
+}
+
 void copy_tree(const fs::path& from, const fs::path& to) {
   struct stat status{};
   if (lstat(from.c_str(), &status) != 0) throw Error::system("cannot read {}", from.string());

@@ -7,6 +7,9 @@ namespace perflet {
 
 void make_private_folder(const std::filesystem::path& path);
 
+// Throws if that name is anything but a folder of the user's own: a link could lead anywhere.
+void make_or_reuse_private_folder(const std::filesystem::path& path);
+
 // Keeps modes, and copies symbolic links as links. `to` must not exist.
 void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);
 

@@ -12,8 +12,8 @@ namespace {
 using inject::BuildIdScope;
 
 constexpr std::string_view perf_options =
-    "-B -j -k -s --aslr --guest-data --guestmount --ignore-vmlinux --itrace "
-    "--jit --kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
+    "-B -k -s --aslr --guest-data --guestmount --ignore-vmlinux --itrace "
+    "--kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
     "--unwind-style --vm-time-correlation --vmlinux";
 
 int parse_level(const std::string& text) {
@@ -36,7 +36,9 @@ std::vector<Option> options_for(inject::Options& o) {
        [&](Text) { o.build_ids = BuildIdScope::mapped_files; }},
       {0, "convert-callchain", "", "Replace copies of stacks by the call chains that they hold",
        set(o.converts_chains)},
-      {0, "symfs", "FOLDER", "For that, look for the recorded machine's files under FOLDER",
+      {'j', "jit", "", "Write the sampled code of jitdumps to OUTPUT.jit/, for perf to read",
+       set(o.injects_jit)},
+      {0, "symfs", "FOLDER", "For those two, look for the recorded machine's files under FOLDER",
        assign(o.names.symfs)},
       {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
        [&](Text text) { o.compression_level = parse_level(text); }},

@@ -22,8 +22,8 @@ void describe_conversion(Attribute& attribute) {
 
 // The parts of a sample that stay: around its chain, and after its copy of the stack.
 struct KeptParts {
-  KeptParts(const Record& record, const SampleLayout& layout, const Attribute& attribute,
-            const Sample& sample) {
+  explicit KeptParts(const ChainConversion::Decoded& input) {
+    const auto& [record, layout, attribute, sample] = input;
     const Bytes body = record.bytes().subspan(Record::header_size);
     const std::byte* chain_end = record.bytes().data() + layout.raw_offset(record);
     const size_t chain_size =
@@ -48,15 +48,6 @@ struct KeptParts {
 
 }  // namespace
 
-ChainConversion::ChainConversion(const Reader& reader, stacks::Machine& machine,
-                                 const stacks::NameOptions& names)
-    : reader_(reader),
-      machine_(machine),
-      modules_(reader, names),
-      places_(machine, modules_, false, [](const stacks::Place&) {}),
-      stacks_(reader.header(), places_, {.inlining = stacks::Inlining::never}),
-      out_(reader.header().order) {}
-
 void ChainConversion::describe(Header& header) {
   for (Event& event : header.events) describe_conversion(event.attribute);
   if (auto described = header.get<EventDescriptions>()) {
@@ -65,22 +56,12 @@ void ChainConversion::describe(Header& header) {
   }
 }
 
-Bytes ChainConversion::convert(const Record& record, u32 event) {
-  const Attribute& attribute = reader_.header().events[event].attribute;
-  if (!stacks::copies_stacks(attribute)) return record.bytes();
-
-  if (event >= samples_.size()) samples_.resize(event + 1);
-  Sample& sample = samples_[event];
-  const SampleLayout& layout = reader_.events().layout(event);
-  layout.decode(record, sample);
-  const KeptParts kept(record, layout, attribute, sample);
-  shortfalls_.add_samples(1);
-
+Bytes ChainConversion::convert(const Decoded& input, const stacks::Stack& stack) {
+  const KeptParts kept(input);
   out_.clear();
-  write_record_header(out_, RecordType::sample, 0, record.misc());
+  write_record_header(out_, RecordType::sample, 0, input.record.misc());
   out_.write_bytes(kept.before);
-  write_chain(sample, stacks_.read(attribute, sample, machine_.thread(sample.pid, sample.tid)),
-              (Record::largest_size - kept.size()) / word - 1);
+  write_chain(input.sample, stack, (Record::largest_size - kept.size()) / word - 1);
   out_.write_bytes(kept.between);
   out_.write_bytes(kept.after);
   out_.write_at<u16>(offsetof(perf_event_header, size), out_.size());
@@ -108,10 +89,6 @@ void ChainConversion::write_chain(const Sample& sample, const stacks::Stack& sta
     if (stack.is_cut()) add(stacks::cut_marker);
   }
   out_.write_at<u64>(start, count);
-}
-
-void ChainConversion::finish() {
-  shortfalls_.report(reader_.container().name, stacks_);
 }
 
 }  // namespace perflet::inject

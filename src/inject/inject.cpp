@@ -7,9 +7,9 @@
 
 #include "base/log.h"
 #include "base/progress.h"
-#include "inject/chain_conversion.h"
 #include "inject/cut.h"
 #include "inject/packing.h"
+#include "inject/stack_passes.h"
 #include "perfdata/destination.h"
 #include "perfdata/file_writer.h"
 #include "perfdata/header_records.h"
@@ -23,7 +23,7 @@ using Layout = Container::Layout;
 
 bool follows_tasks(const Options& options) {
   return options.build_ids != BuildIdScope::none || !options.selection.is_everything() ||
-         options.converts_chains;
+         options.converts_chains || options.injects_jit;
 }
 
 // Without a reason to sort, the records stay in their order. Those of several files must be merged.
@@ -92,7 +92,10 @@ class Rewrite {
     if (options.build_ids != BuildIdScope::none) {
       search_.emplace(options.build_ids, reader_, *machine_);
     }
-    if (options.converts_chains) start_conversion();
+    if (options.converts_chains || options.injects_jit) {
+      stack_passes_.emplace(reader_, *machine_, options.names, options.converts_chains,
+                            jit_destination());
+    }
   }
 
   void run() {
@@ -108,11 +111,11 @@ class Rewrite {
   }
 
  private:
-  void start_conversion() {
-    conversion_.emplace(reader_, *machine_, options_.names);
-    if (std::ranges::none_of(first_header_.events, stacks::copies_stacks, &Event::attribute)) {
-      log::warning("{} has no copies of stacks to convert", reader_.container().name);
-    }
+  std::optional<JitInjection::Destination> jit_destination() {
+    if (!options_.injects_jit) return std::nullopt;
+    const std::string output = destination_.file().is_in_place() ? "perf.data" : options_.output;
+    return {{records_, std::filesystem::absolute(output + ".jit").lexically_normal(),
+             destination_.is_stream()}};
   }
 
   bool is_from_pipe() const { return reader_.container().layout == Layout::pipe; }
@@ -131,6 +134,7 @@ class Rewrite {
       search_->finish();
       send_new_build_ids();
     }
+    if (stack_passes_) stack_passes_->finish();
     records_.flush();
   }
 
@@ -177,6 +181,7 @@ class Rewrite {
   void follow(const Entry& entry) {
     if (entry.record.type() == RecordType::sample) return follow_sample(entry);
 
+    if (stack_passes_) stack_passes_->apply(entry);
     machine_->apply(entry.record, entry.time);
     if (cut_) cut_->apply(entry, *machine_);
     if (search_ && search_->apply(entry)) send_new_build_ids();
@@ -187,12 +192,7 @@ class Rewrite {
     Bytes bytes = cut_ ? cut_->choose_sample(entry, *machine_) : entry.bytes();
     if (bytes.empty()) return;
     if (search_ && search_->apply(entry)) send_new_build_ids();
-
-    // One of no known event cannot be taken apart, and may hold a copy too.
-    if (conversion_ && entry.event == Entry::no_event) return;
-    if (conversion_) {
-      bytes = conversion_->convert(Record(bytes.data(), entry.record.order()), entry.event);
-    }
+    if (stack_passes_) bytes = stack_passes_->rewrite(entry, bytes);
 
     if (bytes.data() == entry.bytes().data()) {
       records_.add(entry);
@@ -232,13 +232,13 @@ class Rewrite {
       header.set(AuxtraceIndex{records_.auxtrace_records()});
     }
     if (search_ && !destination_.is_stream()) append_build_ids(search_->result(), header);
+    if (stack_passes_) append_build_ids(stack_passes_->build_ids(), header);
     return header;
   }
 
   void report(std::span<const std::filesystem::path> folders) {
     for (const std::string& warning : reader_.warnings()) log::warning("{}", warning);
     if (search_) search_->report_mismatches();
-    if (conversion_) conversion_->finish();
     if (cut_ && cut_->sample_count() == 0) log::warning("no sample matches the selection");
 
     if (const std::filesystem::path input = options_.input.path; input.filename() == "data") {
@@ -265,7 +265,7 @@ class Rewrite {
   std::optional<stacks::Machine> machine_;
   std::optional<Cut> cut_;
   std::optional<BuildIdSearch> search_;
-  std::optional<ChainConversion> conversion_;
+  std::optional<StackPasses> stack_passes_;
   bool header_has_grown_ = false;
   bool has_hardware_trace_ = false;
   u64 bytes_read_ = 0;

@@ -17,6 +17,7 @@ struct Options {
   stacks::Selection selection;
 
   bool converts_chains = false;
+  bool injects_jit = false;
   stacks::NameOptions names;
 
   // With neither, the output is compressed if the input is.

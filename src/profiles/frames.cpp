@@ -6,15 +6,6 @@
 #include "base/utf8.h"
 
 namespace perflet::profiles {
-namespace {
-
-// `inject --jit`, perf's or perflet's, puts each function in a file of this name.
-bool is_generated(const stacks::Place& place) {
-  return place.origin != nullptr && (place.origin->kind == stacks::Origin::Kind::perf_map ||
-                                     module_name(place).starts_with("jitted-"));
-}
-
-}  // namespace
 
 std::string_view name_of(FrameKind kind) {
   constexpr std::array names{"native", "inlined", "kernel", "jit", "unknown", "cut", "thread"};
@@ -32,7 +23,7 @@ FrameKind frame_kind(const stacks::Profile::NamedPlace& place, size_t frame) {
   if (place.place.is_cut) return FrameKind::cut;
   if (place.place.is_in_kernel) return FrameKind::kernel;
   if (frames[frame].function.empty()) return FrameKind::unknown;
-  if (is_generated(place.place)) return FrameKind::generated;
+  if (place.place.origin->is_generated()) return FrameKind::generated;
   return frame + 1 < frames.size() ? FrameKind::inlined : FrameKind::native;
 }
 

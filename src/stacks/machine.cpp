@@ -67,6 +67,12 @@ const Region* Machine::region_at(const Thread& thread, u16 cpu_mode, u64 address
   return added != nullptr ? added : kernel_image_.find(address);
 }
 
+const Origin& Machine::add_origin(Origin origin) {
+  origin.index = origins_.size();
+  return origins_.try_emplace({"", origin.index, last_address, ""}, std::move(origin))
+      .first->second;
+}
+
 Thread& Machine::find_or_add(s32 pid, s32 tid) {
   Thread& thread = threads_[tid];
   if (!thread.memory) {

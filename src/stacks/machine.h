@@ -47,6 +47,9 @@ class Machine {
   // Null if nothing is known to be there.
   const Region* region_at(const Thread& thread, u16 cpu_mode, u64 address) const;
 
+  // For one that no record tells of. Gives it its index.
+  const Origin& add_origin(Origin origin);
+
   // Changes whenever the kernel's regions do, and is never that of an address space.
   u32 kernel_version() const {
     return std::max(kernel_image_.version(), kernel_additions_.version());

@@ -14,6 +14,8 @@ std::unique_ptr<Module> file_module(const Origin& origin, const FileSearch& sear
 
 std::unique_ptr<Module> perf_map_module(const Origin& origin, const FileSearch& search);
 
+std::unique_ptr<Module> jit_module(const Origin& origin);
+
 // For the kernel's image, or one of its modules.
 std::unique_ptr<Module> kernel_module(const Origin& origin, const FileSearch& search,
                                       const KernelLists& lists);

@@ -91,6 +91,8 @@ std::unique_ptr<Module> Modules::State::make(const Origin& origin) {
       return std::make_unique<KernelFunction>(origin);
     case Origin::Kind::perf_map:
       return perf_map_module(origin, *search);
+    case Origin::Kind::jit_dump:
+      return jit_module(origin);
     case Origin::Kind::memory:
       break;
   }

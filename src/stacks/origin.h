@@ -6,6 +6,10 @@
 #include "perfdata/build_id.h"
 #include "stacks/local_build_ids.h"
 
+namespace perflet::binary {
+class JitDump;
+}
+
 namespace perflet::stacks {
 
 // How recordings name the kernel's own image.
@@ -23,13 +27,18 @@ struct Origin {
     kernel_module,
     kernel_function,  // Such as a BPF program. `name` is its symbol.
     perf_map,         // Generated code, which `name` may list.
+    jit_dump,         // Generated code, by its offset in `dump`.
     memory,           // Holds no code that has a name: data, "[vsyscall]", "[uprobes]".
   };
 
   bool is_in_kernel() const {
     return kind == Kind::kernel || kind == Kind::kernel_module || kind == Kind::kernel_function;
   }
-  bool is_generated() const { return kind == Kind::perf_map; }
+
+  // `inject --jit`, perf's or perflet's, puts generated code in files of that name.
+  bool is_generated() const {
+    return kind == Kind::perf_map || kind == Kind::jit_dump || name.contains("/jitted-");
+  }
   bool has_own_offsets() const { return !is_in_kernel() && kind != Kind::perf_map; }
 
   Kind kind = Kind::memory;
@@ -60,6 +69,8 @@ struct Origin {
   // For the kernel's image: a symbol such as "_text", and its address when recorded, or 0.
   std::string anchor;
   u64 anchor_address = 0;
+
+  const binary::JitDump* dump = nullptr;
 
   // Counts from 0, in the order that they were met.
   u32 index = 0;

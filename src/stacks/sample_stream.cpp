@@ -24,10 +24,7 @@ SampleStream::SampleStream(perfdata::Reader& reader, const SampleOptions& option
       detail_(detail),
       decoder_(reader),
       machine_(machine_of(reader)),
-      modules_(reader, options.names),
-      places_(machine_, modules_, options.tells_unmapped_apart,
-              [this](const Place& place) { prepare(place); }),
-      stacks_(reader.header(), places_, options),
+      resolver_(reader, machine_, options, [this](const Place& place) { prepare(place); }),
       workers_(options.jobs) {}
 
 Description SampleStream::describe(const Place& place) const {
@@ -35,12 +32,12 @@ Description SampleStream::describe(const Place& place) const {
   return place.module->describe(place.offset, place.is_return_address, detail_of(place));
 }
 
-void SampleStream::finish(Shortfalls unnamed) const {
+void SampleStream::finish(const Shortfalls& unnamed) const {
   if (lost_count() != 0) {
     log::warning("{} lacks {} that the kernel could not deliver", reader_.container().name,
                  count_of(lost_count(), "record"));
   }
-  unnamed.report(reader_.container().name, stacks_);
+  unnamed.report(reader_.container().name, resolver_);
 }
 
 bool SampleStream::keeps(u32 event, const perfdata::Sample& sample, const Thread& thread) {
@@ -54,6 +51,7 @@ bool SampleStream::keeps(u32 event, const perfdata::Sample& sample, const Thread
 
 void SampleStream::apply(const perfdata::Entry& entry) {
   const perfdata::Record& record = entry.record;
+  resolver_.jit.apply(entry);
   machine_.apply(record, entry.time);
   if (record.type() == RecordType::lost) lost_in_rings_ += perfdata::Lost::decode(record).count;
   if (record.type() == RecordType::lost_samples) {

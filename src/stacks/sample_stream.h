@@ -19,6 +19,7 @@ class SampleStream {
   // a Thread. `on_other` takes each other Entry, once the machine has.
   bool read(auto&& on_sample, auto&& on_other) {
     const auto offer = [&](u32 event, const perfdata::Sample& sample) {
+      resolver_.jit.advance_to(sample.time);
       const Thread& thread = machine_.thread(sample.pid, sample.tid);
       if (keeps_all_ || keeps(event, sample, thread)) on_sample(event, sample, thread);
     };
@@ -36,21 +37,21 @@ class SampleStream {
 
   // For the sample that is being visited, once. Valid until the next call.
   Stack stack_of(u32 event, const perfdata::Sample& sample, const Thread& thread) {
-    return stacks_.read(reader_.header().events[event].attribute, sample, thread);
+    return resolver_.stacks.read(reader_.header().events[event].attribute, sample, thread);
   }
 
   // Any thread may call this.
   Description describe(const Place& place) const;
 
   // Warns of lost records, and says what lacked names or whole stacks.
-  void finish(Shortfalls unnamed) const;
+  void finish(const Shortfalls& unnamed) const;
 
   u64 bytes_read() const { return bytes_read_; }
   u64 lost_count() const { return std::max(lost_in_rings_, lost_of_events_); }
   const Selection& selection() const { return selection_; }
   Machine& machine() { return machine_; }
-  Places& places() { return places_; }
-  StackReader& stacks() { return stacks_; }
+  Places& places() { return resolver_.places; }
+  StackReader& stacks() { return resolver_.stacks; }
   Workers& workers() { return workers_; }
 
  private:
@@ -66,10 +67,8 @@ class SampleStream {
   std::vector<u8> kept_events_;
   perfdata::SampleDecoder decoder_;
   Machine machine_;
-  Modules modules_;
   std::vector<u8> prepared_details_;
-  Places places_;
-  StackReader stacks_;
+  Resolver resolver_;
 
   u64 bytes_read_ = 0;
 

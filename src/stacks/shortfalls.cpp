@@ -29,10 +29,15 @@ bool is_usual_end(const Place& last) {
           last.origin->name.contains("/ld-"));
 }
 
-Finding unnamed_finding(const Place& place) {
+Finding unnamed_finding(const Place& place, const JitCode& jit) {
   if (place.origin == nullptr) {
     return {"are at addresses that the recording has no mapping for",
             "if records were lost, record with a larger -m"};
+  }
+  if (const auto lack =
+          place.origin->is_generated() ? jit.lack_of(place.origin->pid) : std::nullopt) {
+    return {fmt::format("lack names in process {}, which {}", place.origin->pid, lack->cause),
+            lack->remedy};
   }
   const auto [cause, remedy] = place.module->lack();
   return {fmt::format("lack names in {}, which {}", one_line(place.origin->name), cause), remedy};
@@ -121,17 +126,17 @@ void Shortfalls::merge(const Shortfalls& other) {
   }
 }
 
-void Shortfalls::report(std::string_view recording, const StackReader& stacks) const {
+void Shortfalls::report(std::string_view recording, const Resolver& resolver) const {
   const size_t most_lines = log::enabled(log::Level::verbose) ? SIZE_MAX : 6;
   const auto matters = [&](u64 count) {
     return count != 0 && count >= sample_count_ / rarest_noted;
   };
 
-  std::vector<Finding> findings = findings_of(stacks);
+  std::vector<Finding> findings = findings_of(resolver.stacks);
   std::erase_if(findings, [&](const Finding& finding) { return !matters(finding.count); });
   for (const Unnamed& unnamed : unnamed_) {
     if (matters(unnamed.count)) {
-      findings.emplace_back(unnamed_finding(*unnamed.example)).count = unnamed.count;
+      findings.emplace_back(unnamed_finding(*unnamed.example, resolver.jit)).count = unnamed.count;
     }
   }
   if (findings.empty()) return;

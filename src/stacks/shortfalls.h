@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stacks/stack_reader.h"
+#include "stacks/resolver.h"
 
 namespace perflet::stacks {
 
@@ -30,7 +30,7 @@ class Shortfalls {
   void merge(const Shortfalls& other);
 
   // Adds the closing note, if there is anything of weight to say.
-  void report(std::string_view recording, const StackReader& stacks) const;
+  void report(std::string_view recording, const Resolver& resolver) const;
 
  private:
   struct Unnamed {

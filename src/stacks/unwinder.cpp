@@ -1,5 +1,7 @@
 #include "stacks/unwinder.h"
 
+#include "binary/jit_dump.h"
+
 namespace perflet::stacks {
 namespace {
 
@@ -78,6 +80,10 @@ Unwinder::Guide Unwinder::find_guide(const Place& place,
 }
 
 std::optional<UnwindRule> Unwinder::find_rule(const Place& place, size_t word_size) {
+  if (place.origin != nullptr && place.origin->dump != nullptr) {
+    return place.origin->dump->rule_at(place.offset);
+  }
+
   const Module* module = place.module;
   if (module == nullptr || module->code() == nullptr) return std::nullopt;
   const std::optional<u64> address = module->link_address(place.offset);
