@@ -29,6 +29,19 @@ void CodeAttributes::note(u32 name, const FormValue& value) {
   if (name == DW_AT_ranges) ranges = value;
 }
 
+void DwarfUnit::Root::note(u32 name, const FormValue& value) {
+  code.note(name, value);
+  if (name == DW_AT_comp_dir) folder = value;
+  if (name == DW_AT_dwo_name || name == DW_AT_GNU_dwo_name) split_file = value;
+  if (name == DW_AT_GNU_dwo_id) split_id = value.number;
+  if (name == DW_AT_stmt_list) line_program = value.number;
+  if (name == DW_AT_language) language = value.number;
+  if (name == DW_AT_str_offsets_base) string_offsets_base = value.number;
+  if (name == DW_AT_addr_base || name == DW_AT_GNU_addr_base) addresses_base = value.number;
+  if (name == DW_AT_rnglists_base) range_lists_base = value.number;
+  if (name == DW_AT_GNU_ranges_base) split_ranges_base = value.number;
+}
+
 DwarfUnit::DwarfUnit(const DwarfUnits& file, Cursor& section)
     : file_(file), start_(sections().info.size() - section.remaining()) {
   Cursor content = encoding_.take_contribution(section);
@@ -70,18 +83,8 @@ void DwarfUnit::read_root(Cursor content) {
   if (code == 0) return;
 
   const Abbreviations only(abbreviation_table(), encoding_, code);
-  only.read(content, only.find(code), [this](u32 name, const FormValue& value) {
-    root_.code.note(name, value);
-    if (name == DW_AT_comp_dir) root_.folder = value;
-    if (name == DW_AT_dwo_name || name == DW_AT_GNU_dwo_name) root_.split_file = value;
-    if (name == DW_AT_GNU_dwo_id) root_.split_id = value.number;
-    if (name == DW_AT_stmt_list) root_.line_program = value.number;
-    if (name == DW_AT_language) root_.language = value.number;
-    if (name == DW_AT_str_offsets_base) root_.string_offsets_base = value.number;
-    if (name == DW_AT_addr_base || name == DW_AT_GNU_addr_base) root_.addresses_base = value.number;
-    if (name == DW_AT_rnglists_base) root_.range_lists_base = value.number;
-    if (name == DW_AT_GNU_ranges_base) root_.split_ranges_base = value.number;
-  });
+  only.read(content, only.find(code),
+            [this](u32 name, const FormValue& value) { root_.note(name, value); });
 
   const DwarfUnit* skeleton = file_.skeleton();
   if (skeleton == nullptr) {

@@ -31,6 +31,8 @@ struct CodeAttributes {
 class DwarfUnit {
  public:
   struct Root {
+    void note(u32 name, const FormValue& value);
+
     CodeAttributes code;
     FormValue folder;
     FormValue split_file;

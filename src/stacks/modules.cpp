@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "base/files.h"
 #include "binary/kallsyms.h"
 #include "stacks/kernel_lists.h"
@@ -66,6 +68,11 @@ void check_symfs(const std::string& path) {
 }  // namespace
 
 struct Modules::State {
+  State(const perfdata::Reader& its_reader, NameOptions its_options)
+      : reader(its_reader),
+        options(std::move(its_options)),
+        lists(reader.container(), read_kallsyms(options.kallsyms)) {}
+
   std::unique_ptr<Module> make(const Origin& origin);
 
   const perfdata::Reader& reader;
@@ -99,11 +106,10 @@ std::unique_ptr<Module> Modules::State::make(const Origin& origin) {
   return std::make_unique<Nameless>();
 }
 
-Modules::Modules(const perfdata::Reader& reader, NameOptions options) {
-  check_symfs(options.symfs);
-  if (!options.vmlinux.empty()) check_vmlinux(FileSearch(reader, options));
-  std::string kallsyms = read_kallsyms(options.kallsyms);
-  state_.reset(new State{reader, std::move(options), {reader.container(), std::move(kallsyms)}});
+Modules::Modules(const perfdata::Reader& reader, NameOptions options)
+    : state_(std::make_unique<State>(reader, std::move(options))) {
+  check_symfs(state_->options.symfs);
+  if (!state_->options.vmlinux.empty()) check_vmlinux(FileSearch(reader, state_->options));
 }
 
 Modules::~Modules() = default;
