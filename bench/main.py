@@ -7,10 +7,17 @@ import tempfile
 import hooks
 import inject
 import probes
+import reading
 import record
 from timing import print_heading, print_row
 
-SUITES = {"record": record.jobs, "probes": probes.jobs, "hooks": hooks.jobs, "inject": inject.jobs}
+SUITES = {
+    "record": record.jobs,
+    "probes": probes.jobs,
+    "hooks": hooks.jobs,
+    "inject": inject.jobs,
+    "reading": reading.jobs,
+}
 
 
 def main(patterns: list[str]) -> None:

@@ -31,6 +31,12 @@ def run(command: Command) -> float:
     return seconds
 
 
+def peak_megabytes(command: Command) -> float:
+    """Of resident memory, which includes the mapped pages of files."""
+    run(["/usr/bin/time", "-o", "kilobytes.txt", "-f", "%M", *command])
+    return int(Path("kilobytes.txt").read_text()) * 1024 / 1e6
+
+
 @dataclass(frozen=True)
 class Job:
     """One task, as perflet does it and as each peer does."""
@@ -51,6 +57,9 @@ class Job:
 
     # Runs a command, and gives the seconds that count.
     measure: Callable[[Command], float] = field(default=run)
+
+    # Of the table. If it is not of time, `measure` gives that instead of seconds.
+    unit: str = "ms"
 
 
 def median_times(job: Job) -> dict[str, float]:
@@ -76,6 +85,7 @@ def print_heading() -> None:
 def print_row(job: Job) -> None:
     times = median_times(job)
     ours = times.pop("perflet")
-    peers = ", ".join(f"{name} {seconds * 1000:.0f} ms" for name, seconds in times.items())
+    scale = 1000 if job.unit == "ms" else 1
+    peers = ", ".join(f"{name} {value * scale:.0f} {job.unit}" for name, value in times.items())
     ratio = min(times[name] for name in job.peers) / ours
-    print(f"| {job.name} | {ours * 1000:.1f} ms | {peers} | {ratio:.1f}x |", flush=True)
+    print(f"| {job.name} | {ours * scale:.1f} {job.unit} | {peers} | {ratio:.1f}x |", flush=True)

@@ -131,6 +131,5 @@ def test_bad_input_is_explained(perflet, content, complaint):
     assert complaint in perflet("report", "--stats", status=1).stderr
 
 
-def test_report_needs_a_question(perflet):
-    assert "needs --stats or --header-only" in perflet("report", status=2).stderr
-    assert "perf's option `--sort` is not supported" in perflet("report", "--sort", status=2).stderr
+def test_perfs_other_options_are_refused(perflet):
+    assert "perf's option `--tui` is not supported" in perflet("report", "--tui", status=2).stderr

@@ -3,9 +3,14 @@
 import os
 import re
 import shutil
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
+
+from builds import GCC, line_of
+from made_recordings import PID, small_recording
+from scripts import samples_by, stacks_in
 
 BUSY = [
     "sh",
@@ -23,6 +28,8 @@ TRACEPOINTS = ",".join(
         "syscalls:sys_exit_openat",
         "raw_syscalls:sys_enter",
         "kmem:mm_page_alloc",
+        "kmem:kmalloc",
+        "timer:hrtimer_start",
         "signal:signal_generate",
     ]
 )
@@ -41,17 +48,20 @@ def record(new_perf):
 @pytest.fixture
 def assert_same(perflet, new_perf):
     def compare(*args, **options):
-        ours = perflet("script", "-i", "perf.data", *args, **options)
+        ours = perflet("script", "-q", "-i", "perf.data", *args, **options)
         theirs = new_perf("script", "-i", "perf.data", "--no-inline", *args, **options)
-        assert ours.stdout.split("\n") == without_symbols(theirs.stdout).split("\n")
+        assert without_starts(ours.stdout, theirs.stdout) == theirs.stdout.split("\n")
         assert ours.stdout and not ours.stderr
         return ours.stdout
 
     return compare
 
 
-def without_symbols(text):
-    return re.sub(r"(?<=[0-9a-f] )[^\s:]+\+0x[0-9a-f]+(?= \()", "[unknown]", text)
+def without_starts(ours, theirs):
+    """Our lines, but perf's where it takes the call that ends a function for the next's start."""
+    pairs = zip_longest(ours.split("\n"), theirs.split("\n"), fillvalue="")
+    is_such = re.compile(r"\t.*(\+0x0 |\[unknown\] \(/)").match
+    return [their if is_such(their) and our[:17] == their[:17] else our for our, their in pairs]
 
 
 @pytest.mark.root
@@ -88,11 +98,23 @@ def test_default_fields_are_perfs(record, assert_same, new_perf, options):
         ["-F", "comm,period,ip,dso"],
         ["-F", "+pid,-period"],
         ["-F", "addr,data_src"],
+        ["-F", "+addr,+dsoff,+misc"],
+        ["-F", "sw:tid,ip,sym"],
+        ["-F", "time,tod,ip,uregs,iregs,data_page_size,code_page_size,cgroup"],
+        ["--reltime"],
+        ["--deltatime"],
+        ["--time", "10%/1,20%/3"],
+        ["--time", "0%-10%,50%-60%"],
+        ["--show-task-events", "--show-mmap-events", "-F", "+misc"],
+        ["--show-switch-events", "--show-namespace-events", "--show-cgroup-events"],
+        ["--show-round-events", "--show-lost-events"],
     ],
     ids=" ".join,
 )
 def test_options_mean_what_perfs_do(record, assert_same, options):
-    record("-e", "page-faults:u", "-c", "1", "-d", "--", "true")
+    fields = ["-d", "-I", "--user-regs", "--data-page-size", "--code-page-size", "--all-cgroups"]
+    records = ["--switch-events", "--namespaces", "-k", "monotonic"]
+    record("-e", "page-faults:u", "-c", "1", *fields, *records, "--", "sh", "-c", "sleep 0.01; :")
     assert_same(*options)
 
 
@@ -115,6 +137,9 @@ def test_tracepoints_are_read_from_a_pipe(perflet, new_perf):
     ours, theirs = (
         tool("script", "-i", "-", input=stream, text=False).stdout for tool in (perflet, new_perf)
     )
+    # From a pipe, perf does not name the addresses in a tracepoint's text.
+    assert re.search(rb"call_site=[a-z_]", ours)
+    ours, theirs = (re.sub(rb"(call_site|function)=\S+", b"", text) for text in (ours, theirs))
     assert b"sched_process_exec: filename=" in ours
     assert ours == theirs
 
@@ -150,7 +175,6 @@ def test_failure_to_write_is_an_error(perflet, record):
 
 
 def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
-    fields = ["-F", "tid,time,period,event,ip"]
     compared = 0
     for line in (corpus / "MANIFEST.tsv").read_text().splitlines()[1:]:
         path, samples, _, traits, *_ = line.split("\t")
@@ -160,9 +184,16 @@ def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
         # perf makes up samples from hardware traces, and frames from copies of the stack.
         if re.search("AUXTRACE|stack_user", traits):
             continue
+        fields = [
+            "-F",
+            "tid,time,period,event,ip" + (",brstack" if "branch_stack" in traits else ""),
+        ]
         theirs = new_perf(*command, *fields, "--max-stack", "10000", status=None)
         if theirs.returncode == 0:
-            assert perflet(*command, *fields).stdout.split("\n") == theirs.stdout.split("\n"), path
+            ours = perflet(*command, *fields).stdout.replace(f"\t{'f' * 16}\n\n", "\n")
+            assert ours.split("\n") == theirs.stdout.replace(f"\t{'f' * 16}\n\n", "\n").split(
+                "\n"
+            ), path
             compared += 1
     assert compared > 35
 
@@ -171,6 +202,62 @@ def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
 def test_corpus_tracepoints_and_memory_accesses_are_perfs(assert_same, corpus, path):
     Path("perf.data").write_bytes((corpus / path).read_bytes())
     assert_same()
+
+
+@pytest.mark.parametrize(
+    "options, count",
+    [
+        (["--pid", PID], 81),
+        (["--tid", PID + 1], 10),
+        (["--comms", "pool 1,other"], 10),
+        (["--time", "1.0105,1.020"], 10),
+        (["--time", ",1.002 1.0805,"], 3),
+        (["--max-stack", 1], 81),
+    ],
+)
+def test_selection_is_perfs(perflet, new_perf, options, count):
+    arguments = ["script", *small_recording().write(), "-F", "-sym,-symoff", *options]
+    ours = perflet(*arguments).stdout
+    assert len(stacks_in(ours)) == count and ours == new_perf(*arguments).stdout
+
+
+@pytest.mark.root
+def test_selection_by_cpu(perflet, record, assert_same):
+    record("-e", "page-faults:u", "-c", 1, "--sample-cpu", "taskset", "-c", 1, "true")
+    assert set(re.findall(r" \[(\d+)\] ", assert_same("-C", 1))) == {"001"}
+
+    record("-e", "page-faults:u", "true")
+    assert "cannot select by CPU" in perflet("script", "-C", 1, status=1).stderr
+
+
+@pytest.mark.root
+def test_json_has_the_fields_of_tracepoints(perflet, record):
+    events = "sched:sched_process_exec,syscalls:sys_exit_openat,raw_syscalls:sys_exit"
+    record("-e", events, "-g", "--", "sh", "-c", "cat /missing 2> /dev/null || true")
+    samples = samples_by(perflet)
+    assert len(samples) == len(stacks_in(perflet("script").stdout))
+    assert {"event", "comm", "pid", "tid", "cpu", "time", "period", "stack"} < set(samples[0])
+    assert any(sample["fields"].get("filename", "").endswith("/cat") for sample in samples)
+    assert any(sample["fields"].get("ret") == -2 for sample in samples)
+    assert set(samples_by(perflet, "-F", "tid,time")[0]) == {"tid", "time", "names"}
+    assert "only samples" in perflet("script", "--json", "--header", status=2).stderr
+
+
+def test_inlined_frames_and_lines_are_perfs(perflet, new_perf, record, target):
+    record("-e", "cpu-clock:u", "-F", 999, "--call-graph", "dwarf", target(GCC, "stacks.c"), "vdso")
+    texts = [
+        tool("script", "-F", "ip,sym,symoff,dso,srcline").stdout for tool in (perflet, new_perf)
+    ]
+    own_frames = r"\t.*\n  stacks\.c:.*"
+    ours, theirs = (set(re.findall(own_frames, text)) for text in texts)
+    assert theirs and theirs <= ours
+    assert f"stacks.c:{line_of('stacks.c', 'clock_gettime')}" in "".join(theirs)
+
+
+def test_recorded_chains_show_inlined_calls_when_asked(perflet, record, target):
+    record("-e", "page-faults:u", "-c", 1, "-g", "--", "true")
+    assert "(inlined)" not in perflet("script").stdout
+    assert "(inlined)" in perflet("script", "--inline").stdout
 
 
 def test_unknown_fields_are_refused(perflet):

@@ -7,39 +7,49 @@
 
 namespace perflet {
 
-// Gives each distinct key a number, counting from 0 in the order that they are met.
+inline u64 pair_key(u32 first, u32 second) {
+  return u64{first} << 32 | second;
+}
+
+// Gives each distinct key the next number from 0.
 template <class Key>
 class Numbering {
  public:
-  // Also says whether it is new.
-  std::pair<u32, bool> add(const Key& key) {
-    const auto [known, is_new] = numbers_.try_emplace(key, numbers_.size());
-    return {known->second, is_new};
+  struct Result {
+    u32 number;
+    bool is_new;
+  };
+
+  Result add(const Key& key) {
+    const auto [entry, is_new] = numbers_.try_emplace(key, static_cast<u32>(numbers_.size()));
+    return {entry->second, is_new};
   }
 
-  u32 operator()(const Key& key) { return add(key).first; }
+  u32 number_of(const Key& key) { return add(key).number; }
   size_t size() const { return numbers_.size(); }
 
  private:
   HashMap<Key, u32> numbers_;
 };
 
-// The same for texts, of which it keeps copies.
-class TextNumbering {
+// The same for strings, which it keeps.
+class StringTable {
  public:
-  u32 operator()(std::string_view text) {
-    const auto known = numbers_.find(text);
-    if (known != numbers_.end()) return known->second;
-    const auto number = static_cast<u32>(texts_.size());
-    numbers_.emplace(texts_.emplace_back(text), number);
+  StringTable() = default;
+  StringTable(const StringTable&) = delete;
+  StringTable& operator=(const StringTable&) = delete;
+
+  u32 add(std::string_view text) {
+    if (const auto found = numbers_.find(text); found != numbers_.end()) return found->second;
+    const auto number = static_cast<u32>(strings_.size());
+    numbers_.emplace(strings_.emplace_back(text), number);
     return number;
   }
 
-  const std::string& operator[](u32 number) const { return texts_[number]; }
-  size_t size() const { return texts_.size(); }
+  const std::deque<std::string>& strings() const { return strings_; }
 
  private:
-  std::deque<std::string> texts_;
+  std::deque<std::string> strings_;
   HashMap<std::string_view, u32> numbers_;
 };
 

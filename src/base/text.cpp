@@ -123,6 +123,11 @@ std::string json_string(std::string_view text) {
       quoted += "\\ufffd";
     } else if (first < ' ' || first == 0x7f || first == '"' || first == '\\') {
       quoted += fmt::format("\\u{:04x}", first);
+    } else if (first == 0xc2 && static_cast<u8>(text[1]) < 0xa0) {
+      quoted += fmt::format("\\u{:04x}", static_cast<u8>(text[1]));
+    } else if (text.starts_with("\u2028") || text.starts_with("\u2029")) {
+      // Some readers end a line at these.
+      quoted += text.starts_with("\u2028") ? "\\u2028" : "\\u2029";
     } else {
       quoted += text.substr(0, length);
     }

@@ -181,7 +181,7 @@ JitImage::Finished JitImage::finish() const {
 
 // Empty if no function has lines.
 Buffer JitImage::line_table() const {
-  TextNumbering files;
+  StringTable files;
   ByteWriter program;
   for (const auto& [function, start] : members_) {
     JitDump::Line previous{.number = 1};
@@ -195,7 +195,7 @@ Buffer JitImage::line_table() const {
     write_each(program, {0, 1 + sizeof(u64), DW_LNE_set_address});
     program.write<u64>(start);
     for (const JitDump::Line& line : lines) {
-      advance(DW_LNS_set_file, files(line.file.empty() ? "??" : line.file) + 1);
+      advance(DW_LNS_set_file, files.add(line.file.empty() ? "??" : line.file) + 1);
       advance(DW_LNS_advance_pc, static_cast<s64>(line.offset - previous.offset));
       advance(DW_LNS_advance_line, s64{line.number} - previous.number);
       program.write<u8>(DW_LNS_copy);
@@ -204,13 +204,13 @@ Buffer JitImage::line_table() const {
     advance(DW_LNS_advance_pc, static_cast<s64>(function->code.size() - previous.offset));
     write_each(program, {0, 1, DW_LNE_end_sequence});
   }
-  if (files.size() == 0) return {};
+  if (files.strings().empty()) return {};
 
   // Six settings, the operand counts of the twelve standard instructions, and no folders.
   ByteWriter header;
   write_each(header, {1, 1, 1, 0, 1, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0});
-  for (u32 file = 0; file < files.size(); ++file) {
-    header.write_terminated_text(files[file]);
+  for (const std::string& file : files.strings()) {
+    header.write_terminated_text(file);
     header.write_zeros(3);
   }
   header.write_zeros(1);

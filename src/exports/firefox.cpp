@@ -32,10 +32,10 @@ struct Track {
 };
 
 std::vector<Track> split_into_tracks(const Profile& profile) {
-  profiles::Numbering<u64> numbers;
+  Numbering<u64> numbers;
   std::vector<Track> tracks;
   for (const Profile::Sample& sample : profile.samples) {
-    const auto [number, is_new] = numbers.add(profiles::pair_key(sample.thread, sample.event));
+    const auto [number, is_new] = numbers.add(pair_key(sample.thread, sample.event));
     if (is_new) tracks.push_back({&profile.threads[sample.thread], &profile.events[sample.event]});
     tracks[number].samples.push_back(&sample);
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "profiles/numbering.h"
+#include "base/numbering.h"
 #include "stacks/profile.h"
 
 namespace perflet::exports {
@@ -52,7 +52,7 @@ struct FirefoxFrames {
 
   explicit FirefoxFrames(const stacks::Profile& profile);
 
-  profiles::StringTable strings;
+  StringTable strings;
   std::vector<Library> libraries;
   std::vector<Frame> frames;
   std::vector<Range> of_places;
@@ -64,7 +64,7 @@ struct FirefoxFrames {
   Range add(const stacks::Profile::NamedPlace& named);
   s32 library_of(const stacks::Place& place);
 
-  profiles::Numbering<u64> library_numbers_;
+  Numbering<u64> library_numbers_;
 };
 
 }  // namespace perflet::exports

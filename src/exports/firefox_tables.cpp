@@ -7,7 +7,6 @@
 namespace perflet::exports {
 namespace {
 
-using profiles::pair_key;
 using profiles::PrefixTree;
 using stacks::Profile;
 
@@ -220,12 +219,12 @@ class Tables {
   std::vector<Symbol> symbols_;
   std::vector<u32> strings_;
 
-  profiles::Numbering<u64> stack_numbers_;
-  profiles::Numbering<u64> frame_numbers_;
-  profiles::Numbering<std::pair<u64, u64>> function_numbers_;
-  profiles::Numbering<u64> resource_numbers_;
-  profiles::Numbering<std::pair<u64, u64>> symbol_numbers_;
-  profiles::Numbering<u64> string_numbers_;
+  Numbering<u64> stack_numbers_;
+  Numbering<u64> frame_numbers_;
+  Numbering<std::pair<u64, u64>> function_numbers_;
+  Numbering<u64> resource_numbers_;
+  Numbering<std::pair<u64, u64>> symbol_numbers_;
+  Numbering<u64> string_numbers_;
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <protozero/pbf_builder.hpp>
 
+#include "base/numbering.h"
 #include "base/utf8.h"
 #include "profiles/frames.h"
-#include "profiles/numbering.h"
 
 namespace perflet::exports {
 namespace {
@@ -160,11 +160,11 @@ class Encoder {
   };
 
   void add_samples() {
-    profiles::Numbering<std::pair<u64, u64>> numbers;
+    Numbering<std::pair<u64, u64>> numbers;
     std::vector<Group> groups;
     for (const Profile::Sample& sample : profile_.samples) {
       const auto [number, is_new] =
-          numbers.add({profiles::pair_key(sample.stack, sample.thread), sample.event});
+          numbers.add({pair_key(sample.stack, sample.thread), sample.event});
       if (is_new) groups.push_back({&sample});
       ++groups[number].count;
       groups[number].period += sample.period;
@@ -212,7 +212,7 @@ class Encoder {
   u32 function_id(std::string_view name, std::string_view file) {
     const u32 name_index = strings_.add(name);
     const u32 file_index = strings_.add(file);
-    const auto [number, is_new] = functions_.add(profiles::pair_key(name_index, file_index));
+    const auto [number, is_new] = functions_.add(pair_key(name_index, file_index));
     // With a system name, pprof would demangle the name again and strip it of its parameters.
     if (is_new) {
       pbf_builder<FunctionField> function(out_, ProfileField::function);
@@ -254,8 +254,8 @@ class Encoder {
   const Profile& profile_;
   std::vector<size_t> events_;
   std::vector<Mapping> mappings_;
-  profiles::StringTable strings_;
-  profiles::Numbering<u64> functions_;
+  StringTable strings_;
+  Numbering<u64> functions_;
   std::string bytes_;
   pbf_builder<ProfileField> out_{bytes_};
 };

@@ -3,9 +3,9 @@
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
+#include "base/numbering.h"
 #include "base/text.h"
 #include "profiles/gzip.h"
-#include "profiles/numbering.h"
 
 // page/data.js reads what this file writes, and describes it.
 namespace perflet::flamegraph {
@@ -39,7 +39,7 @@ std::string describe_side(const Graph::Side& side) {
 }
 
 std::string describe(const Graph& graph) {
-  profiles::StringTable modules;
+  StringTable modules;
   const std::string functions = json_array(graph.tree.functions, [&](const auto& function) {
     return fmt::format(R"([{},{},"{}",{}])", json_string(function.name),
                        modules.add(function.module), style_of(function),

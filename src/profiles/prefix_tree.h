@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "profiles/numbering.h"
+#include "base/numbering.h"
 
 namespace perflet::profiles {
 

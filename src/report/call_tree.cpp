@@ -65,7 +65,7 @@ class Grower {
         continue;
       }
       if (walker.next->node != latest.first) {
-        latest = {walker.next->node, numbers(walker.next->node)};
+        latest = {walker.next->node, numbers.number_of(walker.next->node)};
       }
       walker.fork = latest.second;
       if (walker.fork == forks_.size()) forks_.emplace_back();

@@ -30,10 +30,10 @@ class FrameKeys::Identities {
       if (sorted.kind == Kind::symbol) key.second = function_of(frame, number);
       if (sorted.kind == Kind::dso) key.first = join(key.first, module_of(frame));
       if (sorted.kind == Kind::source_line) {
-        key.first = join(key.first, texts_(keys_.source_line(frame)));
+        key.first = join(key.first, texts_.add(keys_.source_line(frame)));
       }
       if (sorted.kind == Kind::source_file) {
-        key.first = join(key.first, texts_(keys_.source_file(frame)));
+        key.first = join(key.first, texts_.add(keys_.source_file(frame)));
       }
     }
     return sites_.try_emplace(key, number).first->second;
@@ -44,10 +44,10 @@ class FrameKeys::Identities {
     if (graph.style == GraphOptions::Style::none) return number;
 
     // A graph shows a function as one wherever it was inlined.
-    Key key = frame.is_inlined() ? Key{0, u64{names_(frame.name())} << 32}
+    Key key = frame.is_inlined() ? Key{0, u64{names_.number_of(frame.name())} << 32}
                                  : Key{0, function_of(frame, number)};
     key.first = graph.key == GraphOptions::Key::address       ? frame.place->place.offset
-                : graph.key == GraphOptions::Key::source_line ? texts_(keys_.source_line(frame))
+                : graph.key == GraphOptions::Key::source_line ? texts_.add(keys_.source_line(frame))
                                                               : 0;
     key.second |= u64{frame.is_inlined()} << 63;
     return nodes_.try_emplace(key, number).first->second;
@@ -57,14 +57,14 @@ class FrameKeys::Identities {
   using Key = std::pair<u64, u64>;
 
   u64 join(u64 earlier, u32 more) {
-    return earlier == 0 ? u64{more + 1} << 32 : pairs_({earlier, more}) + 1;
+    return earlier == 0 ? u64{more + 1} << 32 : pairs_.number_of({earlier, more}) + 1;
   }
 
   u32 module_of(const Frame& frame) {
     const Origin* origin = frame.place->place.origin;
     const size_t index = origin != nullptr ? origin->index + 1 : 0;
     if (index >= modules_.size()) modules_.resize(index + 1);
-    if (!modules_[index]) modules_[index] = texts_(short_name(origin));
+    if (!modules_[index]) modules_[index] = texts_.add(short_name(origin));
     return *modules_[index];
   }
 
@@ -73,15 +73,16 @@ class FrameKeys::Identities {
     if (number == latest_.first) return latest_.second;
 
     const auto& [place, description] = *frame.place;
-    const u64 name =
-        frame.name().empty() ? 0 : 2 * u64{names_(frame.name()) + 1} + u64{frame.is_inlined()};
+    const u64 name = frame.name().empty()
+                         ? 0
+                         : 2 * u64{names_.number_of(frame.name()) + 1} + u64{frame.is_inlined()};
     const Key key{name << 32 | module_of(frame), description.symbol_start.value_or(place.offset)};
-    latest_ = {number, functions_(key)};
+    latest_ = {number, functions_.number_of(key)};
     return latest_.second;
   }
 
   const FrameKeys& keys_;
-  TextNumbering texts_;
+  StringTable texts_;
   Numbering<std::string_view> names_;
   Numbering<Key> pairs_;
   Numbering<Key> functions_;

@@ -135,7 +135,7 @@ u32 SampleKeys::number_values(const EventFields& fields, Bytes raw) {
     if (fields.sorted[key] != nullptr) fields.sorted[key]->print(raw, scratch_);
     if (options_.keys[key].kind == Kind::trace) fields.printer->print(raw, scratch_);
   }
-  const u32 number = raw_values_(scratch_.text());
+  const u32 number = raw_values_.add(scratch_.text());
   if (number < value_texts_.size()) return number;
 
   Texts& texts = value_texts_.emplace_back(fields.sorted.size());
@@ -158,7 +158,7 @@ u32 SampleKeys::context_of(const Profile& profile, size_t index) {
   const u32 values = reads_fields_ ? values_of_samples_[index] : 0;
   const u32 cpu = goes_by_cpu_ ? sample.cpu : 0;
   const auto [known, is_new] = contexts_of_samples_.try_emplace(
-      {u64{sample.event} << 32 | sample.thread, u64{cpu} << 32 | values});
+      {pair_key(sample.event, sample.thread), pair_key(cpu, values)});
   if (is_new) known.value() = add_context(profile, sample, values);
   return known->second;
 }
@@ -188,7 +188,7 @@ u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sampl
     identity += '\0' + *texts[key];
   }
 
-  const u32 context = contexts_(identity);
+  const u32 context = contexts_.add(identity);
   if (context == texts_.size()) texts_.push_back(std::move(texts));
   return context;
 }

@@ -59,14 +59,14 @@ class SampleKeys {
   std::vector<EventFields> events_;
 
   // The values of the fields that are sorted by: numbered, for each sample, and as text.
-  TextNumbering raw_values_;
+  StringTable raw_values_;
   std::vector<u32> values_of_samples_;
   std::vector<Texts> value_texts_;
   std::vector<s64> measures_;
 
   HashMap<std::pair<u64, u64>, u32> contexts_of_samples_;
   HashMap<u64, std::string_view> latest_names_;
-  TextNumbering contexts_;
+  StringTable contexts_;
   std::vector<Texts> texts_;
   TextBuffer scratch_;
 };

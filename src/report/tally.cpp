@@ -53,7 +53,7 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
     const Group wanted{sample.event, sample_keys.context_of(profile, index),
                        frame_keys.own_site(sample.place), sample.stack};
     const auto key_of = [](const Group& it) {
-      return std::pair<u64, u64>(u64{it.context} << 32 | it.own_site, it.stack);
+      return std::pair<u64, u64>(pair_key(it.context, it.own_site), it.stack);
     };
 
     u32& group = latest_of_stack[sample.stack];
@@ -91,7 +91,7 @@ void Tally::add_rows(size_t site_count, bool counts_children) {
       Latest& latest = latest_of_site[site];
       if (std::exchange(latest.group, index) == index) return;
       if (std::exchange(latest.context, group.context) != group.context) {
-        latest.row = rows(u64{group.context} << 32 | site);
+        latest.row = rows.number_of(pair_key(group.context, site));
         if (latest.row == rows_.size()) rows_.push_back({group.event, group.context, site});
       }
       Row& row = rows_[latest.row];

@@ -51,6 +51,11 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
     case StackEnd::short_copy:
       return {"have stacks that are deeper than the part that was copied",
               "record with a larger size, up to --call-graph dwarf,65528"};
+    case StackEnd::longest_copy:
+      return {"have stacks that are deeper than the 64 kB that the kernel can copy",
+              "build with -fno-omit-frame-pointer, and record with --call-graph fp"};
+    case StackEnd::marked:
+      return {"have stacks that were not whole when they were unwound"};
     case StackEnd::no_rule:
       if (last.origin != nullptr && last.origin->kind == Origin::Kind::file &&
           last.module->code() == nullptr) {

@@ -7,6 +7,9 @@ namespace {
 
 using perfdata::Attribute;
 
+// A record holds 64 kB in all.
+constexpr size_t nearly_longest_copy = 60'000;
+
 bool lists_calls(const Attribute& attribute) {
   return attribute.samples(PERF_SAMPLE_BRANCH_STACK) &&
          (attribute.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
@@ -37,7 +40,10 @@ Stack StackReader::find(const Attribute& attribute, const perfdata::Sample& samp
   // simpleperf keeps the copy beside a chain that has the user's frames already.
   if (!sample.user_stack.empty() && !sample.user_registers.values.empty() && user_count <= 1) {
     frames_.resize(user_start);
-    const StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
+    StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
+    if (end == StackEnd::short_copy && sample.user_stack.size() > nearly_longest_copy) {
+      end = StackEnd::longest_copy;
+    }
     if (frames_.empty()) return {};
     return {frames_, end, frames_.back().place, frames_.size() - user_start};
   }
@@ -95,7 +101,7 @@ StackEnd StackReader::add_unwound(u64 mask, const perfdata::Sample& sample, cons
 Stack StackReader::judge_chain(const Attribute& attribute, size_t user_start) const {
   if (frames_.empty() || frames_.size() == limit_) return {frames_};
   if (frames_.back().place == Places::cut_index && frames_.size() > 1) {
-    return {frames_, StackEnd::short_copy, frames_[frames_.size() - 2].place};
+    return {frames_, StackEnd::marked, frames_[frames_.size() - 2].place};
   }
   if (attribute.sample_max_stack == unwound_chain_limit) return {frames_};
 

@@ -13,11 +13,13 @@ namespace perflet::stacks {
 enum class StackEnd {
   whole,
   short_copy,
+  longest_copy,  // Too short all the same.
   no_rule,
   wrong_rule,
   no_frame_pointer,  // Of a chain that the kernel followed.
   kernel_limit,
   other_processor,
+  marked,  // By an earlier unwinding.
 };
 
 // Turns registers and a copy of the stack into frames. A place's rule is looked up once.
