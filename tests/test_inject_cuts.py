@@ -131,6 +131,6 @@ def test_mistakes(perflet, new_perf):
     inject = ["inject", "-i", "in.data", "-o", "out.data"]
     assert "it has cpu-clock:u" in perflet(*inject, "--event", "cycles", status=1).stderr
     assert "ends before it starts" in perflet(*inject, "--time", "2,1", status=2).stderr
-    assert "not a range of times" in perflet(*inject, "--time", "10%/20", status=2).stderr
+    assert "not a range of times" in perflet(*inject, "--time", "ten", status=2).stderr
     assert not os.path.exists("out.data")
     assert "no sample matches" in perflet(*inject, "--comm", "nobody").stderr

@@ -93,8 +93,8 @@ def test_corpus_percentages_are_perfs(perflet, new_perf, corpus):
         # perf makes up samples from hardware traces, and gives a group one table.
         if re.search("AUXTRACE|GROUP_DESC|group-read", row["traits"]) or row["samples"] == "0":
             continue
-        # Its modules are all at 0, since their addresses were hidden, and perf picks the last.
-        if row["path"] == "simpleperf/perf.data":
+        # Their modules are all at 0, since their addresses were hidden, and perf picks the last.
+        if row["path"] in ("simpleperf/perf.data", "simpleperf/perf_b.data"):
             continue
         command = ["report", "--stdio", "-f", "-i", corpus / row["path"], "-n", "-s", "dso"]
         command += ["--no-children", "-g", "none"]

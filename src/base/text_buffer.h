@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <string>
@@ -25,7 +26,7 @@ class TextBuffer {
   }
 
   void append(std::string_view text) {
-    text.copy(room(text.size()), text.size());
+    copy(text.data(), text.size(), room(text.size()));
     end_ += text.size();
   }
 
@@ -38,29 +39,26 @@ class TextBuffer {
   // With zeros in front, to a length of `digits`, which is at least 1.
   void append_decimal(u64 value, size_t digits = 1) {
     if (value < decimal_word_limit && digits <= word_digits) [[likely]] {
-      append_word(decimal_digits(value), digits, '0' * each_byte);
+      append_word(decimal_digits(value), digits);
     } else {
       append_long_decimal(value, digits);
     }
   }
 
   void append_hex(u64 value, size_t digits = 1) {
-    if (value >> 32 != 0 || digits > word_digits) {
-      append_hex(value >> 32, digits > word_digits ? digits - word_digits : 1);
-      digits = word_digits;
-    }
-    const u64 nibbles = hex_digits(static_cast<u32>(value));
-    const u64 is_letter = (nibbles + 6 * each_byte) >> 4 & each_byte;
-    append_word(nibbles, digits, '0' * each_byte + is_letter * ('a' - '0' - 10));
+    for (; digits > hex_width; --digits) append('0');
+    const size_t length = std::max(digits, hex_length(value));
+    write_hex(value << 4 * (hex_width - length), room(hex_width));
+    end_ += length;
   }
 
   // In hex, and with spaces in front to the length of the longest.
   void append_address(u64 value) {
-    constexpr size_t width = 2 * word_digits;
-    const size_t digits = (std::bit_width(value | 1) + 3) / 4;
-    std::memset(room(2 * width), ' ', width);
-    end_ += width - digits;
-    append_hex(value);
+    const size_t spaces = hex_width - hex_length(value);
+    char* start = room(2 * hex_width);
+    std::memset(start, ' ', hex_width);
+    write_hex(value << 4 * spaces, start + spaces);
+    end_ += hex_width;
   }
 
   void append_decimal_right(u64 value, size_t width) {
@@ -92,10 +90,11 @@ class TextBuffer {
  private:
   static_assert(std::endian::native == std::endian::little);
   static constexpr size_t word_digits = sizeof(u64);
+  static constexpr size_t hex_width = 2 * sizeof(u64);
   static constexpr u64 decimal_word_limit = 100'000'000;
   static constexpr u64 each_byte = 0x0101010101010101;
 
-  // These two give one digit in each byte, the first in the lowest. Each step splits every lane
+  // Gives one digit in each byte, the first in the lowest. Each step splits every lane
   // of the word in two; the multiplications divide by 100 and by 10.
   static u64 decimal_digits(u64 value) {
     const u64 fours = value / 10'000 | value % 10'000 << 32;
@@ -105,15 +104,47 @@ class TextBuffer {
     return tens | (twos - 10 * tens) << 8;
   }
 
-  static u64 hex_digits(u64 value) {
-    value = (value | value << 16) & 0x0000ffff0000ffff;
-    value = (value | value << 8) & 0x00ff00ff00ff00ff;
-    return std::byteswap((value | value << 4) & 0x0f0f0f0f0f0f0f0f);
+  static size_t hex_length(u64 value) { return (std::bit_width(value | 1) + 3) / 4; }
+
+  // All sixteen digits at once.
+  static void write_hex(u64 value, char* to) {
+    using Vector [[gnu::vector_size(hex_width)]] = signed char;
+    const auto low = std::bit_cast<Vector>(std::array{std::byteswap(value), u64{0}});
+    const auto high = std::bit_cast<Vector>(std::array{std::byteswap(value) >> 4, u64{0}});
+    const Vector nibbles =
+        __builtin_shufflevector(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23) &
+        0xf;
+    const Vector digits = nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
+    std::memcpy(to, &digits, sizeof digits);
   }
 
-  void append_word(u64 digits, size_t at_least, u64 to_ascii) {
+  // Most pieces are shorter than a call to the library is worth. Two copies that overlap do for a
+  // whole range of sizes.
+  static void copy(const char* from, size_t size, char* to) {
+    const auto copy_ends = [&]<size_t part>() {
+      std::memcpy(to, from, part);
+      std::memcpy(to + size - part, from + size - part, part);
+    };
+    if (size > 64) {
+      std::memcpy(to, from, size);
+    } else if (size >= 32) {
+      copy_ends.operator()<32>();
+    } else if (size >= 16) {
+      copy_ends.operator()<16>();
+    } else if (size >= 8) {
+      copy_ends.operator()<8>();
+    } else if (size >= 4) {
+      copy_ends.operator()<4>();
+    } else if (size >= 2) {
+      copy_ends.operator()<2>();
+    } else if (size == 1) {
+      *to = *from;
+    }
+  }
+
+  void append_word(u64 digits, size_t at_least) {
     const size_t zeros = std::min<size_t>(std::countr_zero(digits) / 8, word_digits - at_least);
-    const u64 ascii = (digits + to_ascii) >> 8 * zeros;
+    const u64 ascii = (digits + '0' * each_byte) >> 8 * zeros;
     std::memcpy(room(sizeof ascii), &ascii, sizeof ascii);
     end_ += word_digits - zeros;
   }

@@ -49,7 +49,7 @@ void Workers::for_each(size_t size, const std::function<void(size_t)>& visit) {
   }
 
   // All must have ended before any one's error leaves this frame.
-  while (help()) {
+  while (run_one(false)) {
   }
   for (const std::future<void>& share : shares) share.wait();
   for (std::future<void>& share : shares) share.get();

@@ -10,8 +10,8 @@
 
 namespace perflet {
 
-// Runs tasks on `count` threads, of which the one that owns this object is one: it works whenever
-// it would otherwise wait. Tasks start in the order that they were added.
+// Runs tasks on `count` threads, of which the one that calls `for_each` is one. Tasks start in the
+// order that they were added.
 class Workers {
  public:
   explicit Workers(size_t count) : count_(count) {}
@@ -27,9 +27,6 @@ class Workers {
   size_t count() const { return count_; }
 
   std::future<void> add(std::function<void()> task);
-
-  // Runs the oldest task that has not started, or returns false if there is none.
-  bool help() { return run_one(false); }
 
   // Calls `visit` with each index below `size`, and returns when all are done.
   void for_each(size_t size, const std::function<void(size_t)>& visit);

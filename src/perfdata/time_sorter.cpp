@@ -13,46 +13,49 @@ void TimeSorter::finish() {
 }
 
 void TimeSorter::release(const EventIndex& events, Batch& batch) {
-  while (!batch.is_full() && !heap_.empty() && heap_.front().next.time <= limit_) {
-    std::ranges::pop_heap(heap_, is_later);
-    const Run* rival = heap_.size() > 1 ? &heap_.front() : nullptr;
-    if (release_from(heap_.back(), rival, events, batch)) {
-      std::ranges::push_heap(heap_, is_later);
-    } else {
+  while (!batch.is_full() && !heap_.empty() && heap_.front().time <= limit_) {
+    Turn& first = heap_.front();
+    Run& run = *first.run;
+    late_count_ += first.time < released_time_ ? 1 : 0;
+    released_time_ = std::max(released_time_, first.time);
+    batch.hold(run.chunk);
+    batch.entries.push_back(run.next);
+
+    const Record& record = run.next.record;
+    const std::byte* following = record.bytes().data() + record.size();
+    if (following == run.end) {
+      first = std::move(heap_.back());
       heap_.pop_back();
+    } else {
+      // A round's records have long left the cache.
+      __builtin_prefetch(following + 1024);
+      run.next = {.record = Record(following, record.order())};
+      events.identify(run.next);
+      first.time = run.next.time;
     }
+    sink_first();
   }
 }
 
 void TimeSorter::start_run(const Entry& first, const SharedChunk& chunk) {
   close_run();
   const Bytes bytes = first.record.bytes();
-  open_ = {
-      .next = first, .end = bytes.data() + bytes.size(), .sequence = ++run_count_, .chunk = chunk};
+  open_ = {.next = first, .end = bytes.data() + bytes.size(), .chunk = chunk};
 }
 
 void TimeSorter::close_run() {
   if (open_.end == nullptr) return;
-  heap_.push_back(std::exchange(open_, {}));
-  std::ranges::push_heap(heap_, is_later);
+  heap_.push_back({open_.next.time, ++run_count_, std::make_unique<Run>(std::exchange(open_, {}))});
+  std::ranges::push_heap(heap_, [](const Turn& a, const Turn& b) { return b.is_before(a); });
 }
 
-// Stays with one run for as long as it leads. Returns whether any of it is left.
-bool TimeSorter::release_from(Run& run, const Run* rival, const EventIndex& events, Batch& batch) {
-  batch.hold(run.chunk);
-  do {
-    late_count_ += run.next.time < released_time_ ? 1 : 0;
-    released_time_ = std::max(released_time_, run.next.time);
-    batch.entries.push_back(run.next);
-
-    const Record& record = run.next.record;
-    const std::byte* following = record.bytes().data() + record.size();
-    if (following == run.end) return false;
-    run.next = {.record = Record(following, record.order())};
-    events.identify(run.next);
-  } while (!batch.is_full() && run.next.time <= limit_ &&
-           (rival == nullptr || is_later(*rival, run)));
-  return true;
+// Popping and pushing would take it to the bottom, though it mostly stays at or near the top.
+inline void TimeSorter::sink_first() {
+  for (size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
+    if (child + 1 < heap_.size() && heap_[child + 1].is_before(heap_[child])) ++child;
+    if (heap_[at].is_before(heap_[child])) return;
+    std::swap(heap_[at], heap_[child]);
+  }
 }
 
 }  // namespace perflet::perfdata

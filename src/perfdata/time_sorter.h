@@ -40,20 +40,26 @@ class TimeSorter {
   struct Run {
     Entry next;
     const std::byte* end = nullptr;
-    u64 sequence = 0;
     SharedChunk chunk;
   };
 
-  static bool is_later(const Run& a, const Run& b) {
-    return a.next.time != b.next.time ? a.next.time > b.next.time : a.sequence > b.sequence;
-  }
+  // Small, since runs from several CPUs can change places at every record.
+  struct Turn {
+    bool is_before(const Turn& other) const {
+      return std::tie(time, sequence) < std::tie(other.time, other.sequence);
+    }
+
+    u64 time;
+    u64 sequence;
+    std::unique_ptr<Run> run;
+  };
 
   void start_run(const Entry& first, const SharedChunk& chunk);
   void close_run();
-  bool release_from(Run& run, const Run* rival, const EventIndex& events, Batch& batch);
+  void sink_first();
 
   Run open_;
-  std::vector<Run> heap_;
+  std::vector<Turn> heap_;
   u64 run_count_ = 0;
   u64 last_time_ = 0;
   u64 latest_time_ = 0;

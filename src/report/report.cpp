@@ -52,8 +52,10 @@ void print_report(perfdata::Reader& reader, Options options,
                   const std::function<void(std::string_view)>& write) {
   fill_in_defaults(reader.header(), options);
   SampleKeys sample_keys(reader.header(), options);
+  const stacks::SampleVisitor visitor = sample_keys.visitor();
+  options.samples.merges_samples = !visitor;
   const stacks::Profile profile =
-      read_profile(reader, options.samples, detail_for(options), sample_keys.visitor());
+      read_profile(reader, options.samples, detail_for(options), visitor);
   if (profile.samples.empty()) {
     const bool selects = !options.samples.selection.is_everything();
     return log::warning("{} has no samples{}", reader.container().name,

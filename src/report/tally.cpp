@@ -64,7 +64,7 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
       group = others.try_emplace(key_of(wanted), groups_.size()).first->second;
     }
     if (group == groups_.size()) groups_.push_back(wanted);
-    groups_[group].weight.add({sample.period, 1});
+    groups_[group].weight.add({sample.period, sample.count});
 
     if (keeps_measures) {
       measures_.resize(groups_.size());

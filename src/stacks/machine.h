@@ -37,11 +37,9 @@ class Machine {
   // One that has not been heard of is made up. A thread is remembered until its id is used
   // again, since its last samples follow its EXIT record.
   const Thread& thread(s32 pid, s32 tid) {
-    if (last_thread_ == nullptr || last_tid_ != tid) {
-      last_thread_ = &find_or_add(pid, tid);
-      last_tid_ = tid;
-    }
-    return *last_thread_;
+    Recent& recent = recent_[static_cast<u32>(tid) % recent_.size()];
+    if (recent.thread == nullptr || recent.tid != tid) recent = {&find_or_add(pid, tid), tid};
+    return *recent.thread;
   }
 
   // Null if nothing is known to be there.
@@ -56,6 +54,11 @@ class Machine {
   }
 
  private:
+  struct Recent {
+    const Thread* thread = nullptr;
+    s32 tid = 0;
+  };
+
   using OriginKey = std::tuple<std::string, u64, u64, std::string>;
 
   void add_build_ids(const perfdata::Header& header);
@@ -71,8 +74,7 @@ class Machine {
   std::map<std::string, perfdata::BuildId, std::less<>> build_ids_;
   std::map<OriginKey, Origin> origins_;
   std::unordered_map<s32, Thread> threads_;
-  const Thread* last_thread_ = nullptr;
-  s32 last_tid_ = 0;
+  std::array<Recent, 256> recent_;
 
   // The image is apart because old recordings let it span the modules too.
   AddressSpace kernel_image_;

@@ -17,8 +17,8 @@ constexpr std::string_view kernel_name = "[kernel.kallsyms]";
 
 // What a recording tells of something that was mapped. Two builds at one path are two origins.
 //
-// An offset in an origin is one in its file. Those that are the kernel's, and perf maps, have no
-// such thing, and their offsets are the addresses themselves.
+// An offset in an origin is one in its file. Those in the kernel, perf maps and plain memory have
+// no such thing, and their offsets are the addresses themselves.
 struct Origin {
   enum class Kind {
     file,
@@ -39,7 +39,9 @@ struct Origin {
   bool is_generated() const {
     return kind == Kind::perf_map || kind == Kind::jit_dump || name.contains("/jitted-");
   }
-  bool has_own_offsets() const { return !is_in_kernel() && kind != Kind::perf_map; }
+  bool has_own_offsets() const {
+    return !is_in_kernel() && kind != Kind::perf_map && kind != Kind::memory;
+  }
 
   Kind kind = Kind::memory;
 

@@ -13,8 +13,11 @@ bool counts_nanoseconds(const perf_event_attr& attribute) {
 
 class Collector {
  public:
-  Collector(SampleStream& stream, bool ignores_stacks, Profile& profile)
-      : stream_(stream), ignores_stacks_(ignores_stacks), profile_(profile) {}
+  Collector(SampleStream& stream, const SampleOptions& options, Profile& profile)
+      : stream_(stream),
+        ignores_stacks_(options.ignores_stacks),
+        merges_(options.merges_samples),
+        profile_(profile) {}
 
   void add(u32 event, const perfdata::Sample& sample, const Thread& thread) {
     const Stack stack = ignores_stacks_ ? Stack() : stream_.stack_of(event, sample, thread);
@@ -23,17 +26,28 @@ class Collector {
                           ? stack.frames[0].place
                           : stream_.stacks().frame_at(thread, sample.cpu_mode, sample.ip).place;
 
-    profile_.samples.push_back(
-        {.time = sample.time,
-         .period = sample.period,
-         .stack = stack.frames.empty() ? index_of_lone(place) : index_of(stack),
-         .thread = index_of(sample, thread),
-         .event = event,
-         .cpu = sample.cpu,
-         .place = place});
+    const u32 its_stack = stack.frames.empty() ? index_of_lone(place) : index_of(stack);
+    const u32 its_thread = index_of(sample, thread);
+    if (merges_) {
+      if (its_stack >= latest_samples_.size()) latest_samples_.resize(2 * its_stack + 1, no_sample);
+      if (const size_t latest = latest_samples_[its_stack]; latest != no_sample) {
+        Profile::Sample& it = profile_.samples[latest];
+        if (it.thread == its_thread && it.event == event && it.cpu == sample.cpu &&
+            it.place == place && it.count != no_sample) {
+          it.period += sample.period;
+          ++it.count;
+          return;
+        }
+      }
+      latest_samples_[its_stack] = profile_.samples.size();
+    }
+    profile_.samples.emplace_back(sample.time, sample.period, its_stack, its_thread, event,
+                                  sample.cpu, place);
   }
 
  private:
+  static constexpr u32 no_sample = ~0U;
+
   u32 index_of_lone(u32 place) {
     if (place >= lone_stacks_.size()) lone_stacks_.resize(2 * place + 1);
     if (lone_stacks_[place] == 0) {
@@ -76,9 +90,11 @@ class Collector {
 
   SampleStream& stream_;
   bool ignores_stacks_;
+  bool merges_;
   Profile& profile_;
   std::vector<u32> places_;
-  std::vector<u32> lone_stacks_;  // By place, and counted from 1.
+  std::vector<u32> lone_stacks_;     // By place, and counted from 1.
+  std::vector<u32> latest_samples_;  // By stack.
   HashMap<u64, u32> stacks_;
   HashMap<std::pair<u64, u64>, u32> threads_;
 };
@@ -88,7 +104,7 @@ void count_events(const perfdata::Header& header, Profile& profile) {
     profile.events.push_back({event.name, counts_nanoseconds(event.attribute)});
   }
   for (const Profile::Sample& sample : profile.samples) {
-    ++profile.events[sample.event].sample_count;
+    profile.events[sample.event].sample_count += sample.count;
     profile.events[sample.event].total_period += sample.period;
   }
 }
@@ -118,7 +134,7 @@ void name_places(SampleStream& stream, Profile& profile) {
 
 Shortfalls find_unnamed(const Profile& profile) {
   std::vector<u64> counts(profile.stack_count());
-  for (const Profile::Sample& sample : profile.samples) ++counts[sample.stack];
+  for (const Profile::Sample& sample : profile.samples) counts[sample.stack] += sample.count;
 
   std::vector<bool> is_named;
   is_named.reserve(profile.places.size());
@@ -149,7 +165,7 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
   profile.samples.reserve(std::min(reader.container().size / usual_least_sample, u64{1} << 24));
   {
     Progress progress("reading", reader.container().size);
-    Collector collector(*stream, options.ignores_stacks, profile);
+    Collector collector(*stream, options, profile);
     const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
       collector.add(event, sample, thread);
       if (visit) visit(event, sample);

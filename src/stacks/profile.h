@@ -39,6 +39,9 @@ struct Profile {
 
     // Of its own address, which precise sampling can make differ from its stack's first.
     u32 place = 0;
+
+    // More than 1 only if samples are merged. `period` is then their sum.
+    u32 count = 1;
   };
 
   struct NamedPlace {

@@ -25,6 +25,9 @@ struct SampleOptions {
   // Each sample then has only its own address.
   bool ignores_stacks = false;
 
+  // For a Profile whose times are not needed. Samples that differ in nothing else may become one.
+  bool merges_samples = false;
+
   size_t jobs = Workers::default_count();
 };
 

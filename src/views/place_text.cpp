@@ -23,8 +23,8 @@ struct Subject {
 void print_module(Fields fields, const Place& place, TextBuffer& out) {
   out.append(" (");
   out.append_line(place.origin != nullptr ? place.origin->name : std::string_view("[unknown]"));
-  if (fields.has(Field::dsoff) && place.origin != nullptr && place.origin->has_own_offsets() &&
-      place.origin->kind != stacks::Origin::Kind::memory) {
+  if (fields.has(Field::dsoff) && place.origin != nullptr && !place.origin->is_in_kernel() &&
+      place.origin->kind != stacks::Origin::Kind::perf_map) {
     out.append("+0x");
     out.append_hex(place.offset);
   }

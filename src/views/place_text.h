@@ -37,7 +37,7 @@ class PlaceTexts {
 
   const PlaceFormat& format() const { return format_; }
 
-  // Only for the stream's own thread.
+  // Only for the thread that is reading the stream.
   Text* slot_of(u32 place) {
     while (slots_.size() <= place) [[unlikely]] {
       Text& text = texts_.emplace_back();

@@ -4,7 +4,7 @@
 
 namespace perflet::views {
 
-// Prints the rarer fields of a sample, on the stream's own thread.
+// Prints the rarer fields of a sample, while the stream is at it.
 class SampleDetails {
  public:
   using TextsFor = std::function<PlaceTexts&(PlaceFormat)>;

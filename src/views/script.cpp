@@ -6,8 +6,8 @@
 
 #include "base/log.h"
 #include "base/progress.h"
+#include "base/relay.h"
 #include "base/text.h"
-#include "views/page_queue.h"
 #include "views/record_text.h"
 #include "views/sample_details.h"
 
@@ -32,7 +32,7 @@ std::optional<stacks::Detail> detail_for(const ScriptOptions& options,
   return shows_addresses ? std::optional(stacks::Detail::inlined_calls) : std::nullopt;
 }
 
-// The part of `script` that must go through a recording in order. It fills pages for the workers.
+// The part of `script` that must go through a recording in order. The threads take turns at it.
 class Script {
  public:
   Script(perfdata::Reader& reader, const ScriptOptions& options)
@@ -40,53 +40,82 @@ class Script {
         options_(options),
         stream_(reader, options.samples, detail_for(options, reader.header())),
         details_(stream_, reader.header().order, std::bind_front(&Script::texts_for, this)),
-        queue_(stream_.workers(), options, reader.header()) {}
+        clock_(reader.header().get<perfdata::ClockData>()) {
+    if (!clock_ && options.fields.asks_for(Field::tod)) {
+      throw Error("cannot print the time of day: the recording's clock is not tied to the wall's")
+          .note("record with -k monotonic");
+    }
+    for (size_t i = 0; i < options.samples.jobs; ++i) desks_.emplace_back(options, clock_);
+  }
 
   void run() {
-    try {
-      print_all();
-    } catch (const Error&) {
-      queue_.finish();
-      throw;
-    }
+    print_all();
     for (const std::string& event : undescribed_) {
       log::warning("{} has no format for `{}`, so its fields are not shown",
                    reader_.container().name, event);
     }
-    stream_.finish(queue_.shortfalls());
+    stacks::Shortfalls shortfalls;
+    for (const Desk& desk : desks_) shortfalls.merge(desk.printer.shortfalls());
+    stream_.finish(shortfalls);
   }
 
  private:
+  // What one thread works with.
+  struct alignas(64) Desk {
+    Desk(const ScriptOptions& options, const std::optional<perfdata::ClockData>& clock)
+        : printer(options, clock) {}
+
+    ScriptPage page;
+    PagePrinter printer;
+    TextBuffer text;
+  };
+
   void print_all() {
+    // Text that scrolls by is its own sign of progress, and a pager's screen must be left alone.
+    const bool is_watched = isatty(STDOUT_FILENO) != 0 || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
+    Progress progress("printing", reader_.container().size);
+
+    const auto take = [&](size_t desk) {
+      if (!is_watched) progress.show(stream_.bytes_read());
+      return fill(desks_[desk].page);
+    };
+    const auto print = [&](size_t desk) {
+      desks_[desk].printer.print(desks_[desk].page, desks_[desk].text);
+    };
+    Relay::run(desks_.size(), {take, print, [&](size_t desk) { desks_[desk].text.flush(); }});
+  }
+
+  // A live pipe may have nothing more for a while, so each of its batches is a page.
+  bool fill(ScriptPage& page) {
     const auto on_sample = [this](u32 event, const Sample& sample, const Thread& thread) {
       add_sample(event, sample, thread);
     };
     const auto on_other = [this](const perfdata::Entry& entry) { add_other(entry); };
 
-    // Text that scrolls by is its own sign of progress, and a pager's screen must be left alone.
-    const bool is_watched = isatty(STDOUT_FILENO) != 0 || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
-    const bool is_live = reader_.container().size == 0;
-    Progress progress("printing", reader_.container().size);
+    page_ = &page;
+    page.clear();
     while (stream_.read(on_sample, on_other)) {
-      if (is_live) queue_.send();
-      if (!is_watched) progress.show(stream_.bytes_read());
+      if (page.is_full() || reader_.container().size == 0) return true;
     }
-    queue_.finish();
+    return false;
   }
 
   void add_sample(u32 event, const Sample& sample, const Thread& thread) {
     const EventStyle& style = style_of(event);
     if (style.fields == Fields()) return;
 
-    ScriptPage& page = queue_.page();
-    ScriptPage::Row row{.style = &style,
-                        .comm = thread.name,
-                        .time = shown_time(sample.time),
-                        .period = sample.period,
-                        .pid = sample.pid,
-                        .tid = sample.tid,
-                        .cpu = sample.cpu,
-                        .misc = sample.cpu_mode};
+    // Filled in place: copying one that was just put together stalls on the stores to its parts.
+    ScriptPage& page = *page_;
+    ScriptPage::Row& row = page.rows.emplace_back();
+    row.style = &style;
+    row.comm = thread.name;
+    row.time = shown_time(sample.time);
+    row.period = sample.period;
+    row.pid = sample.pid;
+    row.tid = sample.tid;
+    row.cpu = sample.cpu;
+    row.misc = sample.cpu_mode;
+
     if (style.defers_raw_data) {
       page.parts.append(text_of(sample.raw));
       row.raw_size = sample.raw.size();
@@ -95,17 +124,17 @@ class Script {
       add_details({style.fields, reader_.header().events[event].attribute, sample, thread}, row);
     }
     if (style.places != nullptr) row.frame_count = add_frames(event, sample, thread);
-
-    page.rows.push_back(row);
-    if (page.is_full()) queue_.send();
   }
 
   u32 add_frames(u32 event, const Sample& sample, const Thread& thread) {
     const EventStyle& style = *styles_[event];
-    std::vector<ScriptPage::Frame>& frames = queue_.page().frames;
+    std::vector<ScriptPage::Frame>& frames = page_->frames;
     const size_t start = frames.size();
     const auto add = [&](stacks::Frame frame) {
-      frames.push_back({frame.address, style.places->slot_of(frame.place)});
+      ScriptPage::Frame& added = frames.emplace_back();
+      added.address = frame.address;
+      added.text = style.places->slot_of(frame.place);
+      __builtin_prefetch(added.text);
     };
 
     if (!style.shows_stack) {
@@ -122,7 +151,7 @@ class Script {
   }
 
   void add_details(const SampleDetails::Subject& subject, ScriptPage::Row& row) {
-    TextBuffer& parts = queue_.page().parts;
+    TextBuffer& parts = page_->parts;
     const size_t start = parts.size();
     if (options_.is_json) {
       details_.print_json(subject, parts);
@@ -160,9 +189,8 @@ class Script {
 
     const std::string text = record_text(record, namer());
     row.middle_size = text.size();
-    queue_.page().parts.append(text);
-    queue_.page().rows.push_back(row);
-    if (queue_.page().is_full()) queue_.send();
+    page_->parts.append(text);
+    page_->rows.push_back(row);
   }
 
   u64 shown_time(u64 time) {
@@ -247,6 +275,7 @@ class Script {
   const ScriptOptions& options_;
   stacks::SampleStream stream_;
   SampleDetails details_;
+  std::optional<perfdata::ClockData> clock_;
   std::list<PlaceTexts> place_texts_;
   HashMap<u64, std::optional<CodeName>> code_names_;
   std::optional<TracepointPrinters> tracepoints_;
@@ -255,8 +284,8 @@ class Script {
   size_t name_width_ = 0;
   u64 base_time_ = 0;
 
-  // Its pages point into all of the above.
-  PageQueue queue_;
+  std::deque<Desk> desks_;
+  ScriptPage* page_ = nullptr;
 };
 
 }  // namespace

@@ -49,8 +49,8 @@ struct ScriptPage {
   };
 
   struct Frame {
-    u64 address;
-    PlaceTexts::Text* text;
+    u64 address = 0;
+    PlaceTexts::Text* text = nullptr;
   };
 
   // The text of this many lines still fits in the second-level cache.
