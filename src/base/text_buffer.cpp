@@ -16,11 +16,21 @@ size_t control_length(std::string_view text, bool keeps_layout) {
   return first == 0xc2 && text.size() > 1 && (static_cast<u8>(text[1]) & 0xe0) == 0x80 ? 2 : 0;
 }
 
+// Whether all eight bytes are from ' ' to '~'. Names in C++ are long.
+bool is_plain(u64 word) {
+  constexpr u64 each = 0x0101010101010101;
+  return (((word - ' ' * each) | (word + each) | word) & 0x80 * each) == 0;
+}
+
 }  // namespace
 
 void TextBuffer::append_spelling_controls(std::string_view text, bool keeps_layout) {
   size_t plain = 0;
   while (plain < text.size()) {
+    if (plain + sizeof(u64) <= text.size() && is_plain(load<u64>(bytes_of(text).data() + plain))) {
+      plain += sizeof(u64);
+      continue;
+    }
     const size_t length = control_length(text.substr(plain), keeps_layout);
     if (length == 0) [[likely]] {
       ++plain;

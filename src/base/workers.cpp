@@ -47,12 +47,14 @@ void Workers::for_each(size_t size, const std::function<void(size_t)>& visit) {
       for (size_t index = next++; index < size; index = next++) visit(index);
     });
   }
+  wait_for(shares);
+}
 
-  // All must have ended before any one's error leaves this frame.
+void Workers::wait_for(std::span<std::future<void>> results) {
   while (run_one(false)) {
   }
-  for (const std::future<void>& share : shares) share.wait();
-  for (std::future<void>& share : shares) share.get();
+  for (const std::future<void>& result : results) result.wait();
+  for (std::future<void>& result : results) result.get();
 }
 
 bool Workers::run_one(bool waits) {

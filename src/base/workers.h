@@ -5,12 +5,13 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
 namespace perflet {
 
-// Runs tasks on `count` threads, of which the one that calls `for_each` is one. Tasks start in the
+// Runs tasks on `count` threads, of which the one that waits for them is one. Tasks start in the
 // order that they were added.
 class Workers {
  public:
@@ -27,6 +28,9 @@ class Workers {
   size_t count() const { return count_; }
 
   std::future<void> add(std::function<void()> task);
+
+  // Helps until all have ended, and then throws what any threw.
+  void wait_for(std::span<std::future<void>> results);
 
   // Calls `visit` with each index below `size`, and returns when all are done.
   void for_each(size_t size, const std::function<void(size_t)>& visit);

@@ -17,25 +17,35 @@ class Words {
   u64 operator[](size_t index) const { return load<u64>(&bytes_[index * sizeof(u64)], order_); }
   Bytes bytes() const { return bytes_; }
 
+  Words part(size_t start, size_t count) const {
+    return {bytes_.subspan(start * sizeof(u64), count * sizeof(u64)), order_};
+  }
+
  private:
   Bytes bytes_;
   ByteOrder order_ = ByteOrder::native;
 };
 
-// Calls `visit` with the CPU mode and the address of each frame, the innermost first.
-void for_each_frame(const Words& callchain, auto&& visit) {
+// Calls `visit` with a CPU mode and the Words of its frames, for each mode in turn. The innermost
+// come first.
+void for_each_stretch(const Words& callchain, auto&& visit) {
   u16 cpu_mode = PERF_RECORD_MISC_USER;
-  for (size_t i = 0; i < callchain.size(); ++i) {
-    const u64 word = callchain[i];
-    if (word < PERF_CONTEXT_MAX) [[likely]] {
-      visit(cpu_mode, word);
-    } else if (word == PERF_CONTEXT_KERNEL) {
-      cpu_mode = PERF_RECORD_MISC_KERNEL;
-    } else {
-      cpu_mode =
-          word == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-    }
+  for (size_t start = 0, end = 0; start < callchain.size(); start = ++end) {
+    while (end < callchain.size() && callchain[end] < PERF_CONTEXT_MAX) ++end;
+    if (end != start) visit(cpu_mode, callchain.part(start, end - start));
+    if (end == callchain.size()) return;
+
+    cpu_mode = callchain[end] == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+               : callchain[end] == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER
+                                                     : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
   }
+}
+
+// The same with one address at a time.
+void for_each_frame(const Words& callchain, auto&& visit) {
+  for_each_stretch(callchain, [&](u16 cpu_mode, const Words& addresses) {
+    for (size_t i = 0; i < addresses.size(); ++i) visit(cpu_mode, addresses[i]);
+  });
 }
 
 // Where and when a kernel record was made. Samples start with these, and others end with them.

@@ -22,13 +22,16 @@ std::string short_name(const Origin* origin) {
 
 class FrameKeys::Identities {
  public:
-  explicit Identities(const FrameKeys& keys) : keys_(keys) {}
+  Identities(const FrameKeys& keys, size_t place_count) : keys_(keys) {
+    sites_.reserve(place_count);
+    if (keys.options_.graph.style != GraphOptions::Style::none) nodes_.reserve(place_count);
+  }
 
   u32 site_of(const Frame& frame, u32 number) {
     Key key{};
     for (const SortKey& sorted : keys_.options_.keys) {
       if (sorted.kind == Kind::symbol) key.second = function_of(frame, number);
-      if (sorted.kind == Kind::dso) key.first = join(key.first, module_of(frame));
+      if (sorted.kind == Kind::dso) key.first = join(key.first, frame.module);
       if (sorted.kind == Kind::source_line) {
         key.first = join(key.first, texts_.add(keys_.source_line(frame)));
       }
@@ -60,14 +63,6 @@ class FrameKeys::Identities {
     return earlier == 0 ? u64{more + 1} << 32 : pairs_.number_of({earlier, more}) + 1;
   }
 
-  u32 module_of(const Frame& frame) {
-    const Origin* origin = frame.place->place.origin;
-    const size_t index = origin != nullptr ? origin->index + 1 : 0;
-    if (index >= modules_.size()) modules_.resize(index + 1);
-    if (!modules_[index]) modules_[index] = texts_.add(short_name(origin));
-    return *modules_[index];
-  }
-
   // Code that has no name is told apart by its address, as perf does.
   u32 function_of(const Frame& frame, u32 number) {
     if (number == latest_.first) return latest_.second;
@@ -76,7 +71,7 @@ class FrameKeys::Identities {
     const u64 name = frame.name().empty()
                          ? 0
                          : 2 * u64{names_.number_of(frame.name()) + 1} + u64{frame.is_inlined()};
-    const Key key{name << 32 | module_of(frame), description.symbol_start.value_or(place.offset)};
+    const Key key{name << 32 | frame.module, description.symbol_start.value_or(place.offset)};
     latest_ = {number, functions_.number_of(key)};
     return latest_.second;
   }
@@ -86,19 +81,19 @@ class FrameKeys::Identities {
   Numbering<std::string_view> names_;
   Numbering<Key> pairs_;
   Numbering<Key> functions_;
-  std::vector<std::optional<u32>> modules_;
   std::pair<u32, u32> latest_{~0U, 0};
   HashMap<Key, u32> sites_;
   HashMap<Key, u32> nodes_;
 };
 
 FrameKeys::FrameKeys(const stacks::Profile& profile, const Options& options) : options_(options) {
-  Identities identities(*this);
+  Identities identities(*this, profile.places.size());
   for (const stacks::Profile::NamedPlace& place : profile.places) {
+    const u32 module = number_module(place.place.origin);
     const u32 count = place.description.frames.size();
     for (u32 i = 0; i < count; ++i) {
       const u32 number = frames_.size();
-      const Frame& frame = frames_.emplace_back(Frame{&place, i, i});
+      const Frame& frame = frames_.emplace_back(Frame{&place, module, i, i});
       ids_.push_back({identities.site_of(frame, number), identities.node_of(frame, number)});
     }
     starts_.push_back(ids_.size());
@@ -106,14 +101,23 @@ FrameKeys::FrameKeys(const stacks::Profile& profile, const Options& options) : o
     const u32 number = frames_.size();
     own_sites_.push_back(
         count == 1 ? ids_.back().site
-                   : identities.site_of(frames_.emplace_back(Frame{&place, count - 1, 0}), number));
+                   : identities.site_of(frames_.emplace_back(Frame{&place, module, count - 1, 0}),
+                                        number));
   }
+}
+
+u32 FrameKeys::number_module(const Origin* origin) {
+  const size_t index = origin != nullptr ? origin->index + 1 : 0;
+  if (index >= modules_by_origin_.size()) modules_by_origin_.resize(index + 1);
+  std::optional<u32>& number = modules_by_origin_[index];
+  if (!number) number = module_names_.add(one_line(short_name(origin)));
+  return *number;
 }
 
 void FrameKeys::print_site(u32 site, Kind kind, TextBuffer& out) const {
   const Frame& frame = frames_[site];
   const stacks::Place& place = frame.place->place;
-  if (kind == Kind::dso) return out.append_line(short_name(place.origin));
+  if (kind == Kind::dso) return out.append(module_names_.strings()[frame.module]);
   if (kind == Kind::source_line) return out.append_line(source_line(frame));
   if (kind == Kind::source_file) return out.append_line(source_file(frame));
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/numbering.h"
 #include "base/text_buffer.h"
 #include "report/options.h"
 #include "stacks/profile.h"
@@ -35,6 +36,7 @@ class FrameKeys {
   // The function is that of one of a place's frames, and the line that of another.
   struct Frame {
     const stacks::Profile::NamedPlace* place;
+    u32 module;
     u32 function;
     u32 source;
 
@@ -44,10 +46,13 @@ class FrameKeys {
 
   class Identities;
 
+  u32 number_module(const stacks::Origin* origin);
   std::string source_line(const Frame& frame) const;
   std::string_view source_file(const Frame& frame) const;
 
   const Options& options_;
+  StringTable module_names_;
+  std::vector<std::optional<u32>> modules_by_origin_;
   std::vector<Frame> frames_;
   std::vector<Ids> ids_;
   std::vector<u32> starts_{0};

@@ -48,11 +48,15 @@ class Places {
   // `roles` are those of Role.
   u32 find(const View& view, u64 address, u8 roles) {
     const u32 tag = view.version | roles;
-    Slot& slot = slots_[Hash()(address ^ u64{tag} << 32) % slot_count];
+    Slot& slot = slots_[slot_of(address, tag)];
     if (slot.address != address || slot.tag != tag) [[unlikely]] {
       slot = {address, tag, search(view, address, roles)};
     }
     return slot.place;
+  }
+
+  void prefetch(const View& view, u64 address, u8 roles) const {
+    __builtin_prefetch(&slots_[slot_of(address, view.version | roles)]);
   }
 
   const Place& operator[](u32 index) const { return places_[index]; }
@@ -64,7 +68,7 @@ class Places {
  private:
   static constexpr int role_bits = 2;
 
-  // A megabyte. A compiler, which is as diffuse as programs get, then misses one time in ten.
+  // A megabyte, which is room for the hot code of a compiler.
   static constexpr size_t slot_count = 65536;
 
   struct Slot {
@@ -72,6 +76,10 @@ class Places {
     u32 tag = ~0U;
     u32 place = 0;
   };
+
+  static size_t slot_of(u64 address, u32 tag) {
+    return Hash()(address ^ u64{tag} << 32) % slot_count;
+  }
 
   u32 search(const View& view, u64 address, u8 roles);
   u32 add(Place place);

@@ -109,28 +109,49 @@ void count_events(const perfdata::Header& header, Profile& profile) {
   }
 }
 
-void name_places(SampleStream& stream, Profile& profile) {
-  constexpr size_t share = 256;
-  const Places& places = stream.places();
+// Has the workers describe places while more are still being met.
+class Namer {
+ public:
+  explicit Namer(SampleStream& stream) : stream_(stream) {}
 
-  // Each worker is then mostly in a module of its own, and in a few pages of that.
-  std::vector<std::pair<std::pair<u32, u64>, u32>> order(places.size());
-  for (u32 i = 0; i < places.size(); ++i) {
-    order[i] = {{places[i].origin != nullptr ? places[i].origin->index : 0, places[i].offset}, i};
+  void send_new(size_t least_count) {
+    constexpr size_t largest_part = 2048;
+    const Places& places = stream_.places();
+    while (places.size() - sent_count_ >= least_count) {
+      const auto part = std::make_shared<Part>(std::min(places.size() - sent_count_, largest_part));
+      for (Profile::NamedPlace& named : *part) named.place = places[sent_count_++];
+      parts_.push_back(part);
+      results_.push_back(
+          stream_.workers().add([&stream = stream_, part] { describe(stream, *part); }));
+    }
   }
-  std::ranges::sort(order);
 
-  profile.places.resize(places.size());
-  stream.workers().for_each(round_up(order.size(), share) / share, [&](size_t part) {
-    for (size_t i = part * share; i < std::min(order.size(), (part + 1) * share); ++i) {
-      const Place& place = places[order[i].second];
-      Description description = stream.describe(place);
+  std::vector<Profile::NamedPlace> finish() {
+    send_new(1);
+    stream_.workers().wait_for(results_);
+
+    std::vector<Profile::NamedPlace> all;
+    all.reserve(sent_count_);
+    for (const auto& part : parts_) std::ranges::move(*part, std::back_inserter(all));
+    return all;
+  }
+
+ private:
+  using Part = std::vector<Profile::NamedPlace>;
+
+  static void describe(const SampleStream& stream, Part& part) {
+    for (auto& [place, description] : part) {
+      description = stream.describe(place);
       std::vector<Description::Frame>& frames = description.frames;
       if (!place.shows_inlined_calls) frames.erase(frames.begin(), frames.end() - 1);
-      profile.places[place.index] = {place, std::move(description)};
     }
-  });
-}
+  }
+
+  SampleStream& stream_;
+  size_t sent_count_ = 0;
+  std::vector<std::shared_ptr<Part>> parts_;
+  std::vector<std::future<void>> results_;
+};
 
 Shortfalls find_unnamed(const Profile& profile) {
   std::vector<u64> counts(profile.stack_count());
@@ -170,10 +191,15 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
       collector.add(event, sample, thread);
       if (visit) visit(event, sample);
     };
-    while (stream->read(add, [](const perfdata::Entry&) {})) progress.show(stream->bytes_read());
+    Namer namer(*stream);
+    while (stream->read(add, [](const perfdata::Entry&) {})) {
+      constexpr size_t worth_a_task = 512;
+      namer.send_new(worth_a_task);
+      progress.show(stream->bytes_read());
+    }
 
     count_events(reader.header(), profile);
-    name_places(*stream, profile);
+    profile.places = namer.finish();
   }
   profile.lost_count = stream->lost_count();
   stream->finish(find_unnamed(profile));

@@ -1,5 +1,6 @@
 #include "stacks/sample_stream.h"
 
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -25,7 +26,11 @@ SampleStream::SampleStream(perfdata::Reader& reader, const SampleOptions& option
       decoder_(reader),
       machine_(machine_of(reader)),
       resolver_(reader, machine_, options, [this](const Place& place) { prepare(place); }),
-      workers_(options.jobs) {}
+      workers_(options.jobs) {
+  // Below this the tables are small, and clearing huge pages would cost more than it saves.
+  constexpr u64 large_recording = u64{16} << 20;
+  if (reader.container().size > large_recording) expect_large_heap(size_t{1} << 30);
+}
 
 Description SampleStream::describe(const Place& place) const {
   if (place.module == nullptr) return {.frames = {{}}};

@@ -22,11 +22,14 @@ struct Finding {
   u64 count = 0;
 };
 
+bool is_c_library(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("ld-");
+}
+
 // Every chain that reaches `main` ends in a stray word just after the C library has called it.
 bool is_usual_end(const Place& last) {
-  return last.is_return_address && last.origin != nullptr &&
-         (last.origin->name.contains("/libc.so") || last.origin->name.contains("/libc-") ||
-          last.origin->name.contains("/ld-"));
+  return last.is_return_address && last.origin != nullptr && is_c_library(last.origin->name);
 }
 
 Finding unnamed_finding(const Place& place, const JitCode& jit) {
@@ -84,15 +87,14 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
 
 // One for each reason and binary.
 std::vector<Finding> findings_of(const StackReader& stacks) {
-  std::map<std::pair<StackEnd, std::string>, Finding> by_cause;
+  std::map<std::pair<StackEnd, std::string_view>, Finding> by_cause;
   stacks.for_each_end([&](const Place& last, StackEnd end, u64 count) {
     if (end == StackEnd::no_frame_pointer && is_usual_end(last)) return;
 
     const bool blames_binary = end == StackEnd::no_rule || end == StackEnd::wrong_rule ||
                                end == StackEnd::no_frame_pointer;
-    const std::string name = !blames_binary           ? ""
-                             : last.origin != nullptr ? last.origin->name
-                                                      : "[unknown]";
+    std::string_view name = blames_binary ? "[unknown]" : "";
+    if (blames_binary && last.origin != nullptr) name = last.origin->name;
     const auto [known, is_new] = by_cause.try_emplace({end, name});
     if (is_new) known->second = end_finding(end, last, name);
     known->second.count += count;

@@ -19,8 +19,12 @@ bool lists_calls(const Attribute& attribute) {
 
 void StackReader::for_each_end(
     const std::function<void(const Place&, StackEnd, u64)>& visit) const {
-  for (const auto& [key, count] : ends_) {
-    visit(places_[key.first], static_cast<StackEnd>(key.second), count);
+  for (size_t end = 0; end < ends_.size(); ++end) {
+    for (u32 place = 0; place < ends_[end].size(); ++place) {
+      if (ends_[end][place] != 0) {
+        visit(places_[place], static_cast<StackEnd>(end), ends_[end][place]);
+      }
+    }
   }
 }
 
@@ -57,21 +61,27 @@ const Processor* StackReader::processor(u64 abi) {
 
 // Returns where the user's frames start.
 size_t StackReader::add_chain(const perfdata::Words& chain, bool is_unwound, const Thread& thread) {
-  std::optional<Places::View> view;
   size_t user_start = 0;
-  for_each_frame(chain, [&](u16 cpu_mode, u64 address) {
-    const bool is_caller = view && view->cpu_mode == cpu_mode;
-    if (!is_caller) view.emplace(places_.view(thread, cpu_mode));
+  for_each_stretch(chain, [&](u16 cpu_mode, const perfdata::Words& addresses) {
+    const bool is_users = cpu_mode == PERF_RECORD_MISC_USER;
+    const bool is_inside_calls = is_unwound && is_users;
+    const Places::View view = places_.view(thread, cpu_mode);
+    const u8 first_roles = is_inside_calls ? unwound_roles() : recorded_roles();
+    const u8 caller_roles = first_roles | (is_inside_calls ? 0 : Places::as_return_address);
 
-    u8 roles = recorded_roles() | (is_caller ? Places::as_return_address : 0);
-    size_t count = frames_.size();
-    if (is_unwound && cpu_mode == PERF_RECORD_MISC_USER) {
-      roles = unwound_roles();
-      count -= user_start;
+    // What was unwound has a limit of its own, as in perf.
+    const size_t start = frames_.size();
+    const size_t count =
+        std::min(addresses.size(), limit_ - (is_inside_calls ? 0 : std::min(start, limit_)));
+    for (size_t i = 1; i < count; ++i) places_.prefetch(view, addresses[i], caller_roles);
+
+    frames_.resize(start + count);
+    for (size_t i = 0; i < count; ++i) {
+      frames_[start + i].address = addresses[i];
+      frames_[start + i].place =
+          places_.find(view, addresses[i], i == 0 ? first_roles : caller_roles);
     }
-    if (count >= limit_) return;
-    frames_.push_back({address, places_.find(*view, address, roles)});
-    if (cpu_mode != PERF_RECORD_MISC_USER) user_start = frames_.size();
+    if (!is_users) user_start = frames_.size();
   });
   return user_start;
 }

@@ -45,7 +45,11 @@ class StackReader {
   Stack read(const perfdata::Attribute& attribute, const perfdata::Sample& sample,
              const Thread& thread) {
     const Stack stack = find(attribute, sample, thread);
-    if (stack.end != StackEnd::whole) ++ends_[{stack.last_place, std::to_underlying(stack.end)}];
+    if (stack.end != StackEnd::whole) {
+      std::vector<u64>& counts = ends_[std::to_underlying(stack.end)];
+      if (stack.last_place >= counts.size()) counts.resize(places_.size());
+      ++counts[stack.last_place];
+    }
     return stack;
   }
 
@@ -83,7 +87,9 @@ class StackReader {
   size_t limit_;
   std::optional<std::string> arch_;
   std::vector<Frame> frames_;
-  HashMap<std::pair<u64, u64>, u64> ends_;
+
+  // By the reason, and then by place.
+  std::array<std::vector<u64>, std::to_underlying(StackEnd::marked) + 1> ends_;
 };
 
 inline bool copies_stacks(const perfdata::Attribute& attribute) {

@@ -76,6 +76,12 @@ void print_json(const PlaceFormat& format, const Subject& it, TextBuffer& out) {
 
 }  // namespace
 
+void PlaceTexts::add_slot() {
+  if (count_ % block_size == 0) blocks_.push_back(std::make_unique<std::array<Text, block_size>>());
+  (*blocks_.back())[count_ % block_size].place = &stream_.places()[count_];
+  ++count_;
+}
+
 void PlaceTexts::make(Text& slot) {
   const Place& place = *slot.place;
   const Description description = stream_.describe(place);

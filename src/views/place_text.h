@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <mutex>
 
 #include "stacks/sample_stream.h"
@@ -39,12 +38,10 @@ class PlaceTexts {
 
   // Only for the thread that is reading the stream.
   Text* slot_of(u32 place) {
-    while (slots_.size() <= place) [[unlikely]] {
-      Text& text = texts_.emplace_back();
-      text.place = &stream_.places()[slots_.size()];
-      slots_.push_back(&text);
+    while (count_ <= place) [[unlikely]] {
+      add_slot();
     }
-    return slots_[place];
+    return &(*blocks_[place / block_size])[place % block_size];
   }
 
   const Text& fill(Text& slot) {
@@ -55,13 +52,18 @@ class PlaceTexts {
   }
 
  private:
+  static constexpr size_t block_size = 1024;
+
+  void add_slot();
   void make(Text& slot);
 
   stacks::SampleStream& stream_;
   PlaceFormat format_;
   std::mutex publishing_;
-  std::deque<Text> texts_;
-  std::vector<Text*> slots_;
+
+  // Unlike a deque's, the list of these stays in the nearest cache.
+  std::vector<std::unique_ptr<std::array<Text, block_size>>> blocks_;
+  u32 count_ = 0;
 };
 
 // "file.c:12", or as perf has it if there is no line: "libc.so.6[1a2b3]".

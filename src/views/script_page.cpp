@@ -85,6 +85,12 @@ void make_json_opening(const Row& row, TextBuffer& out) {
 
 void PagePrinter::print(const ScriptPage& page, TextBuffer& out) {
   const ScriptPage::Frame* frames = page.frames.data();
+  const ScriptPage::Frame* last = frames + page.frames.size();
+
+  // The texts of places lie all over the heap.
+  constexpr std::ptrdiff_t lookahead = 16;
+  const ScriptPage::Frame* fetched = frames;
+
   const char* text = page.parts.text().data();
   const auto take = [&](u32 size) {
     return std::string_view(std::exchange(text, text + size), size);
@@ -95,6 +101,11 @@ void PagePrinter::print(const ScriptPage& page, TextBuffer& out) {
                       .raw = bytes_of(take(row.raw_size)),
                       .middle = take(row.middle_size),
                       .tail = take(row.tail_size)};
+    for (; fetched < frames + std::min(lookahead, last - frames); ++fetched) {
+      if (fetched->text->is_ready.load(std::memory_order_acquire)) {
+        __builtin_prefetch(fetched->text->frames.data());
+      }
+    }
     if (row.style != nullptr) print_opening(row, out);
 
     if (row.type != PERF_RECORD_SAMPLE) [[unlikely]] {
