@@ -45,7 +45,7 @@ def chain_jobs() -> Iterator[Job]:
     yield beside_samply("Firefox export, frame pointers", "fp.data", *firefox)
 
     record_work("stray.data", [COMPILE, INTERPRET, INTERPRET], 11, "-c", "25000", "-g")
-    graphs = beside_perf("report, stray frame pointers", "stray.data", "report", "--stdio", runs=3)
+    graphs = beside_perf("report, stray frame pointers", "stray.data", "report", "--stdio", runs=1)
     yield graphs
     yield replace(
         graphs, name=f"memory of {graphs.name}", measure=peak_megabytes, unit="MB", runs=1

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <string>
@@ -25,7 +24,7 @@ class TextBuffer {
     ++end_;
   }
 
-  void append(std::string_view text) {
+  [[gnu::always_inline]] void append(std::string_view text) {
     copy(text.data(), text.size(), room(text.size()));
     end_ += text.size();
   }
@@ -109,8 +108,10 @@ class TextBuffer {
   // All sixteen digits at once.
   static void write_hex(u64 value, char* to) {
     using Vector [[gnu::vector_size(hex_width)]] = signed char;
-    const auto low = std::bit_cast<Vector>(std::array{std::byteswap(value), u64{0}});
-    const auto high = std::bit_cast<Vector>(std::array{std::byteswap(value) >> 4, u64{0}});
+    using Pair [[gnu::vector_size(hex_width)]] = u64;
+    const Pair bytes{std::byteswap(value), 0};
+    const auto low = std::bit_cast<Vector>(bytes);
+    const auto high = std::bit_cast<Vector>(bytes >> 4);
     const Vector nibbles =
         __builtin_shufflevector(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23) &
         0xf;
@@ -120,7 +121,7 @@ class TextBuffer {
 
   // Most pieces are shorter than a call to the library is worth. Two copies that overlap do for a
   // whole range of sizes.
-  static void copy(const char* from, size_t size, char* to) {
+  [[gnu::always_inline]] static void copy(const char* from, size_t size, char* to) {
     const auto copy_ends = [&]<size_t part>() {
       std::memcpy(to, from, part);
       std::memcpy(to + size - part, from + size - part, part);

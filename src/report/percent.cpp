@@ -1,6 +1,6 @@
 #include "report/percent.h"
 
-#include <charconv>
+#include <fmt/format.h>
 
 namespace perflet::report {
 
@@ -12,15 +12,7 @@ void print_percent(double percent, size_t width, bool is_coloured, TextBuffer& o
 
   // Nearly all the rows of a long table are this small.
   const size_t start = out.size();
-  if (percent < 0.0049) {
-    out.append("0.00");
-  } else {
-    std::array<char, 32> digits{};
-    out.append(
-        {digits.data(),
-         std::to_chars(digits.begin(), digits.end(), percent, std::chars_format::fixed, 2).ptr});
-  }
-  out.append('%');
+  out.append(percent < 0.0049 ? "0.00%" : fmt::format("{:.2f}%", percent));
   out.align_right(start, width);
   if (has_colour) out.append("\x1b[m");
 }

@@ -12,6 +12,9 @@ using binary::UnwindTable;
 // A stack has room for no more, and rules that go round in a circle must end.
 constexpr size_t most_frames = 8192;
 
+constexpr size_t cache_line = 64;
+constexpr size_t fetch_distance = 2048;
+
 // lld and mold write no rules for the stubs that lead to other libraries.
 bool is_in_stub(const binary::ElfFile& file, u64 address) {
   return std::ranges::any_of(file.sections(), [&](const binary::Section& section) {
@@ -40,7 +43,14 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
   const binary::StackCopy stack{registers.values[convention.stack_pointer], bytes};
 
   Frame frame{registers.instruction, places_.find(view, registers.instruction, roles)};
+  size_t fetched = 0;
   for (size_t count = 1;; ++count) {
+    // The copy is in no cache, and where each frame starts depends on the one before.
+    const u64 depth = registers.values[convention.stack_pointer] - stack.start;
+    for (; fetched < std::min<u64>(depth + fetch_distance, bytes.size()); fetched += cache_line) {
+      __builtin_prefetch(&bytes[fetched]);
+    }
+
     frames.push_back(frame);
     const auto [rule, is_guess] = guide_at(frame.place, convention);
 
