@@ -35,11 +35,22 @@ void Machine::apply(const perfdata::Record& record, u64 time) {
     case RecordType::comm: {
       // An exec leaves the old mappings: samples taken inside it still have the old callers.
       const auto comm = perfdata::Comm::decode(record);
-      find_or_add(comm.pid, comm.tid).name = intern(comm.name);
+      Thread& thread = find_or_add(comm.pid, comm.tid);
+      thread.name = intern(comm.name);
+
+      // Any thread that execs takes the id of the first, which has had to exit.
+      thread.has_exited &= !comm.is_exec;
       return;
     }
     case RecordType::fork:
       return fork(perfdata::Fork::decode(record));
+    case RecordType::exit: {
+      const auto task = perfdata::Fork::decode(record);
+      forget_exited(time);
+      find_or_add(task.pid, task.tid).has_exited = true;
+      exits_.emplace_back(time, task.tid);
+      return;
+    }
     case RecordType::mmap:
     case RecordType::mmap2: {
       const auto mapping = perfdata::Mmap2::decode_either(record);
@@ -85,6 +96,25 @@ Thread& Machine::find_or_add(s32 pid, s32 tid) {
 std::string_view Machine::intern(std::string_view text) {
   const auto found = names_.find(text);
   return found != names_.end() ? *found : *names_.emplace(text).first;
+}
+
+// A build can start a hundred thousand processes, each with its own list of mappings.
+void Machine::forget_exited(u64 time) {
+  constexpr u64 time_to_exit = 1'000'000'000;
+  for (; !exits_.empty() && time > time_to_exit && exits_.front().first < time - time_to_exit;
+       exits_.pop_front()) {
+    const s32 tid = exits_.front().second;
+    const auto found = threads_.find(tid);
+    if (found == threads_.end() || !found->second.has_exited) continue;
+
+    // New threads find their process's memory through its first one.
+    if (found->second.pid == tid && found->second.memory.use_count() > 1) {
+      exits_.emplace_back(time, tid);
+    } else {
+      recent_[static_cast<u32>(tid) % recent_.size()] = {};
+      threads_.erase(found);
+    }
+  }
 }
 
 void Machine::fork(const perfdata::Fork& fork) {

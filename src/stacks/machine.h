@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <set>
 #include <string>
@@ -19,6 +20,7 @@ struct Thread {
   std::string_view name;
 
   std::shared_ptr<AddressSpace> memory;
+  bool has_exited = false;
 };
 
 // As perf shows it: ":1234" if it has none.
@@ -34,8 +36,8 @@ class Machine {
   // Takes records of any type, in time order.
   void apply(const perfdata::Record& record, u64 time = 0);
 
-  // One that has not been heard of is made up. A thread is remembered until its id is used
-  // again, since its last samples follow its EXIT record.
+  // One that has not been heard of is made up. A thread is remembered for a second after
+  // it has gone, since its last samples follow its EXIT record.
   const Thread& thread(s32 pid, s32 tid) {
     Recent& recent = recent_[static_cast<u32>(tid) % recent_.size()];
     if (recent.thread == nullptr || recent.tid != tid) recent = {&find_or_add(pid, tid), tid};
@@ -65,6 +67,7 @@ class Machine {
   Region region_of(const perfdata::Mmap2& mapping, Origin::Kind kind, std::string name, u64 time);
   Thread& find_or_add(s32 pid, s32 tid);
   std::string_view intern(std::string_view text);
+  void forget_exited(u64 time);
   void fork(const perfdata::Fork& fork);
   void map_in_kernel(const perfdata::Mmap2& mapping, u64 time);
   void map_in_process(const perfdata::Mmap2& mapping, u64 time);
@@ -75,6 +78,7 @@ class Machine {
   std::map<OriginKey, Origin> origins_;
   std::unordered_map<s32, Thread> threads_;
   std::array<Recent, 256> recent_;
+  std::deque<std::pair<u64, s32>> exits_;
 
   // The image is apart because old recordings let it span the modules too.
   AddressSpace kernel_image_;

@@ -65,6 +65,25 @@ TEST_F(MachineTest, ThreadsShareMappingsAndProcessesCopyThem) {
   EXPECT_EQ(name_at(3, 3, 200), "");
 }
 
+TEST_F(MachineTest, AProcessIsForgottenSoonAfterItsLastThread) {
+  const auto exit_at = [&](u64 seconds, s32 pid, s32 tid) {
+    RecordBuffer records(Attribute{});
+    records.add(Fork{.pid = pid, .tid = tid});
+    Buffer bytes(records.bytes().begin(), records.bytes().end());
+    store(bytes.data(), RecordType::exit);
+    machine.apply(Record(bytes.data()), seconds * 1'000'000'000);
+  };
+  apply(Mmap{.pid = 1, .tid = 1, .start = 100, .length = 10, .path = "/code"});
+  apply(Fork{.pid = 1, .parent_pid = 1, .tid = 2, .parent_tid = 1});
+
+  exit_at(10, 1, 1);
+  exit_at(20, 1, 2);
+  EXPECT_EQ(name_at(1, 2, 100), "/code");
+  exit_at(30, 7, 7);
+  exit_at(40, 8, 8);
+  EXPECT_EQ(name_at(1, 1, 100), "");
+}
+
 TEST_F(MachineTest, AReusedIdStartsAfresh) {
   apply(Mmap{.pid = 2, .tid = 2, .start = 100, .length = 10, .path = "/old"});
   apply(Fork{.pid = 2, .parent_pid = 1, .tid = 2, .parent_tid = 1});
