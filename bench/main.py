@@ -17,6 +17,7 @@ SUITES = {
     "hooks": hooks.jobs,
     "inject": inject.jobs,
     "reading": reading.jobs,
+    "unwinding": reading.unwinding_jobs,
 }
 
 

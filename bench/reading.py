@@ -17,6 +17,11 @@ def beside_perf(name: str, path: str, *arguments: str, runs: int = 5) -> Job:
     return Job(f"{name} ({megabytes(path)})", [PERFLET, *words], dict(peers), runs)
 
 
+def without_old_perf(job: Job) -> Job:
+    """perf 6.1 asks addr2line about each of clang's addresses, for over five minutes a run."""
+    return replace(job, peers={"perf 6.12": job.peers["perf 6.12"]})
+
+
 def beside_samply(name: str, path: str, *arguments: str) -> Job:
     """samply leaves naming to its viewer, so it does less."""
     peer = [SAMPLY, "import", "-s", "-o", "samply.json.gz", path]
@@ -55,8 +60,9 @@ def chain_jobs() -> Iterator[Job]:
 def copy_jobs() -> Iterator[Job]:
     record_work("dwarf.data", [COMPILE, INTERPRET], 12.3, "-F", "2000", "--call-graph", "dwarf")
     yield beside_perf("script --no-inline, DWARF", "dwarf.data", "script", "--no-inline")
-    yield beside_perf("script with inlined frames, DWARF", "dwarf.data", "script", runs=3)
-    yield beside_perf("report, DWARF", "dwarf.data", "report", "--stdio", runs=3)
+    inlined = beside_perf("script with inlined frames, DWARF", "dwarf.data", "script", runs=3)
+    yield without_old_perf(inlined)
+    yield without_old_perf(beside_perf("report, DWARF", "dwarf.data", "report", "--stdio", runs=3))
     folded = ["--format", "folded", "--no-inline", "-o", "/dev/null"]
     yield beside_samply("folded export --no-inline, DWARF", "dwarf.data", *folded)
 
@@ -71,6 +77,9 @@ def jobs() -> Iterator[Job]:
     yield from small_jobs()
     yield from tracepoint_jobs()
     yield from chain_jobs()
+
+
+def unwinding_jobs() -> Iterator[Job]:
     yield from copy_jobs()
 
     record_node("node.data")

@@ -180,7 +180,7 @@ void Reader::limit_resident_pages(const Batch& visited) {
   constexpr u64 limit = u64{48} << 20;
 
   for (const Entry& entry : visited.entries) bytes_visited_ += entry.bytes().size();
-  if (bytes_visited_ < limit) return;
+  if (bytes_visited_ < limit && !(is_exhausted() && visited.entries.empty())) return;
   bytes_visited_ = 0;
   for (const RecordStream& stream : input_.streams) stream.release_pages();
 }

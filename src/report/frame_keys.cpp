@@ -22,12 +22,14 @@ std::string short_name(const Origin* origin) {
 
 class FrameKeys::Identities {
  public:
-  Identities(const FrameKeys& keys, size_t place_count) : keys_(keys) {
-    sites_.reserve(place_count);
-    if (keys.options_.graph.style != GraphOptions::Style::none) nodes_.reserve(place_count);
-  }
+  explicit Identities(const FrameKeys& keys)
+      : keys_(keys),
+        has_symbols_(std::ranges::count(keys.options_.keys, Kind::symbol, &SortKey::kind) > 0),
+        has_sources_(sorts_by_source(keys.options_)) {}
 
   u32 site_of(const Frame& frame, u32 number) {
+    if (has_symbols_ && !has_sources_) return function_of(frame, number);
+
     Key key{};
     for (const SortKey& sorted : keys_.options_.keys) {
       if (sorted.kind == Kind::symbol) key.second = function_of(frame, number);
@@ -45,6 +47,9 @@ class FrameKeys::Identities {
   u32 node_of(const Frame& frame, u32 number) {
     const GraphOptions& graph = keys_.options_.graph;
     if (graph.style == GraphOptions::Style::none) return number;
+    if (graph.key == GraphOptions::Key::function && !frame.is_inlined()) {
+      return function_of(frame, number);
+    }
 
     // A graph shows a function as one wherever it was inlined.
     Key key = frame.is_inlined() ? Key{0, u64{names_.number_of(frame.name())} << 32}
@@ -67,27 +72,37 @@ class FrameKeys::Identities {
   u32 function_of(const Frame& frame, u32 number) {
     if (number == latest_.first) return latest_.second;
 
+    // There can be millions of these, and each is at a different address.
     const auto& [place, description] = *frame.place;
+    if (place.origin == nullptr) return number;
+
     const u64 name = frame.name().empty()
                          ? 0
                          : 2 * u64{names_.number_of(frame.name()) + 1} + u64{frame.is_inlined()};
     const Key key{name << 32 | frame.module, description.symbol_start.value_or(place.offset)};
-    latest_ = {number, functions_.number_of(key)};
+    latest_ = {number, functions_.try_emplace(key, number).first->second};
     return latest_.second;
   }
 
   const FrameKeys& keys_;
+  bool has_symbols_;
+  bool has_sources_;
   StringTable texts_;
   Numbering<std::string_view> names_;
   Numbering<Key> pairs_;
-  Numbering<Key> functions_;
+  HashMap<Key, u32> functions_;
   std::pair<u32, u32> latest_{~0U, 0};
   HashMap<Key, u32> sites_;
   HashMap<Key, u32> nodes_;
 };
 
 FrameKeys::FrameKeys(const stacks::Profile& profile, const Options& options) : options_(options) {
-  Identities identities(*this, profile.places.size());
+  frames_.reserve(profile.places.size());
+  ids_.reserve(profile.places.size());
+  starts_.reserve(profile.places.size() + 1);
+  own_sites_.reserve(profile.places.size());
+
+  Identities identities(*this);
   for (const stacks::Profile::NamedPlace& place : profile.places) {
     const u32 module = number_module(place.place.origin);
     const u32 count = place.description.frames.size();

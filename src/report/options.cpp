@@ -74,4 +74,10 @@ std::vector<std::string> fixed_key_names() {
   return names;
 }
 
+bool sorts_by_source(const Options& options) {
+  return std::ranges::any_of(options.keys, [](const SortKey& key) {
+    return key.kind == Kind::source_line || key.kind == Kind::source_file;
+  });
+}
+
 }  // namespace perflet::report

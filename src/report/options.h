@@ -71,4 +71,6 @@ struct Options {
   std::string distribution;
 };
 
+bool sorts_by_source(const Options& options);
+
 }  // namespace perflet::report

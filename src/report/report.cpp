@@ -37,10 +37,7 @@ void fill_in_defaults(const perfdata::Header& header, Options& options) {
 }
 
 stacks::Detail detail_for(const Options& options) {
-  const bool sorts_by_source = std::ranges::any_of(options.keys, [](const SortKey& key) {
-    return key.kind == SortKey::Kind::source_line || key.kind == SortKey::Kind::source_file;
-  });
-  if (sorts_by_source || options.graph.key != GraphOptions::Key::function) {
+  if (sorts_by_source(options) || options.graph.key != GraphOptions::Key::function) {
     return stacks::Detail::inlined_calls_and_lines;
   }
   return options.samples.ignores_stacks ? stacks::Detail::symbol : stacks::Detail::inlined_calls;

@@ -3,36 +3,66 @@
 #include <ranges>
 
 namespace perflet::report {
+namespace {
+
+constexpr u32 none = ~0U;
+
+}  // namespace
 
 Tally::Tally(const stacks::Profile& profile, SampleKeys& sample_keys, const FrameKeys& frame_keys,
-             const Options& options) {
+             const Options& options)
+    : site_count_(frame_keys.site_count()), counts_children_(options.counts_children) {
   expand_stacks(profile, frame_keys,
                 options.graph.starts_at_callers.value_or(options.counts_children));
   add_groups(profile, sample_keys, frame_keys, !options.distribution.empty());
-  add_rows(frame_keys.site_count(), options.counts_children);
+  add_rows();
+}
+
+// Visits each site that each group counts for, with the position in its stack from which it does.
+// The group's own site comes first, and a function that calls itself counts where it is first met.
+void Tally::for_each_hit(const auto& visit) const {
+  std::vector<u32> latest_groups(site_count_, none);
+  for (u32 index = 0; index < groups_.size(); ++index) {
+    latest_groups[groups_[index].own_site] = index;
+    visit(index, groups_[index].own_site, 0);
+
+    const std::span frames = stack(groups_[index].stack);
+    for (u32 position = 0; counts_children_ && position < frames.size(); ++position) {
+      const u32 site = frames[position].site;
+      if (std::exchange(latest_groups[site], index) != index) visit(index, site, position);
+    }
+  }
 }
 
 std::vector<std::vector<Path>> Tally::paths_of(std::span<const u32> wanted) const {
   std::vector<std::vector<Path>> paths(wanted.size());
   if (wanted.empty()) return paths;
 
-  std::vector<std::vector<Path>*> lists(rows_.size());
-  for (size_t i = 0; i < wanted.size(); ++i) lists[wanted[i]] = &paths[i];
-
-  for (size_t group = 0, hit = 0; group < groups_.size(); ++group) {
-    for (; hit < hit_ends_[group]; ++hit) {
-      if (lists[hits_[hit].row] == nullptr) continue;
-      const std::span rest = stack(groups_[group].stack).subspan(hits_[hit].position);
-      lists[hits_[hit].row]->push_back(
-          {rest.data(), static_cast<u32>(rest.size()), static_cast<u32>(group)});
-    }
+  std::vector<bool> has_wanted_rows(site_count_);
+  HashMap<u64, std::vector<Path>*> lists;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const Row& row = rows_[wanted[i]];
+    has_wanted_rows[row.site] = true;
+    lists[pair_key(row.context, row.site)] = &paths[i];
   }
+
+  for_each_hit([&](u32 group, u32 site, u32 position) {
+    if (!has_wanted_rows[site]) return;
+    const auto list = lists.find(pair_key(groups_[group].context, site));
+    if (list == lists.end()) return;
+    const std::span rest = stack(groups_[group].stack).subspan(position);
+    list->second->push_back({rest.data(), static_cast<u32>(rest.size()), group});
+  });
   return paths;
 }
 
 void Tally::expand_stacks(const stacks::Profile& profile, const FrameKeys& keys,
                           bool starts_at_callers) {
-  frames_.reserve(2 * profile.stack_places.size());
+  size_t count = 0;
+  for (const u32 place : profile.stack_places) count += keys.of_place(place).size();
+  frames_.reserve(count);
+  stack_starts_.reserve(profile.stack_starts.size());
+
   for (u32 index = 0; index < profile.stack_count(); ++index) {
     for (const u32 place : profile.stack(index)) {
       for (const FrameKeys::Ids ids : keys.of_place(place)) frames_.push_back(ids);
@@ -45,8 +75,9 @@ void Tally::expand_stacks(const stacks::Profile& profile, const FrameKeys& keys,
 void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
                        const FrameKeys& frame_keys, bool keeps_measures) {
   // Most stacks are only ever of one group, and so need no search.
-  std::vector<u32> latest_of_stack(profile.stack_count(), ~0U);
+  std::vector<u32> latest_of_stack(profile.stack_count(), none);
   HashMap<std::pair<u64, u64>, u32> others;
+  groups_.reserve(profile.samples.size());
 
   for (size_t index = 0; index < profile.samples.size(); ++index) {
     const stacks::Profile::Sample& sample = profile.samples[index];
@@ -57,7 +88,7 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
     };
 
     u32& group = latest_of_stack[sample.stack];
-    if (group == ~0U) {
+    if (group == none) {
       group = groups_.size();
     } else if (key_of(groups_[group]) != key_of(wanted)) {
       others.try_emplace(key_of(groups_[group]), group);
@@ -73,40 +104,27 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
   }
 }
 
-void Tally::add_rows(size_t site_count, bool counts_children) {
-  struct Latest {
-    u32 group = ~0U;
-    u32 context = ~0U;
-    u32 row = 0;
-  };
-  std::vector<Latest> latest_of_site(site_count);
-  Numbering<u64> rows;
+void Tally::add_rows() {
+  // Likewise, most sites have only one row.
+  std::vector<u32> latest_rows(site_count_, none);
+  HashMap<u64, u32> others;
 
-  for (u32 index = 0; index < groups_.size(); ++index) {
+  for_each_hit([&](u32 index, u32 site, u32 position) {
     const Group& group = groups_[index];
-    const std::span frames = stack(group.stack);
-
-    // A function that calls itself counts once, from where it is first met.
-    const auto hit = [&](u32 site, u32 position) {
-      Latest& latest = latest_of_site[site];
-      if (std::exchange(latest.group, index) == index) return;
-      if (std::exchange(latest.context, group.context) != group.context) {
-        latest.row = rows.number_of(pair_key(group.context, site));
-        if (latest.row == rows_.size()) rows_.push_back({group.event, group.context, site});
-      }
-      Row& row = rows_[latest.row];
-      row.total.add(group.weight);
-      row.depth = std::max<u32>(row.depth, frames.size() - position);
-      hits_.push_back({latest.row, position});
-    };
-
-    hit(group.own_site, 0);
-    rows_[hits_.back().row].own.add(group.weight);
-    for (u32 position = 0; counts_children && position < frames.size(); ++position) {
-      hit(frames[position].site, position);
+    u32& latest = latest_rows[site];
+    if (latest == none) {
+      latest = rows_.size();
+    } else if (rows_[latest].context != group.context) {
+      others.try_emplace(pair_key(rows_[latest].context, site), latest);
+      latest = others.try_emplace(pair_key(group.context, site), rows_.size()).first->second;
     }
-    hit_ends_.push_back(hits_.size());
-  }
+    if (latest == rows_.size()) rows_.push_back({group.event, group.context, site});
+
+    Row& row = rows_[latest];
+    row.total.add(group.weight);
+    if (site == group.own_site) row.own.add(group.weight);
+    row.depth = std::max<u32>(row.depth, stack(group.stack).size() - position);
+  });
 }
 
 }  // namespace perflet::report

@@ -43,7 +43,7 @@ class Tally {
   Tally(const stacks::Profile& profile, SampleKeys& sample_keys, const FrameKeys& frame_keys,
         const Options& options);
 
-  std::span<const Row> rows() const { return rows_; }
+  const std::deque<Row>& rows() const { return rows_; }
 
   // One list for each of the rows with these indices.
   std::vector<std::vector<Path>> paths_of(std::span<const u32> wanted) const;
@@ -62,16 +62,11 @@ class Tally {
     Weight weight;
   };
 
-  // That a group counts for a row, from a position in its stack on.
-  struct Hit {
-    u32 row;
-    u32 position;
-  };
-
   void expand_stacks(const stacks::Profile& profile, const FrameKeys& keys, bool starts_at_callers);
   void add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
                   const FrameKeys& frame_keys, bool keeps_measures);
-  void add_rows(size_t site_count, bool counts_children);
+  void add_rows();
+  void for_each_hit(const auto& visit) const;
 
   std::span<const FrameKeys::Ids> stack(u32 index) const {
     return std::span(frames_).subspan(stack_starts_[index],
@@ -84,9 +79,9 @@ class Tally {
 
   std::vector<Group> groups_;
   std::vector<std::vector<s64>> measures_;
-  std::vector<Row> rows_;
-  std::vector<Hit> hits_;
-  std::vector<size_t> hit_ends_;  // For each group.
+  std::deque<Row> rows_;
+  size_t site_count_;
+  bool counts_children_;
 };
 
 }  // namespace perflet::report

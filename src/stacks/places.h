@@ -59,6 +59,12 @@ class Places {
     __builtin_prefetch(&slots_[slot_of(address, view.version | roles)]);
   }
 
+  // Frees what only `find` needs, which may not be called again.
+  void close() {
+    slots_ = decltype(slots_)();
+    indices_ = decltype(indices_)();
+  }
+
   const Place& operator[](u32 index) const { return places_[index]; }
   size_t size() const { return places_.size(); }
 

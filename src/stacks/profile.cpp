@@ -99,6 +99,18 @@ class Collector {
   HashMap<std::pair<u64, u64>, u32> threads_;
 };
 
+// The tables that find places and stacks are let go at the end, and make room for the results.
+void collect(SampleStream& stream, const SampleOptions& options, const SampleVisitor& visit,
+             Profile& profile, const std::function<void()>& after_batch) {
+  Collector collector(stream, options, profile);
+  const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
+    collector.add(event, sample, thread);
+    if (visit) visit(event, sample);
+  };
+  while (stream.read(add, [](const perfdata::Entry&) {})) after_batch();
+  stream.places().close();
+}
+
 void count_events(const perfdata::Header& header, Profile& profile) {
   for (const perfdata::Event& event : header.events) {
     profile.events.push_back({event.name, counts_nanoseconds(event.attribute)});
@@ -132,7 +144,9 @@ class Namer {
 
     std::vector<Profile::NamedPlace> all;
     all.reserve(sent_count_);
-    for (const auto& part : parts_) std::ranges::move(*part, std::back_inserter(all));
+    for (const auto& part : parts_) {
+      std::ranges::move(std::exchange(*part, {}), std::back_inserter(all));
+    }
     return all;
   }
 
@@ -183,21 +197,18 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
 
   // Pages that are never touched cost nothing, and growing would touch each twice.
   constexpr u64 usual_least_sample = 40;
-  profile.samples.reserve(std::min(reader.container().size / usual_least_sample, u64{1} << 24));
+  constexpr u64 largest_guess = u64{256} << 20;
+  const u64 size = std::min(reader.container().size, largest_guess);
+  profile.samples.reserve(size / usual_least_sample);
+  profile.stack_places.reserve(size / sizeof(u64));
   {
     Progress progress("reading", reader.container().size);
-    Collector collector(*stream, options, profile);
-    const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
-      collector.add(event, sample, thread);
-      if (visit) visit(event, sample);
-    };
     Namer namer(*stream);
-    while (stream->read(add, [](const perfdata::Entry&) {})) {
+    collect(*stream, options, visit, profile, [&] {
       constexpr size_t worth_a_task = 512;
       namer.send_new(worth_a_task);
       progress.show(stream->bytes_read());
-    }
-
+    });
     count_events(reader.header(), profile);
     profile.places = namer.finish();
   }
