@@ -82,6 +82,11 @@ def test_code_without_rules_is_followed_by_its_frame_pointers(perflet, record, t
     assert ["recurse"] * 60 + START in stacks_through(perflet, "spin")
 
 
+def test_the_stubs_of_python_are_passed(perflet, record, target):
+    record(target(GCC, "python_stubs.c"))
+    assert stacks_through(perflet, "evaluate") == [["[unknown]", "evaluate"] * 3 + START]
+
+
 def test_code_with_neither_is_blamed(perflet, record, target):
     program = target("gcc -O2 -fno-asynchronous-unwind-tables", "stacks.c")
     record(program, "recursion")

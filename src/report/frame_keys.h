@@ -29,6 +29,15 @@ class FrameKeys {
 
   size_t site_count() const { return frames_.size(); }
 
+  // Rows are printed by weight, and what they show lies all over the heap. Each of three steps
+  // fetches what the next one starts from.
+  void prefetch(u32 site, int step) const {
+    if (step == 0) return __builtin_prefetch(&frames_[site]);
+    const stacks::Description& description = frames_[site].place->description;
+    __builtin_prefetch(step == 1 ? static_cast<const void*>(&description)
+                                 : description.frames.data());
+  }
+
   void print_site(u32 site, SortKey::Kind kind, TextBuffer& out) const;
   void print_node(u32 node, TextBuffer& out) const;
 

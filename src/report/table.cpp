@@ -1,5 +1,7 @@
 #include "report/table.h"
 
+#include <ranges>
+
 #include "report/call_graph.h"
 #include "report/percent.h"
 
@@ -41,6 +43,7 @@ class Table {
         has_distribution_(findings.sample_keys.has_distribution(event)) {
     choose_rows();
     choose_columns();
+    sort_rows();
   }
 
   void print(bool has_graphs, Workers& workers,
@@ -54,6 +57,7 @@ class Table {
         std::span(rows_).first(has_distribution_ ? rows_.size() : graph_count));
 
     const auto print_at = [&](size_t position, TextBuffer& out) {
+      prefetch_after(position);
       const std::span<const Path> its_paths =
           position < paths.size() ? paths[position] : std::span<const Path>();
       print_row(row(rows_[position]), its_paths, out);
@@ -72,6 +76,15 @@ class Table {
 
   const Row& row(u32 index) const { return findings_.tally.rows()[index]; }
 
+  void prefetch_after(size_t position) const {
+    constexpr size_t lead = 4;
+    if (position + 4 * lead >= rows_.size()) return;
+    __builtin_prefetch(&row(rows_[position + 4 * lead]));
+    for (int step = 0; step < 3; ++step) {
+      findings_.frame_keys.prefetch(row(rows_[position + (3 - step) * lead]).site, step);
+    }
+  }
+
   static void print_in_parallel(size_t start, size_t end, size_t rows_each, const auto& print_at,
                                 Workers& workers, const auto& write) {
     std::vector<TextBuffer> pieces(64);
@@ -89,23 +102,28 @@ class Table {
     }
   }
 
-  // Rows of equal weight stay in the order that they were first sampled in.
   void choose_rows() {
+    for (u32 index = 0; index < findings_.tally.rows().size(); ++index) {
+      const Row& it = row(index);
+      if (it.event == event_ && percent_of(it.total.period, whole_) >= options_.least_percent) {
+        rows_.push_back(index);
+      }
+    }
+  }
+
+  // Rows of equal weight stay in the order that they were first sampled in.
+  void sort_rows() {
     const bool has_callers_first =
         options_.graph.starts_at_callers.value_or(options_.counts_children);
     std::vector<std::tuple<u64, u32, u64, u32>> order;
-    for (u32 index = 0; index < findings_.tally.rows().size(); ++index) {
+    order.reserve(rows_.size());
+    for (const u32 index : rows_) {
       const Row& it = row(index);
-      if (it.event != event_ || percent_of(it.total.period, whole_) < options_.least_percent) {
-        continue;
-      }
       const u32 depth = !options_.counts_children ? 0 : has_callers_first ? ~it.depth : it.depth;
       order.emplace_back(~it.total.period, depth, ~it.own.period, index);
     }
     std::ranges::sort(order);
-
-    rows_.reserve(order.size());
-    for (const auto& item : order) rows_.push_back(std::get<3>(item));
+    std::ranges::copy(std::views::elements<3>(order), rows_.begin());
   }
 
   // An event has no column for a field that it lacks.

@@ -65,6 +65,10 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
         const auto [cause, remedy] = last.module->lack();
         return {stop("which " + cause), remedy};
       }
+      if (last.origin != nullptr && last.origin->is_generated()) {
+        return {stop("whose code keeps no frame pointer"),
+                "have the runtime keep them, as with `java -XX:+PreserveFramePointer`"};
+      }
       return {stop("which has neither unwinding rules nor frame pointers there"),
               "build it with -fasynchronous-unwind-tables, or install its debug package"};
     case StackEnd::wrong_rule:

@@ -36,6 +36,12 @@ UnwindRule outermost(const binary::FrameConvention& convention) {
   return rule;
 }
 
+UnwindRule past_one_word(const binary::FrameConvention& convention) {
+  UnwindRule rule = UnwindRule::at_entry(convention);
+  rule.frame_address.operand += convention.word_size;
+  return rule;
+}
+
 }  // namespace
 
 StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames) {
@@ -52,7 +58,11 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
     }
 
     frames.push_back(frame);
-    const auto [rule, is_guess] = guide_at(frame.place, convention);
+    auto [rule, is_guess] = guide_at(frame.place, convention);
+    if (is_guess && count > 1 && is_python_trampoline(start, stack, std::span(frames).last<2>()))
+        [[unlikely]] {
+      rule = intern(past_one_word(convention));
+    }
 
     // A handler returns to code that was never called. Its rules start a byte early for this.
     if (rule->is_signal_frame && frame.address != registers.instruction) [[unlikely]] {
@@ -74,6 +84,23 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
     if (step == UnwindStep::left_copy && is_trusted) return StackEnd::short_copy;
     return is_guess ? StackEnd::no_rule : StackEnd::wrong_rule;
   }
+}
+
+// Under `python -X perf`, the interpreter calls itself through a stub for each function.
+// Before 3.14 a stub on x86-64 moves the stack pointer by one word, and has neither rules nor a
+// frame pointer.
+bool Unwinder::is_python_trampoline(const Start& start, const binary::StackCopy& stack,
+                                    std::span<const Frame, 2> frames) {
+  const Origin* callee = places_[frames[0].place].origin;
+  const Origin* own = places_[frames[1].place].origin;
+  if (start.convention.link_register || callee == nullptr || own == nullptr) return false;
+  if (!own->is_generated() || !callee->name.contains("python")) return false;
+
+  const u64 top = start.registers.values[start.convention.stack_pointer];
+  const std::optional<u64> caller =
+      stack.read(top + start.convention.word_size, start.convention.word_size);
+  return caller && start.registers.values[start.convention.frame_pointer] != top &&
+         places_[places_.find(start.view, *caller - 1, start.roles)].origin == callee;
 }
 
 Unwinder::Guide Unwinder::find_guide(const Place& place,

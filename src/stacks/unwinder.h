@@ -58,6 +58,8 @@ class Unwinder {
     return guides_[place];
   }
 
+  bool is_python_trampoline(const Start& start, const binary::StackCopy& stack,
+                            std::span<const Frame, 2> frames);
   Guide find_guide(const Place& place, const binary::FrameConvention& convention);
   std::optional<binary::UnwindRule> find_rule(const Place& place, size_t word_size);
   const binary::UnwindRule* intern(const binary::UnwindRule& rule);
