@@ -105,6 +105,12 @@ def environment(scratch, monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """`record -g` and `flamegraph` then keep binaries in ./cache, and not in the user's home."""
+    monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
+
+
 @pytest.fixture(scope="session")
 def build(pytestconfig):
     """The build directory under test."""

@@ -11,6 +11,8 @@ import pytest
 from builds import GCC
 from made_recordings import PAGE_FAULTS, PID, MadeRecording, hostile_recording, small_recording
 
+pytestmark = pytest.mark.usefixtures("own_cache")
+
 SVG = "{http://www.w3.org/2000/svg}"
 GRAPH_WIDTH = 1168
 
@@ -153,7 +155,7 @@ def test_no_samples(perflet):
     [
         ("-a", 2, "there is no command"),
         ("-c app", 2, "--count: it says how to record"),
-        ("-g touch started", 2, "`-g` is not supported"),
+        ("-b touch started", 2, "`-b` is not supported"),
         ("-o perf.data", 2, "would replace the recording"),
         ("-i new.data -o new.data touch started", 2, "would replace the recording"),
         ("-i new.data --diff perf.data -o perf.data", 2, "would replace the recording"),

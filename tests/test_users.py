@@ -40,6 +40,17 @@ def test_sampling_ones_own_command(record, as_nobody, program):
         assert record.read(as_nobody(*command)).count_by("comm")["spin"] > 50
 
 
+def test_names_after_sudo_are_roots(perflet, as_nobody, program, own_cache):
+    os.mkdir("private", 0o700)
+    spin = shutil.copy(program("spin"), "private")
+    perflet("record", "-g", "-e", "page-faults", "-c", 1, spin, 1, env=SUDO)
+    assert {path.lstat().st_uid for path in Path("cache").rglob("*")} == {NOBODY.pw_uid}
+
+    text = as_nobody("script").stdout
+    assert " main+0x" in text and " load_elf_binary+0x" in text
+    assert text == perflet("script", "-f").stdout
+
+
 def test_rings_shrink_to_the_locked_memory_limit(as_nobody):
     limited = as_nobody.under("prlimit", "--memlock=0")
     assert "ring buffer of 128 pages" in limited("record", "-v", "true").stderr

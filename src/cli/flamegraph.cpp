@@ -12,9 +12,6 @@
 namespace perflet::cli {
 namespace {
 
-// The odd rate keeps out of step with timers.
-constexpr u64 default_frequency = 999;
-
 struct Options {
   ProfileOptions profile;
   RecordSettings record;
@@ -127,9 +124,7 @@ int run(Options& options, std::span<const std::string> command) {
 
 Command flamegraph_command() {
   const auto options = std::make_shared<Options>();
-  options->record.default_frequency = default_frequency;
-  // Half of this size cuts 4 in 10 of a compiler's stacks, and only what is filled is kept.
-  options->record.call_graph = {record::CallGraph::Method::dwarf, record::CallGraph::largest_stack};
+  options->record.call_graph = record::CallGraph::unwinding();
 
   Command command{
       .name = "flamegraph",

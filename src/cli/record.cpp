@@ -15,12 +15,12 @@ namespace perflet::cli {
 namespace {
 
 constexpr std::string_view perf_options =
-    "-b -B -d -D -g -G -I -j -k -n -N -P -r -R -s -S -T -u -W -z --affinity --aio --all-cgroups "
+    "-b -B -d -D -G -I -j -k -n -P -r -R -s -S -T -u -W -z --affinity --aio --all-cgroups "
     "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
     "--buildid-mmap --cgroup --clockid --code-page-size --compression-level --control "
     "--data --data-page-size --debuginfod --delay --exclude-perf --group --intr-regs --kcore "
     "--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
-    "--no-buildid --no-buildid-cache --no-samples --num-thread-synthesize --off-cpu --overwrite "
+    "--no-buildid --no-samples --num-thread-synthesize --off-cpu --overwrite "
     "--per-thread --period --phys-data --proc-map-timeout --raw-samples --realtime --running-time "
     "--sample-cpu --sample-identifier --setup-filter --snapshot --stat --strict-freq "
     "--switch-events --switch-max-files --switch-output --switch-output-event --synth "
@@ -161,14 +161,21 @@ std::vector<Option> options_for(RecordSettings& s) {
        [&](Text text) { add_events(text, s); }},
       {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints or probes",
        [&](Text text) { add_filter(text, s); }},
-      {'F', "freq", "HZ",
-       fmt::format("Sample this often, or at `max` (default: {})", s.default_frequency),
+      {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000, and 999 with -g)",
        [&](Text text) {
          s.frequency = text == "max" ? Settings::highest_frequency : positive_number<s64>(text);
        }},
       {'c', "count", "N", "Sample one in every N events",
        [&](Text text) { s.period = positive_number<s64>(text); }},
-      {0, "call-graph", "METHOD", "Record call stacks by fp, lbr or dwarf[,BYTES]",
+      {'g', "unwind", "", "Record whole call stacks, with no need for frame pointers",
+       [&](Text) {
+         if (s.call_graph.method == record::CallGraph::Method::none) {
+           s.call_graph = record::CallGraph::unwinding();
+         }
+       }},
+      {'N', "no-buildid-cache", "", "With -g, keep no copies of binaries in ~/.debug",
+       [&](Text) { s.caches_binaries = false; }},
+      {0, "call-graph", "METHOD", "Record them as perf does, by fp, lbr or dwarf[,BYTES]",
        [&](Text text) { s.call_graph = parse_call_graph(text); }},
       {'p', "pid", "PIDS", "Record these running processes",
        [&](Text text) { add_ids(text, s.pids); }},

@@ -12,6 +12,8 @@
 namespace perflet::perfdata {
 namespace {
 
+constexpr const char* live_name = "the recording";
+
 struct OpenFile {
   std::string name;
   Fd fd;
@@ -131,10 +133,12 @@ Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
 }  // namespace
 
 Input Input::of_records(Fd records, Header header) {
-  const std::string name = "the recording";
-  Input input{.container = {.name = name}, .header = std::move(header)};
-  input.streams.emplace_back(Window::of_stream(name), reader_of(adopt(std::move(records), name)),
-                             ByteOrder::native);
+  return of_records(reader_of(adopt(std::move(records), live_name)), std::move(header));
+}
+
+Input Input::of_records(Window::Fill records, Header header) {
+  Input input{.container = {.name = live_name}, .header = std::move(header)};
+  input.streams.emplace_back(Window::of_stream(live_name), std::move(records), ByteOrder::native);
   return input;
 }
 

@@ -32,6 +32,7 @@ struct Input {
 
   // Records in this machine's byte order, as they arrive, whose header is known already.
   static Input of_records(Fd records, Header header);
+  static Input of_records(Window::Fill records, Header header);
 
   Container container;
 

@@ -1,1 +1,1 @@
-perflet_library(record hooks)
+perflet_library(record hooks inject)

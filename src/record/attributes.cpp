@@ -51,7 +51,7 @@ void set_rate(const kernel::EventRequest& request, const Options& options, u64 h
 
   attribute.freq = period ? 0 : 1;
   attribute.sample_period =
-      period.value_or(std::min(frequency.value_or(options.default_frequency), highest_frequency));
+      period.value_or(std::min(frequency.value_or(options.default_frequency()), highest_frequency));
 
   // Asked for the period of a software event, the kernel ignores a fixed one and samples every hit.
   if (!period || request.runs_bpf() || (period == 1 && request.kind == Kind::tracepoint)) {
@@ -64,7 +64,7 @@ void ask_for_stacks(const CallGraph& call_graph, perf_event_attr& attribute) {
   if (call_graph.method == none) return;
 
   attribute.sample_type |= PERF_SAMPLE_CALLCHAIN;
-  if (call_graph.method == dwarf) {
+  if (call_graph.method == dwarf || call_graph.method == unwound) {
     attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attribute.sample_regs_user = kernel::registers_for_unwinding();
     attribute.sample_stack_user = call_graph.stack_size;
@@ -107,7 +107,7 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
 }
 
 perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target,
-                                   bool copies_stacks) {
+                                   bool stores_stack_copies) {
   perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
                                                first.sample_type & trailer_fields);
   attribute.sample_period = 1;
@@ -116,7 +116,7 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
   follow(target, attribute);
   add_tracking(attribute);
   // perf finds unwind tables by their addresses, and they are not in the mapping of the code.
-  attribute.mmap_data = copies_stacks ? 1 : 0;
+  attribute.mmap_data = stores_stack_copies ? 1 : 0;
   return attribute;
 }
 

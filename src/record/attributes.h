@@ -15,7 +15,7 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
 
 // For the event that takes no samples, and reports tasks and mappings on behalf of `first`.
 perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target,
-                                   bool copies_stacks);
+                                   bool stores_stack_copies);
 
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);

@@ -14,16 +14,17 @@ constexpr size_t buffer_size = size_t{256} << 10;
 }  // namespace
 
 Drain::Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept,
-             MappedFiles& files, perfdata::Writer& writer, hooks::Runner* hooks)
+             MappedFiles& files, HeldFiles* held, perfdata::Writer& writer, hooks::Runner* hooks)
     : layout_(first),
       stacks_(std::move(stacks)),
       kept_(std::move(kept)),
       files_(files),
+      held_(held),
       writer_(writer),
       hooks_(hooks),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(buffer_size)) {}
 
-void Drain::run(std::span<kernel::Ring> rings) {
+bool Drain::run(std::span<kernel::Ring> rings) {
   const u64 size_before = writer_.size();
   for (kernel::Ring& ring : rings) {
     // All that was there at the start, but not so much more that the other rings overflow.
@@ -36,13 +37,29 @@ void Drain::run(std::span<kernel::Ring> rings) {
     }
     totals_.found_a_ring_full |= taken > ring.capacity() / 4 * 3;
   }
-  if (writer_.size() != size_before) writer_.append(perfdata::round_marker());
+  const bool has_taken = writer_.size() != size_before;
+  if (has_taken) writer_.append(perfdata::round_marker());
   if (hooks_ != nullptr) hooks_->end_round(totals_.samples);
+  return has_taken;
 }
 
 void Drain::append(Bytes records) {
   writer_.append(records);
   if (hooks_ != nullptr) hooks_->send(records);
+}
+
+void Drain::append_initial(Buffer records) {
+  for (size_t at = 0; at < records.size(); at += Record(&records[at]).size()) {
+    hold_file(&records[at]);
+  }
+  append(records);
+}
+
+void Drain::hold_file(std::byte* record) {
+  const Record mapping(record);
+  if (held_ == nullptr || mapping.type() != RecordType::mmap2) return;
+  const perfdata::BuildId id = held_->hold(perfdata::Mmap2::decode(mapping), layout_.time(mapping));
+  if (!id.empty()) identify_mapping(record, id);
 }
 
 // Samples shrink when they are trimmed or restored, so the records are moved up as they are walked.
@@ -54,6 +71,7 @@ void Drain::write(MutableBytes records) {
     if (Record(start).type() == RecordType::sample) stacks_.trim(start);
     const Record record(start);
     inspect(record);
+    hold_file(start);
 
     if (record.type() == RecordType::sample && kept_.holds(record)) {
       out += kept_.restore(record, out);

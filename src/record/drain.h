@@ -6,6 +6,7 @@
 #include "hooks/runner.h"
 #include "kernel/ring.h"
 #include "perfdata/writer.h"
+#include "record/held_files.h"
 #include "record/kept_samples.h"
 #include "record/mapped_files.h"
 #include "record/stack_trimmer.h"
@@ -28,20 +29,26 @@ class Drain {
     bool found_a_ring_full = false;
   };
 
-  // `first` is the attribute of the recording's first event. `hooks` may be null.
+  // `first` is the attribute of the recording's first event. `held` and `hooks` may be null.
   Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept, MappedFiles& files,
-        perfdata::Writer& writer, hooks::Runner* hooks);
+        HeldFiles* held, perfdata::Writer& writer, hooks::Runner* hooks);
 
-  void run(std::span<kernel::Ring> rings);
+  // Returns whether there was anything.
+  bool run(std::span<kernel::Ring> rings);
 
   // Records that are not from the rings.
   void append(Bytes records);
 
+  // The same for those that describe what was mapped before the start.
+  void append_initial(Buffer records);
+
   const Totals& totals() const { return totals_; }
+  StackTrimmer& stacks() { return stacks_; }
   const KeptSamples& kept() const { return kept_; }
 
  private:
   void write(MutableBytes records);
+  void hold_file(std::byte* record);
   void inspect(const perfdata::Record& record);
 
   // Samples of all events agree up to their time, and the first has the side-band records.
@@ -49,6 +56,7 @@ class Drain {
   StackTrimmer stacks_;
   KeptSamples kept_;
   MappedFiles& files_;
+  HeldFiles* held_;
   perfdata::Writer& writer_;
   hooks::Runner* hooks_;
   std::unique_ptr<std::byte[]> buffer_;

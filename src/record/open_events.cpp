@@ -95,7 +95,8 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
     tracking_ = {.name = first.name,
-                 .attribute = tracking_attribute(first.attribute, target, copies_stacks_)};
+                 .attribute = tracking_attribute(first.attribute, target,
+                                                 copies_stacks_ && !plan.options().unwinds())};
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back({event.name, event.attribute, event.filter});
     }

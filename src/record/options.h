@@ -18,14 +18,17 @@ namespace perflet::record {
 constexpr clockid_t record_clock = CLOCK_MONOTONIC;
 
 struct CallGraph {
-  enum class Method { none, frame_pointers, dwarf, lbr };
+  // `unwound` copies stacks as `dwarf` does, but stores only the chains that they lead to.
+  enum class Method { none, frame_pointers, dwarf, lbr, unwound };
 
   // A record's size has 16 bits.
   static constexpr u32 largest_stack = 65528;
 
+  static CallGraph unwinding() { return {Method::unwound, largest_stack}; }
+
   Method method = Method::none;
 
-  // For `dwarf`: how many bytes of the user's stack each sample copies.
+  // How many bytes of the user's stack each sample copies.
   u32 stack_size = 0;
 };
 
@@ -38,10 +41,15 @@ struct Options {
   std::optional<u64> frequency;
   std::optional<u64> period;
 
-  // For events other than tracepoints and probes, when neither of those two is given.
-  u64 default_frequency = 4000;
+  // For events other than tracepoints and probes, when neither of those two is given. The longest
+  // copies of stacks take 65 MB of a ring each second even at the lower rate, and an odd one keeps
+  // out of step with timers.
+  u64 default_frequency() const { return unwinds() ? 999 : 4000; }
+
+  bool unwinds() const { return call_graph.method == CallGraph::Method::unwound; }
 
   CallGraph call_graph;
+  bool caches_binaries = true;
 
   // The command is what is recorded, unless one of the four after it is set. It then only
   // decides for how long.

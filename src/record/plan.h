@@ -41,6 +41,7 @@ class Plan {
 
   bool has_tracepoints() const { return !tracepoints_.empty(); }
   bool samples_kernel() const;
+  const Options& options() const { return options_; }
 
   perfdata::TracingData tracing_data() const { return tracefs_->describe(tracepoints_); }
   int tracefs_fd() const { return tracefs_ ? tracefs_->fd() : -1; }

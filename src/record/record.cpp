@@ -18,8 +18,9 @@ namespace {
 // A slow event would otherwise sit in its ring until that is half full.
 constexpr int longest_pause_ms = 250;
 
-// Hooks see a sample two passes after it was taken.
-constexpr int longest_pause_for_hooks_ms = 25;
+// Hooks see a sample two passes after it was taken, and a file is best opened while its process
+// lives.
+constexpr int longest_live_pause_ms = 25;
 
 // For a command that has had the terminal's Ctrl-C to end in its own way.
 constexpr int grace_ms = 2000;
@@ -166,7 +167,8 @@ class Recorder {
     }
 
     while (command_ || watched.size() > 1) {
-      poll(watched.data(), watched.size(), hooks_ ? longest_pause_for_hooks_ms : longest_pause_ms);
+      poll(watched.data(), watched.size(),
+           hooks_ || options_.unwinds() ? longest_live_pause_ms : longest_pause_ms);
       if (watched[0].revents != 0) {
         if (const auto stop = signals.take()) return stop;
         if (command_ && command_->wait_status()) break;

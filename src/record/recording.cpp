@@ -54,18 +54,47 @@ Recording::Recording(const std::string& path, const Plan& plan, OpenEvents& even
       destination_(path),
       surroundings_(std::async(std::launch::async, describe_surroundings, std::cref(plan))),
       writer_(open_writer()),
+      unwinding_(start_unwinding()),
       drain_(header_.events[0].attribute, StackTrimmer(events),
-             KeptSamples(events.output(), scriptlets), files_, *writer_, hooks) {}
+             KeptSamples(events.output(), scriptlets), files_, unwinding_ ? &held_ : nullptr,
+             unwinding_ ? *unwinding_ : *writer_, hooks) {}
 
 // A pipe's reader needs the names and formats before the samples.
 std::unique_ptr<perfdata::Writer> Recording::open_writer() {
   if (!destination_.is_stream()) {
-    return std::make_unique<perfdata::FileWriter>(destination_.file(), header_);
+    return std::make_unique<perfdata::FileWriter>(destination_.file(), stored_header());
   }
 
   header_.set(perfdata::EventDescriptions{header_.events});
   header_.features.merge(surroundings_.get().features);
-  return std::make_unique<perfdata::PipeWriter>(destination_.file(), header_);
+  return std::make_unique<perfdata::PipeWriter>(destination_.file(), stored_header());
+}
+
+std::unique_ptr<Unwinding> Recording::start_unwinding() {
+  if (!plan_.options().unwinds()) return nullptr;
+  if (surroundings_.valid()) header_.features.merge(surroundings_.get().features);
+  return std::make_unique<Unwinding>(
+      *writer_, header_,
+      stacks::NameOptions{.held_file = std::bind_front(&HeldFiles::path_of, &held_)});
+}
+
+Header Recording::stored_header() const {
+  Header header = header_;
+  if (plan_.options().unwinds()) inject::ChainConversion::describe(header);
+  return header;
+}
+
+void Recording::drain() {
+  if (unwinding_) drain_.stacks().limit_to(unwinding_->longest_copy());
+  if (!drain_.run(events_.rings()) && unwinding_) unwinding_->note_empty_pass();
+}
+
+void Recording::finish_unwinding() {
+  unwinding_->finish(header_);
+  if (const u64 count = drain_.stacks().cut_count()) {
+    log::warning("kept only the top of {}, since they came faster than they were unwound",
+                 count_of(count, "stack"));
+  }
 }
 
 void Recording::publish() {
@@ -97,7 +126,7 @@ void Recording::write_initial_state(const Target& target) {
                   tracks_data ? kernel::Mappings::also_of_files : kernel::Mappings::executable,
                   records, files_);
   records.add(perfdata::FinishedInit{});
-  drain_.append(records.bytes());
+  drain_.append_initial({records.bytes().begin(), records.bytes().end()});
 }
 
 // A ring tells of a loss only when it next has room, and not whose it was. These counts are exact.
@@ -126,6 +155,7 @@ u64 Recording::write_losses() {
 
 Summary Recording::finish() {
   drain();
+  if (unwinding_) finish_unwinding();
   const u64 lost = write_losses();
   const Drain::Totals& totals = drain_.totals();
 
@@ -135,7 +165,8 @@ Summary Recording::finish() {
     header_.set(perfdata::SampleTime{totals.first_sample_time, totals.last_sample_time});
   }
   if (surroundings_.valid()) header_.features.merge(surroundings_.get().features);
-  writer_->finish(header_);
+  writer_->finish(stored_header());
+  if (unwinding_ && plan_.options().caches_binaries) held_.cache(unwinding_->origins_hit());
   scriptlets_.report(drain_.kept().durations());
   return {.samples = totals.samples,
           .lost_samples = lost,

@@ -5,6 +5,7 @@
 #include "perfdata/destination.h"
 #include "record/drain.h"
 #include "record/open_events.h"
+#include "record/unwinding.h"
 
 namespace perflet::record {
 
@@ -36,14 +37,17 @@ class Recording {
   bool is_published() const { return is_published_; }
   u64 samples() const { return drain_.totals().samples; }
 
-  void drain() { drain_.run(events_.rings()); }
+  void drain();
 
   // The events are off by now.
   Summary finish();
 
  private:
   std::unique_ptr<perfdata::Writer> open_writer();
+  std::unique_ptr<Unwinding> start_unwinding();
+  perfdata::Header stored_header() const;
   u64 write_losses();
+  void finish_unwinding();
 
   const Plan& plan_;
   OpenEvents& events_;
@@ -54,6 +58,8 @@ class Recording {
   std::future<perfdata::Header> surroundings_;
   std::unique_ptr<perfdata::Writer> writer_;
   MappedFiles files_;
+  HeldFiles held_;
+  std::unique_ptr<Unwinding> unwinding_;
   Drain drain_;
 };
 

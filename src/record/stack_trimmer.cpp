@@ -21,8 +21,9 @@ void StackTrimmer::trim_copy(std::byte* sample) {
   if (found == by_id_.end()) return;
 
   layouts_[found->second].decode(record, decoded_);
-  const Bytes filled = decoded_.user_stack;
+  const Bytes filled = decoded_.user_stack.first(std::min(decoded_.user_stack.size(), longest_));
   if (filled.empty()) return;
+  if (filled.size() < decoded_.user_stack.size()) ++cut_count_;
 
   const size_t start = filled.data() - sample;
   const size_t room = round_up(filled.size(), sizeof(u64));

@@ -17,6 +17,12 @@ class StackTrimmer {
     if (!layouts_.empty()) trim_copy(sample);
   }
 
+  // From now on, what lies deeper in a stack is dropped too. `size` is a multiple of 8.
+  void limit_to(size_t size) { longest_ = size; }
+
+  // The samples that have lost some of their stack to that.
+  u64 cut_count() const { return cut_count_; }
+
  private:
   void trim_copy(std::byte* sample);
 
@@ -25,6 +31,8 @@ class StackTrimmer {
   HashMap<u64, size_t> by_id_;
 
   perfdata::Sample decoded_;
+  size_t longest_ = SIZE_MAX;
+  u64 cut_count_ = 0;
 };
 
 }  // namespace perflet::record

@@ -17,6 +17,14 @@ namespace {
 using binary::ElfFile;
 using perfdata::BuildId;
 
+BuildId kernel_id_in(const perfdata::Header& header) {
+  const auto listed = header.get<perfdata::BuildIds>().value_or(perfdata::BuildIds{});
+  const auto found = std::ranges::find_if(listed.files, is_kernel_image);
+  return found != listed.files.end() ? found->id : BuildId();
+}
+
+}  // namespace
+
 std::vector<std::string> cache_folders() {
   if (const char* chosen = std::getenv("PERF_BUILDID_DIR")) return {chosen};
 
@@ -25,14 +33,6 @@ std::vector<std::string> cache_folders() {
   if (sudo_user() && !sudo_user()->home.empty()) folders.push_back(sudo_user()->home + "/.debug");
   return folders;
 }
-
-BuildId kernel_id_in(const perfdata::Header& header) {
-  const auto listed = header.get<perfdata::BuildIds>().value_or(perfdata::BuildIds{});
-  const auto found = std::ranges::find_if(listed.files, is_kernel_image);
-  return found != listed.files.end() ? found->id : BuildId();
-}
-
-}  // namespace
 
 std::string in_hex(const BuildId& id) {
   return fmt::format("{:02x}", fmt::join(id.bytes(), ""));

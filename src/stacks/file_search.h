@@ -70,6 +70,9 @@ class FileSearch {
   bool trusts_any_owner_;
 };
 
+// perf's caches of binaries. The last is that of the user who has asked.
+std::vector<std::string> cache_folders();
+
 std::string in_hex(const perfdata::BuildId& id);
 
 }  // namespace perflet::stacks

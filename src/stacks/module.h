@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,9 @@ struct NameOptions {
   std::string kallsyms;
   std::string vmlinux;
   bool demangles = true;
+
+  // For a recorder: the path of a build that it holds open, or nothing.
+  std::function<std::string(const perfdata::BuildId&)> held_file;
 };
 
 // What is at one offset of a module. Its views last as long as the module.

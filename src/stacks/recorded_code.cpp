@@ -110,6 +110,7 @@ RecordedCode find_by_id(const Origin& origin, const FileSearch& search) {
   if (!symfs.empty()) {
     paths.insert(paths.end(), {symfs + path.substr(path.rfind('/')), path_of(origin)});
   }
+  if (search.options().held_file) paths.push_back(search.options().held_file(id));
   auto file = FileSearch::first_with(id, paths);
   if (!file) file = FileSearch::first_with(id, paths_through_process(origin));
   if (!file) file = download(Download::executable, id.bytes());

@@ -1,0 +1,83 @@
+#include "record/build_id_cache.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/output_file.h"
+#include "base/user.h"
+#include "stacks/file_search.h"
+#include "stacks/origin.h"
+
+namespace perflet::record {
+namespace {
+
+namespace fs = std::filesystem;
+using perfdata::BuildId;
+
+// The folder of one build, by its id. It is a link to one under the file's own path.
+fs::path entry_of(const BuildId& id) {
+  const std::vector<std::string> folders = stacks::cache_folders();
+  if (folders.empty()) throw Error("HOME is not set");
+  const std::string digits = stacks::in_hex(id);
+  return fs::path(folders.back()) / ".build-id" / digits.substr(0, 2) / digits.substr(2);
+}
+
+void make_entry(const fs::path& entry, const BuildId& id, const fs::path& name) {
+  const AsSudoUser rights;
+  if (fs::is_directory(entry)) return;
+
+  const fs::path folder =
+      "../.." / ("/" / name).lexically_normal().relative_path() / stacks::in_hex(id);
+  fs::create_directories(entry.parent_path());
+  fs::create_directories(entry.parent_path() / folder);
+
+  // Another recorder may be at the same work.
+  const std::string link = temporary_beside(entry);
+  fs::create_symlink(folder, link);
+  fs::rename(link, entry);
+}
+
+// Packages are upgraded by renaming. Elsewhere a file may be overwritten, and a link to it with it.
+bool link_installed(const std::string& path, const Fd& file, const fs::path& to) {
+  const AsSudoUser rights;
+  const std::string self = fmt::format("/proc/self/fd/{}", file.get());
+  return path.starts_with("/usr/") && !path.starts_with("/usr/local/") &&
+         linkat(AT_FDCWD, self.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+void write_copy(Bytes content, const fs::path& to) {
+  OutputFile copy = OutputFile::create(to);
+  copy.write(content);
+  copy.publish();
+}
+
+}  // namespace
+
+void cache_file(const BuildId& id, const std::string& path, const Fd& file) {
+  using stacks::FileSearch;
+  const fs::path entry = entry_of(id);
+  if (FileSearch::first_with(id, {entry / "elf"})) return;
+  if (!FileSearch::first_with(id, {fmt::format("/proc/self/fd/{}", file.get())})) {
+    throw Error("it has been overwritten");
+  }
+
+  make_entry(entry, id, path);
+  if (link_installed(path, file, entry / "elf")) return;
+  const std::optional<Mapping> content = stacks::map_file(file);
+  if (!content) throw Error::system("cannot read it");
+  write_copy(content->bytes(), entry / "elf");
+}
+
+void cache_kernel_symbols() {
+  const BuildId id = stacks::kernel_build_id();
+  if (id.empty() || fs::exists(entry_of(id) / "kallsyms")) return;
+
+  const std::string symbols = read_file("/proc/kallsyms");
+  make_entry(entry_of(id), id, stacks::kernel_name);
+  write_copy(bytes_of(symbols), entry_of(id) / "kallsyms");
+}
+
+}  // namespace perflet::record
