@@ -3,14 +3,12 @@
 #include <ranges>
 
 #include "perfdata/side_band.h"
+#include "stacks/machine.h"
 
 namespace perflet::inject {
 namespace {
 
 using perfdata::RecordType;
-
-// A process is still sampled for a moment after its last EXIT record.
-constexpr u64 time_to_exit_ns = 1'000'000'000;
 
 // A process that keeps mapping and unmapping is not held without end.
 constexpr size_t longest_history = size_t{4} << 20;
@@ -89,7 +87,7 @@ void TaskHistories::write(History& history) {
 }
 
 void TaskHistories::forget_exited(u64 time) {
-  for (; !exits_.empty() && exits_.front().time + time_to_exit_ns < time; exits_.pop_front()) {
+  for (; !exits_.empty() && exits_.front().time + stacks::time_to_exit < time; exits_.pop_front()) {
     const auto found = histories_.find(exits_.front().pid);
     if (found != histories_.end() && found->second->threads.empty()) histories_.erase(found);
   }

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "kernel/kernel_code.h"
+#include "stacks/origin.h"
 
 namespace perflet::record {
 namespace {
@@ -93,7 +94,7 @@ void describe_kernel_code(RecordBuffer& records) {
     return;
   }
   // The name ends with a symbol and the offset is its address, which tells readers the KASLR shift.
-  records.add(kernel_mapping(*text, "[kernel.kallsyms]" + text->name, text->start));
+  records.add(kernel_mapping(*text, std::string(stacks::kernel_name) + text->name, text->start));
   for (const kernel::CodeRange& module : kernel::loaded_modules()) {
     records.add(kernel_mapping(module, "[" + module.name + "]", 0));
   }

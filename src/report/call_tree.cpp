@@ -33,7 +33,7 @@ class Grower {
   Branch grow(std::span<Walker> walkers) {
     Branch root;
     for (const Walker& walker : walkers) root.total.add(walker.weight);
-    for (open_.push_back({&root, walkers}); !open_.empty();) {
+    for (open_.emplace_back(&root, walkers); !open_.empty();) {
       const auto [branch, its_walkers] = open_.back();
       open_.pop_back();
       fork(*branch, its_walkers);

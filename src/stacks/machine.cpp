@@ -100,7 +100,6 @@ std::string_view Machine::intern(std::string_view text) {
 
 // A build can start a hundred thousand processes, each with its own list of mappings.
 void Machine::forget_exited(u64 time) {
-  constexpr u64 time_to_exit = 1'000'000'000;
   for (; !exits_.empty() && time > time_to_exit && exits_.front().first < time - time_to_exit;
        exits_.pop_front()) {
     const s32 tid = exits_.front().second;

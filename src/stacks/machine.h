@@ -12,6 +12,9 @@
 
 namespace perflet::stacks {
 
+// A thread is still sampled for a moment after its EXIT record. In nanoseconds.
+constexpr u64 time_to_exit = 1'000'000'000;
+
 struct Thread {
   s32 pid = 0;
 

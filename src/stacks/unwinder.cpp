@@ -12,8 +12,25 @@ using binary::UnwindTable;
 // A stack has room for no more, and rules that go round in a circle must end.
 constexpr size_t most_frames = 8192;
 
-constexpr size_t cache_line = 64;
-constexpr size_t fetch_distance = 2048;
+// A copy is in no cache, and where each frame starts depends on the one before. Returns how much
+// has now been asked for.
+size_t prefetch(Bytes copy, size_t fetched, u64 depth) {
+  constexpr size_t cache_line = 64;
+  constexpr size_t distance = 2048;
+  for (; fetched < std::min<u64>(depth + distance, copy.size()); fetched += cache_line) {
+    __builtin_prefetch(&copy[fetched]);
+  }
+  return fetched;
+}
+
+// `last` is the outermost frame that was found.
+StackEnd end_after(UnwindStep step, bool is_guess, const Place& last) {
+  // Runtimes keep frame pointers in the code that they generate.
+  const bool is_trusted = !is_guess || (last.origin != nullptr && last.origin->is_generated());
+  if (step == UnwindStep::reached_start && is_trusted) return StackEnd::whole;
+  if (step == UnwindStep::left_copy && is_trusted) return StackEnd::short_copy;
+  return is_guess ? StackEnd::no_rule : StackEnd::wrong_rule;
+}
 
 // lld and mold write no rules for the stubs that lead to other libraries.
 bool is_in_stub(const binary::ElfFile& file, u64 address) {
@@ -51,11 +68,7 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
   Frame frame{registers.instruction, places_.find(view, registers.instruction, roles)};
   size_t fetched = 0;
   for (size_t count = 1;; ++count) {
-    // The copy is in no cache, and where each frame starts depends on the one before.
-    const u64 depth = registers.values[convention.stack_pointer] - stack.start;
-    for (; fetched < std::min<u64>(depth + fetch_distance, bytes.size()); fetched += cache_line) {
-      __builtin_prefetch(&bytes[fetched]);
-    }
+    fetched = prefetch(bytes, fetched, registers.values[convention.stack_pointer] - stack.start);
 
     frames.push_back(frame);
     auto [rule, is_guess] = guide_at(frame.place, convention);
@@ -76,13 +89,7 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
       frame.place = places_.find(view, frame.address, roles);
       if (places_.is_mapped(frame.place)) continue;
     }
-
-    // Runtimes keep frame pointers in the code that they generate.
-    const Origin* origin = places_[frames.back().place].origin;
-    const bool is_trusted = !is_guess || (origin != nullptr && origin->is_generated());
-    if (step == UnwindStep::reached_start && is_trusted) return StackEnd::whole;
-    if (step == UnwindStep::left_copy && is_trusted) return StackEnd::short_copy;
-    return is_guess ? StackEnd::no_rule : StackEnd::wrong_rule;
+    return end_after(step, is_guess, places_[frames.back().place]);
   }
 }
 

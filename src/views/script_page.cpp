@@ -202,7 +202,7 @@ void PagePrinter::print_json(const Row& row, const Parts& parts, TextBuffer& out
 void PagePrinter::print_opening(const Row& row, TextBuffer& out) {
   const Fields fields = row.style->fields;
   const Opening::Key key{row.style,
-                         row.comm.data(),
+                         bytes_of(row.comm).data(),
                          row.time / nanoseconds_per_second,
                          row.pid,
                          row.tid,
