@@ -75,6 +75,13 @@ def test_a_stray_word_of_the_users_under_the_kernel(both, program):
     assert [re.search(r"\[(.)\] 0x0+15\b", text)[1] for text in texts] == [".", "k"]
 
 
+def test_a_limit_keeps_the_innermost_frames_with_children_too(both, program):
+    stack = [inside(program, name) for name in ("spin", "recurse", "work", "main")]
+    Staged().map_code(program).sample(*stack).write()
+    texts = both("report", "--stdio", "-g", "none", "--max-stack", 2)
+    assert [("recurse" in text, "main" in text) for text in texts] == [(True, False), (False, True)]
+
+
 def test_children_from_a_pipe(both):
     texts = both("report", "--stdio", *small_recording().write())
     assert ["Children" in text for text in texts] == [True, False]

@@ -77,6 +77,10 @@ def test_a_dump_that_is_missing_or_cut_or_moved(perflet, record, runtime):
     dump = the_dump()
     os.truncate(dump, dump.stat().st_size - 5)
     assert generated(perflet) == TRUTH
+    whole = dump.read_bytes()
+    os.truncate(dump, 100)
+    assert f"{dump}, but that is cut short" in perflet("report").stderr
+    dump.write_bytes(whole)
 
     os.mkdir("elsewhere")
     dump.rename("elsewhere" / dump)

@@ -54,6 +54,9 @@ def calls(target):
         "-g folded,count",
         "-s dso,sym --percent-limit 8",
         "-s comm",
+        "-q -g none",
+        "--no-children --symbols spin,handler",
+        "--no-children --dsos stacks --symbols spin --percentage relative -g none",
         "-s pid,srcline --no-children",
         "--no-children -G",
         "--no-children --max-stack 2",
@@ -61,7 +64,7 @@ def calls(target):
 )
 def test_text_is_perfs(perflet, new_perf, calls, options):
     ours, theirs = (tool("report", "--stdio", *options.split()) for tool in (perflet, new_perf))
-    assert len(body_of(ours.stdout)) > 5
+    assert rows_of(ours.stdout)
     assert sections_of(ours.stdout) == sections_of(theirs.stdout)
 
 
@@ -83,9 +86,10 @@ def test_events_have_tables_of_their_own(perflet):
 
 def test_selection(perflet):
     options = [*small_recording().write(), "-s", "sym", "-g", "none", "--no-children"]
-    assert list(rows_of(perflet("report", *options, "--comms", "pool 1").stdout)) == [
-        "100.00% [.] sort"
-    ]
+    pool = [*options, "--comms", "pool 1"]
+    assert list(rows_of(perflet("report", *pool).stdout)) == ["10.00% [.] sort"]
+    assert "100.00%" in perflet("report", *pool, "--percentage", "relative").stdout
+    assert perflet("report", "-q", *pool).stdout.startswith("    10.00%  [.] sort\n")
     assert list(rows_of(perflet("report", *options, "--event", "page-faults").stdout)) == [
         "100.00% [.] print"
     ]
@@ -111,11 +115,17 @@ def tracepoints(new_perf):
 
 @pytest.mark.root
 @pytest.mark.parametrize(
-    "keys", [[], ["-s", "comm,cpu"], ["-s", "prev_state,sched_switch.next_prio,comm"]]
+    "keys",
+    [
+        [],
+        ["-s", "comm,cpu"],
+        ["-s", "comm,cpu,sym", "--comms", "dd"],
+        ["-s", "prev_state,sched_switch.next_prio,comm"],
+    ],
 )
 def test_tracepoints_are_perfs(perflet, new_perf, tracepoints, keys):
     ours, theirs = (tool("report", "--stdio", *keys).stdout for tool in (perflet, new_perf))
-    assert len(rows_of(ours)) > 2 and rows_of(ours) == rows_of(theirs)
+    assert rows_of(ours) and rows_of(ours) == rows_of(theirs)
 
 
 @pytest.mark.root

@@ -104,7 +104,8 @@ JitDump::JitDump(Bytes file) : file_(file) {
 
   Cursor entries(file, order_);
   entries.skip(header_size);
-  for (Parser parser(*this); !entries.at_end() && parser.read_entry(entries);) {
+  for (Parser parser(*this); is_whole_ && !entries.at_end();) {
+    is_whole_ = parser.read_entry(entries);
   }
 }
 

@@ -44,6 +44,9 @@ class JitDump {
   // If not, its times are by CLOCK_MONOTONIC.
   bool counts_cycles() const { return counts_cycles_; }
 
+  // If not, its last entry is unfinished or one is damaged.
+  bool is_whole() const { return is_whole_; }
+
   // In the order of the file.
   std::span<const Function> functions() const { return functions_; }
   std::span<const Placement> placements() const { return placements_; }
@@ -65,6 +68,7 @@ class JitDump {
   ByteOrder order_ = ByteOrder::little;
   u16 machine_ = 0;
   bool counts_cycles_ = false;
+  bool is_whole_ = true;
   u64 line_bias_ = 0;
   std::vector<Function> functions_;
   std::vector<Placement> placements_;

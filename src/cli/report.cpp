@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
@@ -13,15 +14,14 @@ namespace {
 using Text = const std::string&;
 
 constexpr std::string_view perf_options =
-    "-b --branch-stack -d --dsos -D --dump-raw-trace -F --fields -H --hierarchy -M "
-    "--disassembler-style -m --modules -p --parent -S --symbols -t --field-separator -T --threads "
-    "-U --hide-unresolved -w --column-widths -x --exclude-other --addr2line --asm-raw "
-    "--branch-history --demangle-kernel --disable-order --group --group-sort-idx --ignore-callees "
-    "--ignore-vmlinux --itrace --mem-mode --mmaps --ns --objdump --percent-type --percentage "
-    "--prefix --prefix-strip --pretty --raw-trace --samples --show-cpu-utilization "
-    "--show-on-off-events --show-ref-call-graph --skip-empty --socket-filter --source "
-    "--stitch-lbr --switch-off --switch-on --symbol-filter --tasks --time-quantum --total-cycles "
-    "--tui --gtk";
+    "-b --branch-stack -D --dump-raw-trace -F --fields -H --hierarchy -M --disassembler-style "
+    "-m --modules -p --parent -t --field-separator -T --threads -U --hide-unresolved -w "
+    "--column-widths -x --exclude-other --addr2line --asm-raw --branch-history "
+    "--demangle-kernel --disable-order --group --group-sort-idx --ignore-callees "
+    "--ignore-vmlinux --itrace --mem-mode --mmaps --ns --objdump --percent-type --prefix "
+    "--prefix-strip --pretty --raw-trace --samples --show-cpu-utilization --show-on-off-events "
+    "--show-ref-call-graph --skip-empty --socket-filter --source --stitch-lbr --switch-off "
+    "--switch-on --symbol-filter --tasks --time-quantum --total-cycles --tui --gtk";
 
 struct Settings {
   ReadingOptions reading;
@@ -43,6 +43,29 @@ void set_colour(Text when, report::Options& options) {
   } else if (when != "auto") {
     throw Error::usage("`{}` is not always, never or auto", when);
   }
+}
+
+void add_items(Text list, std::vector<std::string>& items) {
+  for (const std::string_view item : items_of(list)) items.emplace_back(item);
+}
+
+void add_choices(report::Options& o, std::vector<Option>& options) {
+  const auto set_percentage = [&](Text text) {
+    if (text != "relative" && text != "absolute") {
+      throw Error::usage("`{}` is neither relative nor absolute", text);
+    }
+    o.is_relative = text == "relative";
+  };
+  options.insert(
+      options.end(),
+      {
+          {'d', "dsos", "NAMES", "Keep the samples that fell in these binaries",
+           [&](Text text) { add_items(text, o.modules); }},
+          {'S', "symbols", "NAMES", "Keep those that fell in these functions",
+           [&](Text text) { add_items(text, o.symbols); }},
+          {0, "percentage", "OF",
+           "Give shares of all samples (absolute), or of those kept (relative)", set_percentage},
+      });
 }
 
 std::vector<Option> all_options(Settings& settings) {
@@ -81,11 +104,13 @@ std::vector<Option> all_options(Settings& settings) {
            [&](Text) { settings.is_paged = false; }},
       });
   add_sample_options(o.samples, options);
+  add_choices(o, options);
   options.insert(options.end(), {quiet_option(), verbose_option()});
   return options;
 }
 
-int run(const Settings& settings) {
+int run(Settings& settings) {
+  settings.report.has_headings = log::enabled(log::Level::normal);
   if (settings.shows_stats) {
     read_recording(settings.reading, perfdata::Order::as_written,
                    [](perfdata::Reader& reader) { print_text(views::stats_text(reader)); });

@@ -112,6 +112,7 @@ FrameKeys::FrameKeys(const stacks::Profile& profile, const Options& options) : o
       ids_.push_back({identities.site_of(frame, number), identities.node_of(frame, number)});
     }
     starts_.push_back(ids_.size());
+    frame_numbers_.push_back(frames_.size() - 1);
 
     const u32 number = frames_.size();
     own_sites_.push_back(
@@ -119,6 +120,17 @@ FrameKeys::FrameKeys(const stacks::Profile& profile, const Options& options) : o
                    : identities.site_of(frames_.emplace_back(Frame{&place, module, count - 1, 0}),
                                         number));
   }
+}
+
+bool FrameKeys::keeps(u32 place) const {
+  const Frame& frame = frames_[frame_numbers_[place]];
+  const Origin* origin = frame.place->place.origin;
+  const auto is_its_module = [&](const std::string& name) {
+    return name == module_names_.strings()[frame.module] ||
+           (origin != nullptr && name == origin->name);
+  };
+  return (options_.modules.empty() || std::ranges::any_of(options_.modules, is_its_module)) &&
+         (options_.symbols.empty() || std::ranges::count(options_.symbols, frame.name()) > 0);
 }
 
 u32 FrameKeys::number_module(const Origin* origin) {

@@ -27,6 +27,9 @@ class FrameKeys {
   // Of a sample's own address. Time in an inlined call is its symbol's own, at the call's line.
   u32 own_site(u32 place) const { return own_sites_[place]; }
 
+  // Whether the options keep the samples whose own address is there.
+  bool keeps(u32 place) const;
+
   size_t site_count() const { return frames_.size(); }
 
   // Rows are printed by weight, and what they show lies all over the heap. Each of three steps
@@ -66,6 +69,7 @@ class FrameKeys {
   std::vector<Ids> ids_;
   std::vector<u32> starts_{0};
   std::vector<u32> own_sites_;
+  std::vector<u32> frame_numbers_;  // Of each place's symbol.
 };
 
 }  // namespace perflet::report

@@ -60,12 +60,22 @@ struct Options {
   // By default the command, the file and the symbol, or the text of tracepoints.
   std::vector<SortKey> keys;
 
+  // The rows have only the samples of these tasks whose own addresses are in these binaries and
+  // functions.
+  stacks::Selection tasks;
+  std::vector<std::string> modules;
+  std::vector<std::string> symbols;
+
+  // Whether percentages are of the samples that those keep, and not of all at the chosen times.
+  bool is_relative = false;
+
   // Whether a row also counts the samples that it is a caller of.
   bool counts_children = true;
 
   bool shows_sample_count = false;
   bool shows_period = false;
   bool shows_source_paths = false;
+  bool has_headings = true;
   bool is_coloured = false;
   double least_percent = 0;
   std::string distribution;

@@ -36,6 +36,15 @@ void fill_in_defaults(const perfdata::Header& header, Options& options) {
       !options.counts_children && options.graph.style == GraphOptions::Style::none;
 }
 
+// As in perf, other tasks' samples are read, since they count for the whole.
+void postpone_choice_of_tasks(const perfdata::Header& header, Options& options) {
+  stacks::Selection& selection = options.samples.selection;
+  selection = selection.fitted_to(header);
+  options.tasks = {.pids = std::exchange(selection.pids, {}),
+                   .tids = std::exchange(selection.tids, {}),
+                   .comms = std::exchange(selection.comms, {})};
+}
+
 stacks::Detail detail_for(const Options& options) {
   if (sorts_by_source(options) || options.graph.key != GraphOptions::Key::function) {
     return stacks::Detail::inlined_calls_and_lines;
@@ -48,25 +57,28 @@ stacks::Detail detail_for(const Options& options) {
 void print_report(perfdata::Reader& reader, Options options,
                   const std::function<void(std::string_view)>& write) {
   fill_in_defaults(reader.header(), options);
+  postpone_choice_of_tasks(reader.header(), options);
   SampleKeys sample_keys(reader.header(), options);
   const stacks::SampleVisitor visitor = sample_keys.visitor();
   options.samples.merges_samples = !visitor;
   const stacks::Profile profile =
       read_profile(reader, options.samples, detail_for(options), visitor);
-  if (profile.samples.empty()) {
-    const bool selects = !options.samples.selection.is_everything();
+  const FrameKeys frame_keys(profile, options);
+  const Tally tally(profile, sample_keys, frame_keys, options);
+  if (tally.rows().empty()) {
+    const bool selects = !profile.samples.empty() || !options.samples.selection.is_everything();
     return log::warning("{} has no samples{}", reader.container().name,
                         selects ? " that match the selection" : "");
   }
 
-  const FrameKeys frame_keys(profile, options);
-  const Tally tally(profile, sample_keys, frame_keys, options);
   const Findings findings{profile, sample_keys, frame_keys, tally, options};
   Workers workers(options.samples.jobs);
 
-  write(fmt::format("#\n# Total Lost Samples: {}\n#\n", profile.lost_count));
+  if (options.has_headings) {
+    write(fmt::format("#\n# Total Lost Samples: {}\n#\n", profile.lost_count));
+  }
   for (u32 event = 0; event < profile.events.size(); ++event) {
-    if (profile.events[event].sample_count == 0) continue;
+    if (tally.kept_of(event).count == 0) continue;
     print_table(findings, event, has_stacks(reader.header().events[event]), workers, write);
     write("\n\n");
   }

@@ -17,7 +17,7 @@ class SampleKeys {
   // Empty if a Profile has all that is needed.
   stacks::SampleVisitor visitor();
 
-  // Of the sample at `index`. They are asked for in order.
+  // Of the sample at `index`.
   u32 context_of(const stacks::Profile& profile, size_t index);
 
   // Of one of the keys. Nothing, if the context's event has no such field.

@@ -32,14 +32,33 @@ void print_distribution(std::vector<s64> values, bool is_signed, TextBuffer& out
   }
 }
 
+Weight whole_of(const Findings& findings, u32 event) {
+  const stacks::Profile::Event& all = findings.profile.events[event];
+  return findings.options.is_relative ? findings.tally.kept_of(event)
+                                      : Weight{all.total_period, all.sample_count};
+}
+
+// If an option keeps just one value of a key, a line that says so takes the place of its column.
+std::string lone_choice(const Options& options, SortKey::Kind kind) {
+  const auto line = [](std::string_view label, const std::vector<std::string>& values) {
+    return values.size() == 1 ? fmt::format("# {}: {}\n", label, one_line(values[0])) : "";
+  };
+  if (kind == SortKey::Kind::comm) return line("comm", options.tasks.comms);
+
+  // With children, other rows are those of the callers.
+  if (options.counts_children) return "";
+  if (kind == SortKey::Kind::dso) return line("dso", options.modules);
+  return kind == SortKey::Kind::symbol ? line("symbol", options.symbols) : "";
+}
+
 class Table {
  public:
   Table(const Findings& findings, u32 event)
       : findings_(findings),
         options_(findings.options),
         event_(event),
-        whole_(findings.profile.events[event].total_period),
-        graph_(findings.tally, findings.frame_keys, options_, whole_),
+        whole_(whole_of(findings, event)),
+        graph_(findings.tally, findings.frame_keys, options_, whole_.period),
         has_distribution_(findings.sample_keys.has_distribution(event)) {
     choose_rows();
     choose_columns();
@@ -63,7 +82,7 @@ class Table {
       print_row(row(rows_[position]), its_paths, out);
       if (position < graph_count) graph_.print(row(rows_[position]), its_paths, out);
     };
-    write(heading());
+    if (options_.has_headings) write(heading());
     print_in_parallel(0, graph_count, 1, print_at, workers, write);
     print_in_parallel(graph_count, rows_.size(), 512, print_at, workers, write);
   }
@@ -105,7 +124,8 @@ class Table {
   void choose_rows() {
     for (u32 index = 0; index < findings_.tally.rows().size(); ++index) {
       const Row& it = row(index);
-      if (it.event == event_ && percent_of(it.total.period, whole_) >= options_.least_percent) {
+      if (it.event == event_ &&
+          percent_of(it.total.period, whole_.period) >= options_.least_percent) {
         rows_.push_back(index);
       }
     }
@@ -132,6 +152,11 @@ class Table {
       const SortKey& sorted = options_.keys[key];
       if (!sorted.is_of_frame() && !rows_.empty() &&
           !findings_.sample_keys.text(row(rows_[0]).context, key)) {
+        continue;
+      }
+      if (const std::string choice = lone_choice(options_, sorted.kind);
+          !choice.empty() && options_.keys.size() > 1) {
+        choices_ += choice;
         continue;
       }
       columns_.push_back({key, sorted.heading.size()});
@@ -179,15 +204,16 @@ class Table {
     }
 
     const stacks::Profile::Event& event = findings_.profile.events[event_];
-    return fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}\n#\n{}\n{}\n#\n",
-                       count_in_short(event.sample_count), one_line(event.name), whole_, names,
+    return choices_ +
+           fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}\n#\n{}\n{}\n#\n",
+                       count_in_short(whole_.count), one_line(event.name), whole_.period, names,
                        rules);
   }
 
   void print_row(const Row& it, std::span<const Path> paths, TextBuffer& out) const {
     const auto add_percent = [&](u64 period) {
       out.append("  ");
-      print_percent(percent_of(period, whole_), percent_width, options_.is_coloured, out);
+      print_percent(percent_of(period, whole_.period), percent_width, options_.is_coloured, out);
     };
     const auto add_number = [&](u64 number) {
       out.append("  ");
@@ -229,11 +255,12 @@ class Table {
   const Findings& findings_;
   const Options& options_;
   u32 event_;
-  u64 whole_;
+  Weight whole_;
   CallGraph graph_;
   bool has_distribution_;
   std::vector<u32> rows_;
   std::vector<Column> columns_;
+  std::string choices_;
 };
 
 }  // namespace

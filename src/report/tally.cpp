@@ -14,7 +14,7 @@ Tally::Tally(const stacks::Profile& profile, SampleKeys& sample_keys, const Fram
     : site_count_(frame_keys.site_count()), counts_children_(options.counts_children) {
   expand_stacks(profile, frame_keys,
                 options.graph.starts_at_callers.value_or(options.counts_children));
-  add_groups(profile, sample_keys, frame_keys, !options.distribution.empty());
+  add_groups(profile, sample_keys, frame_keys, options);
   add_rows();
 }
 
@@ -73,7 +73,16 @@ void Tally::expand_stacks(const stacks::Profile& profile, const FrameKeys& keys,
 }
 
 void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
-                       const FrameKeys& frame_keys, bool keeps_measures) {
+                       const FrameKeys& frame_keys, const Options& options) {
+  const bool chooses_code = !options.modules.empty() || !options.symbols.empty();
+  const bool keeps_measures = !options.distribution.empty();
+  std::vector<bool> kept_threads;
+  kept_threads.reserve(profile.threads.size());
+  for (const auto& [pid, tid, name] : profile.threads) {
+    kept_threads.push_back(options.tasks.keeps(0, 0, pid, tid, name));
+  }
+  kept_.resize(profile.events.size());
+
   // Most stacks are only ever of one group, and so need no search.
   std::vector<u32> latest_of_stack(profile.stack_count(), none);
   HashMap<std::pair<u64, u64>, u32> others;
@@ -81,6 +90,9 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
 
   for (size_t index = 0; index < profile.samples.size(); ++index) {
     const stacks::Profile::Sample& sample = profile.samples[index];
+    if (!kept_threads[sample.thread] || (chooses_code && !frame_keys.keeps(sample.place))) continue;
+    kept_[sample.event].add({sample.period, sample.count});
+
     const Group wanted{sample.event, sample_keys.context_of(profile, index),
                        frame_keys.own_site(sample.place), sample.stack};
     const auto key_of = [](const Group& it) {

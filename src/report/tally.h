@@ -45,6 +45,9 @@ class Tally {
 
   const std::deque<Row>& rows() const { return rows_; }
 
+  // Of the samples that are in the rows.
+  Weight kept_of(u32 event) const { return kept_[event]; }
+
   // One list for each of the rows with these indices.
   std::vector<std::vector<Path>> paths_of(std::span<const u32> wanted) const;
 
@@ -64,7 +67,7 @@ class Tally {
 
   void expand_stacks(const stacks::Profile& profile, const FrameKeys& keys, bool starts_at_callers);
   void add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
-                  const FrameKeys& frame_keys, bool keeps_measures);
+                  const FrameKeys& frame_keys, const Options& options);
   void add_rows();
   void for_each_hit(const auto& visit) const;
 
@@ -77,6 +80,7 @@ class Tally {
   std::vector<FrameKeys::Ids> frames_;
   std::vector<size_t> stack_starts_{0};
 
+  std::vector<Weight> kept_;
   std::vector<Group> groups_;
   std::vector<std::vector<s64>> measures_;
   std::deque<Row> rows_;

@@ -18,6 +18,8 @@ using perfdata::RecordType;
 // A runtime may note the time of its first function before it has made its dump.
 constexpr u64 longest_set_up = 100'000'000;
 
+constexpr const char* let_it_exit = "let the runtime exit by itself, so that it writes all of it";
+
 // A runtime maps "jit-PID.dump" just so that recordings have its path.
 bool is_dump(std::string_view path) {
   std::string_view name = path.substr(path.rfind('/') + 1);
@@ -84,8 +86,11 @@ void JitCode::apply(const perfdata::Entry& entry) {
 }
 
 std::optional<Lack> JitCode::lack_of(s32 pid) const {
-  const auto found = lacks_.find(pid);
-  return found != lacks_.end() ? std::optional(found->second) : std::nullopt;
+  if (const auto found = lacks_.find(pid); found != lacks_.end()) return found->second;
+
+  const auto dump = std::ranges::find(dumps_, pid, [](const Dump& it) { return it.origin->pid; });
+  if (dump == dumps_.end()) return std::nullopt;
+  return Lack{fmt::format("runs code that {} does not list", dump->origin->name)};
 }
 
 void JitCode::open(const perfdata::Mmap2& mapping, u64 time) {
@@ -103,7 +108,7 @@ void JitCode::open(const perfdata::Mmap2& mapping, u64 time) {
   }
   auto bytes = Mapping::create(file.get(), status.st_size, PROT_READ);
   if (!bytes) {
-    return give_up({"is empty", "let the runtime exit by itself, so that it writes all of it"});
+    return give_up({"is empty", let_it_exit});
   }
 
   try {
@@ -117,6 +122,7 @@ void JitCode::open(const perfdata::Mmap2& mapping, u64 time) {
                                       .name = std::string(map.path),
                                       .pid = map.pid,
                                       .dump = &dump.content});
+  if (!dump.content.is_whole()) give_up({"is cut short", let_it_exit});
   if (const auto lack = schedule(dump, is_recorded, time)) give_up(*lack);
 }
 

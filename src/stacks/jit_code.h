@@ -26,9 +26,10 @@ class JitCode {
     }
   }
 
-  // Why a process's dump is of no use, if it has one and that is so.
+  // Why generated code has no name, if its process has a dump.
   std::optional<Lack> lack_of(s32 pid) const;
 
+  // Of the dumps that are missing, damaged or of another run.
   const std::map<s32, Lack>& lacks() const { return lacks_; }
   bool has_dumps() const { return !dumps_.empty(); }
 
