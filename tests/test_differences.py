@@ -1,4 +1,4 @@
-"""Where the docs say that `script` or `report` differs from perf 6.12, perflet has the true answer."""
+"""Where the docs say that perflet differs from perf 6.12, it has the true answer."""
 
 import re
 import struct

@@ -27,7 +27,7 @@ def runtime(target):
 
 
 def generated(perflet, *options):
-    """The thread's name, the function and the line, of the samples in the loop of generated code."""
+    """The thread's name, the function and the line, of the samples in generated code."""
     frames = [(s["comm"], s["stack"][0]) for s in samples_by(perflet, "-F", "+srcline", *options)]
     return {
         (name, frame.get("symbol"), frame.get("line"))

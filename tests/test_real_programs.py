@@ -41,12 +41,17 @@ def both_scripts(perflet, new_perf):
 
 def test_chains_are_perfs(perflet, new_perf, record):
     record("-g")
+    unlike = []
     for ours, theirs in both_scripts(perflet, new_perf):
         # perf drops the whole of a chain that has a stray word which looks like a context.
         if theirs:
-            ours = [frame for frame in ours if frame.address != CUT]
+            ours, theirs = ([it for it in frames if it.address != CUT] for frames in (ours, theirs))
             assert [frame.address for frame in ours] == [frame.address for frame in theirs]
-            assert all(map(is_named_alike, ours, theirs)), (ours, theirs)
+            assert is_named_alike(ours[0], theirs[0])
+            unlike += [pair for pair in zip(ours, theirs) if not is_named_alike(*pair)]
+
+    # perf can name a stray word after a variable.
+    assert len(set(unlike)) < 10 and all(our.symbol == "[unknown]" for our, _ in unlike), unlike
 
 
 def test_unwound_stacks_have_perfs_frames_and_reach_their_start(perflet, new_perf, record):

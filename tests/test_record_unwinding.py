@@ -1,4 +1,4 @@
-"""`perflet record -g`: whole stacks with no frame pointers, and binaries that outlive their paths."""
+"""`perflet record -g`: whole stacks with no frame pointers, and the build-id cache."""
 
 import os
 import re

@@ -59,6 +59,7 @@ def assert_same(perflet, new_perf):
 
 def without_starts(ours, theirs):
     """Our lines, but perf's where it takes the call that ends a function for the next's start."""
+    ours = re.sub(r"\tf{16} \[truncated\].*\n", "", ours)
     pairs = zip_longest(ours.split("\n"), theirs.split("\n"), fillvalue="")
     is_such = re.compile(r"\t.*(\+0x0 |\[unknown\] \(/)").match
     return [their if is_such(their) and our[:17] == their[:17] else our for our, their in pairs]

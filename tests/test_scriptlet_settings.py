@@ -38,8 +38,7 @@ def test_output_of_children_on_every_cpu_reads_as_in_perf(perflet, new_perf, per
     script = "; ".join(f"taskset -c {cpu} {epoll_calls} 16 children 3" for cpu in cpus)
     perflet("record", "-e", SOURCE, "sh", "-c", script)
 
-    without_symbols = re.sub(r"\w+\+0x\w+ \(", "[unknown] (", new_perf("script").stdout)
-    assert perflet("script").stdout == without_symbols
+    assert perflet("script").stdout == new_perf("script").stdout
     for reader in [perflet, *perfs]:
         result = reader("script")
         assert result.stdout.count('BPF string: "hello"') == 3 * len(cpus)

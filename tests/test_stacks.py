@@ -87,6 +87,26 @@ def test_the_stubs_of_python_are_passed(perflet, record, target):
     assert stacks_through(perflet, "evaluate") == [["[unknown]", "evaluate"] * 3 + START]
 
 
+def test_go_gets_no_callers_from_beyond_a_switch_of_stacks(perflet, record, target):
+    record(target("go build", "garbage.go"))
+    stacks = [sample["names"] for sample in samples_by(perflet, "--no-inline")]
+    assert (
+        sum(stack[-3:] == ["main.main", "runtime.main", "runtime.goexit.abi0"] for stack in stacks)
+        > 5
+    )
+
+    switched = [stack for stack in stacks if "runtime.systemstack.abi0" in stack]
+    assert switched and not any("runtime.newproc.abi0" in stack for stack in switched)
+    assert "record with --call-graph fp" in perflet("report").stderr
+
+
+@pytest.mark.root
+def test_the_system_call_that_starts_a_thread(perflet, record, target):
+    record(target(GCC, "stacks.c"), "thread", event="syscalls:sys_enter_clone*")
+    (sample,) = samples_by(perflet, "--no-inline")
+    assert "main" in sample["names"] and sample["names"][-1] == "_start"
+
+
 def test_code_with_neither_is_blamed(perflet, record, target):
     program = target("gcc -O2 -fno-asynchronous-unwind-tables", "stacks.c")
     record(program, "recursion")

@@ -40,6 +40,11 @@ def test_sampling_ones_own_command(record, as_nobody, program):
         assert record.read(as_nobody(*command)).count_by("comm")["spin"] > 50
 
 
+def test_stacks_of_ones_own_command(as_nobody, program, own_cache):
+    as_nobody("record", "-g", shutil.copy(program("spin"), "./spin"), 100)
+    assert as_nobody("script").stdout.count(" _start+0x") > 20
+
+
 def test_names_after_sudo_are_roots(perflet, as_nobody, program, own_cache):
     os.mkdir("private", 0o700)
     spin = shutil.copy(program("spin"), "private")

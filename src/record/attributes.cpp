@@ -101,6 +101,7 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
     attribute.exclude_user = request.user ? 0 : 1;
     attribute.exclude_kernel = request.kernel ? 0 : 1;
     attribute.exclude_hv = request.hypervisor ? 0 : 1;
+    leave_out_kernel_frames(attribute);
   }
   attribute.precise_ip = request.precision;
   return attribute;
@@ -126,6 +127,13 @@ perf_event_attr output_attribute(const perf_event_attr& site) {
   attribute.sample_stack_user = site.sample_stack_user;
   attribute.exclude_callchain_user = site.exclude_callchain_user;
   return attribute;
+}
+
+void leave_out_kernel_frames(perf_event_attr& attribute) {
+  const bool has_chains = (attribute.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+  if (has_chains && attribute.type != PERF_TYPE_TRACEPOINT) {
+    attribute.exclude_callchain_kernel = attribute.exclude_kernel;
+  }
 }
 
 bool is_bpf_output(const perf_event_attr& attribute) {

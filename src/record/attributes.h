@@ -20,6 +20,9 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);
 
+// If the event leaves out the kernel. Asking for its frames all the same can take privilege.
+void leave_out_kernel_frames(perf_event_attr& attribute);
+
 bool is_bpf_output(const perf_event_attr& attribute);
 
 // Asks for the records about tasks and mappings.

@@ -26,6 +26,7 @@ void settle_modes(PlannedEvent& event, const EventRequest& request) {
 
   event.attribute.exclude_kernel = 1;
   event.attribute.exclude_hv = 1;
+  leave_out_kernel_frames(event.attribute);
   if (!request.label) event.name += request.suffix.empty() ? ":u" : "u";
 }
 

@@ -53,7 +53,7 @@ SampleKeys::SampleKeys(const perfdata::Header& header, const Options& options)
   tracepoints_.emplace(header.get<perfdata::TracingData>().value_or(perfdata::TracingData{}),
                        header.order);
   describe_new_events();
-  require_fields();
+  if (!events_.empty()) require_fields();
 }
 
 stacks::SampleVisitor SampleKeys::visitor() {

@@ -57,8 +57,15 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
     case StackEnd::longest_copy:
       return {"have stacks that are deeper than the 64 kB that the kernel can copy",
               "build with -fno-omit-frame-pointer, and record with --call-graph fp"};
+    case StackEnd::other_stack:
+      return {
+          "have stacks that go on past an untouched page or on another stack, where the kernel "
+          "stops copying",
+          "record with --call-graph fp; Go keeps frame pointers, and C needs "
+          "-fno-omit-frame-pointer"};
     case StackEnd::marked:
-      return {"have stacks that were not whole when they were unwound"};
+      return {stop("as far as they could be unwound"),
+              "`record` or `inject` gave the cause in its own closing note"};
     case StackEnd::no_rule:
       if (last.origin != nullptr && last.origin->kind == Origin::Kind::file &&
           last.module->code() == nullptr) {
@@ -95,8 +102,8 @@ std::vector<Finding> findings_of(const StackReader& stacks) {
   stacks.for_each_end([&](const Place& last, StackEnd end, u64 count) {
     if (end == StackEnd::no_frame_pointer && is_usual_end(last)) return;
 
-    const bool blames_binary = end == StackEnd::no_rule || end == StackEnd::wrong_rule ||
-                               end == StackEnd::no_frame_pointer;
+    const bool blames_binary = end == StackEnd::marked || end == StackEnd::no_rule ||
+                               end == StackEnd::wrong_rule || end == StackEnd::no_frame_pointer;
     std::string_view name = blames_binary ? "[unknown]" : "";
     if (blames_binary && last.origin != nullptr) name = last.origin->name;
     const auto [known, is_new] = by_cause.try_emplace({end, name});

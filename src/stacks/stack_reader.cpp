@@ -47,6 +47,9 @@ Stack StackReader::find(const Attribute& attribute, const perfdata::Sample& samp
     StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
     if (end == StackEnd::short_copy && sample.user_stack.size() > nearly_longest_copy) {
       end = StackEnd::longest_copy;
+    } else if (end == StackEnd::short_copy &&
+               sample.user_stack.size() < attribute.sample_stack_user) {
+      end = StackEnd::other_stack;
     }
     if (frames_.empty()) return {};
     return {frames_, end, frames_.back().place, frames_.size() - user_start};

@@ -1,5 +1,6 @@
 #include "stacks/unwinder.h"
 
+#include "base/text.h"
 #include "binary/jit_dump.h"
 
 namespace perflet::stacks {
@@ -23,8 +24,20 @@ size_t prefetch(Bytes copy, size_t fetched, u64 depth) {
   return fetched;
 }
 
+bool is_in_go(const Place& place) {
+  const binary::ElfFile* file = place.module != nullptr ? place.module->code() : nullptr;
+  return file != nullptr && std::ranges::count(file->sections(), std::string_view(".go.buildinfo"),
+                                               &binary::Section::name) > 0;
+}
+
 // `last` is the outermost frame that was found.
-StackEnd end_after(UnwindStep step, bool is_guess, const Place& last) {
+StackEnd end_after(UnwindStep step, bool is_guess, const Place& last, u64 frame_pointer) {
+  // Go always keeps frame pointers, and a goroutine's chain of them ends in 0.
+  if (is_guess && is_in_go(last)) {
+    return step == UnwindStep::failed && frame_pointer == 0 ? StackEnd::whole
+                                                            : StackEnd::other_stack;
+  }
+
   // Runtimes keep frame pointers in the code that they generate.
   const bool is_trusted = !is_guess || (last.origin != nullptr && last.origin->is_generated());
   if (step == UnwindStep::reached_start && is_trusted) return StackEnd::whole;
@@ -44,6 +57,23 @@ bool is_in_stub(const binary::ElfFile& file, u64 address) {
 bool is_at_start(const binary::ElfFile& file, u64 address) {
   constexpr u64 longest_start = 96;
   return file.header().e_entry != 0 && address - file.header().e_entry < longest_start;
+}
+
+// glibc ends the rules of `clone` just before its system call, after which two threads run there.
+bool follows_system_call(const binary::ElfFile& file, u64 offset) {
+  const std::string_view before = text_of(file.image()).substr(0, offset);
+  return file.header().e_machine == EM_X86_64 && before.ends_with("\x0f\x05");
+}
+
+// These run their callees on another stack, of which their rules say nothing.
+bool switches_go_stacks(const Place& place) {
+  static constexpr auto functions = std::to_array<std::string_view>(
+      {"runtime.systemstack", "runtime.mcall", "runtime.morestack", "runtime.asmcgocall",
+       "runtime.nanotime1", "runtime.walltime", "time.now"});
+  std::string_view name =
+      place.module->describe(place.offset, false, Detail::symbol).frames.back().function;
+  remove_suffix(name, ".abi0");
+  return std::ranges::count(functions, name) > 0;
 }
 
 UnwindRule outermost(const binary::FrameConvention& convention) {
@@ -89,7 +119,8 @@ StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames)
       frame.place = places_.find(view, frame.address, roles);
       if (places_.is_mapped(frame.place)) continue;
     }
-    return end_after(step, is_guess, places_[frames.back().place]);
+    return end_after(step, is_guess, places_[frames.back().place],
+                     registers.values[convention.frame_pointer]);
   }
 }
 
@@ -112,12 +143,18 @@ bool Unwinder::is_python_trampoline(const Start& start, const binary::StackCopy&
 
 Unwinder::Guide Unwinder::find_guide(const Place& place,
                                      const binary::FrameConvention& convention) {
+  if (is_in_go(place) && switches_go_stacks(place)) {
+    return {intern(UnwindRule::by_frame_pointer(convention)), true};
+  }
   if (const auto rule = find_rule(place, convention.word_size)) return {intern(*rule)};
 
   const binary::ElfFile* file = place.module != nullptr ? place.module->code() : nullptr;
   if (const auto address =
           file != nullptr ? place.module->link_address(place.offset) : std::nullopt) {
     if (is_in_stub(*file, *address)) return {intern(UnwindRule::at_entry(convention))};
+    if (follows_system_call(*file, place.offset)) {
+      return {intern(UnwindRule::at_entry(convention)), true};
+    }
     if (is_at_start(*file, *address)) return {intern(outermost(convention))};
   }
   return {intern(UnwindRule::by_frame_pointer(convention)), true};

@@ -14,6 +14,7 @@ enum class StackEnd {
   whole,
   short_copy,
   longest_copy,  // Too short all the same.
+  other_stack,   // Or an untouched page, at which the kernel stops copying too.
   no_rule,
   wrong_rule,
   no_frame_pointer,  // Of a chain that the kernel followed.
