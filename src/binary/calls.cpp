@@ -19,7 +19,8 @@ size_t indirect_call_size(u8 modrm, u8 sib) {
 
 bool ends_in_x86_call(Bytes code) {
   const auto back = [&](size_t distance) {
-    return distance >= 1 && distance <= code.size() ? static_cast<u8>(code[code.size() - distance]) : u8{0};
+    return distance >= 1 && distance <= code.size() ? static_cast<u8>(code[code.size() - distance])
+                                                    : u8{0};
   };
 
   if (back(5) == 0xe8) return true;

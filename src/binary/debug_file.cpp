@@ -31,7 +31,8 @@ std::vector<fs::path> candidates(Bytes id, const char* link, const std::string& 
 
   std::error_code gone;
   const fs::path folder = (root.empty() ? fs::canonical(path, gone) : fs::path(path)).parent_path();
-  const fs::path mirror = root + std::string(debug_root) + folder.string().substr(std::min(root.size(), folder.string().size()));
+  const fs::path mirror = root + std::string(debug_root) +
+                          folder.string().substr(std::min(root.size(), folder.string().size()));
   for (const fs::path& place : {folder, folder / ".debug", mirror}) paths.push_back(place / link);
   return paths;
 }
@@ -53,7 +54,8 @@ std::optional<DebugFile> find_debug_file(const ElfFile& elf, const std::string& 
   GElf_Word checksum = 0;
   const char* link = dwelf_elf_gnu_debuglink(elf.handle(), &checksum);
 
-  for (const fs::path& candidate : candidates(id, link, path, root.empty() ? root_of(path) : root)) {
+  for (const fs::path& candidate :
+       candidates(id, link, path, root.empty() ? root_of(path) : root)) {
     auto file = ElfFile::map(open_regular_file(candidate));
     if (!file) continue;
 

@@ -30,7 +30,8 @@ std::optional<KallsymsLine> parse(std::string_view line) {
 
   symbol.type = line[at + 1];
   symbol.name = line.substr(at + 3);
-  if (const size_t tab = line.ends_with(']') ? symbol.name.find("\t[") : line.npos; tab != line.npos) {
+  if (const size_t tab = line.ends_with(']') ? symbol.name.find("\t[") : line.npos;
+      tab != line.npos) {
     symbol.module = symbol.name.substr(tab + 2, symbol.name.size() - tab - 3);
     symbol.name = symbol.name.substr(0, tab);
   }

@@ -19,7 +19,8 @@ PerfMap::PerfMap(std::string_view text) {
     std::string_view line = trim(whole);
     const std::optional<u64> start = take_number(line);
     const std::optional<u64> size = take_number(line);
-    if (start && size && *start + *size > *start && !line.empty()) add({line, *start}, *start + *size);
+    if (start && size && *start + *size > *start && !line.empty())
+      add({line, *start}, *start + *size);
   }
 }
 

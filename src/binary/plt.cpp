@@ -72,7 +72,8 @@ std::optional<u64> Plt::x86_slot(Bytes code, u64 address) const {
   if (machine_ == EM_X86_64) return address + code.size() - rest.size() + sizeof(s32) + operand;
   if (!is_from_got) return static_cast<u32>(operand);
 
-  const auto got = file_.find_section(".got.plt").or_else([&] { return file_.find_section(".got"); });
+  const auto got =
+      file_.find_section(".got.plt").or_else([&] { return file_.find_section(".got"); });
   return got ? std::optional(got->header.sh_addr + operand) : std::nullopt;
 }
 
@@ -106,7 +107,8 @@ Plt::Stub Plt::stub_by_position(const Section& section, u64 address) const {
   // Stubs that check branch targets or sign pointers are longer.
   const RelocationRows rows(file_, *table);
   if (rows.size() == 0) return {};
-  const u64 stride = section.header.sh_size == header_size + rows.size() * (size + 8) ? size + 8 : size;
+  const u64 stride =
+      section.header.sh_size == header_size + rows.size() * (size + 8) ? size + 8 : size;
   const u64 index = (offset - header_size) / stride;
   if (index >= rows.size()) return {};
   return stub_of(section.header.sh_addr + header_size + index * stride, *table, rows[index]);

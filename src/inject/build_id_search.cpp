@@ -12,11 +12,7 @@ using stacks::kernel_name;
 }  // namespace
 
 BuildIdSearch::BuildIdSearch(BuildIdScope scope, const Reader& reader, stacks::Machine& machine)
-    : scope_(scope),
-      reader_(reader),
-      machine_(machine),
-      samples_(reader),
-      provenance_(reader) {}
+    : scope_(scope), reader_(reader), machine_(machine), samples_(reader), provenance_(reader) {}
 
 // A pipe can bring more at any time.
 void BuildIdSearch::note_recorded_ids() {
@@ -136,11 +132,13 @@ stacks::Identification BuildIdSearch::identify(std::string_view region_name,
   if (!candidate.id.empty()) return {candidate.id};
 
   if (candidate.cpu_mode == PERF_RECORD_MISC_KERNEL) {
-    if (!provenance_.is_this_kernel()) return {.mismatch = "is not known to be of the running kernel"};
+    if (!provenance_.is_this_kernel())
+      return {.mismatch = "is not known to be of the running kernel"};
     if (region_name == kernel_name) return {stacks::kernel_build_id()};
     return {stacks::module_build_id(cut(region_name.substr(1), "]").first)};
   }
-  if (candidate.file.inode == 0 && !provenance_.is_this_machine()) return {.mismatch = "was on another machine"};
+  if (candidate.file.inode == 0 && !provenance_.is_this_machine())
+    return {.mismatch = "was on another machine"};
   return stacks::identify(candidate.file);
 }
 

@@ -38,6 +38,7 @@ std::optional<u64> KernelList::start_of(std::string_view module) const {
 }
 
 KernelLists::KernelLists(const perfdata::Container& recording, std::string chosen)
-    : chosen_{std::move(chosen)}, recorded_([path = recording.name] { return list_beside(path); }) {}
+    : chosen_{std::move(chosen)},
+      recorded_([path = recording.name] { return list_beside(path); }) {}
 
 }  // namespace perflet::stacks

@@ -41,8 +41,8 @@ class KernelModule final : public Module {
  private:
   bool uses_list() const {
     const NameOptions& options = search_.options();
-    const bool prefers_file =
-        origin_.kind == Origin::Kind::kernel && !options.vmlinux.empty() && options.kallsyms.empty();
+    const bool prefers_file = origin_.kind == Origin::Kind::kernel && !options.vmlinux.empty() &&
+                              options.kallsyms.empty();
     return !(prefers_file && linked_->names) && !listed_->table.empty();
   }
 
