@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+// The events of `record --off-cpu`. Each sample is one wait: it has the stack at which the thread
+// left its CPU, its period is the length of the wait in nanoseconds, and its time is the end.
+namespace perflet::stacks {
+
+// From leaving the CPU until being woken.
+inline constexpr std::string_view blocked_event_name = "blocked-time";
+
+// Preempted or woken, and waiting for a CPU.
+inline constexpr std::string_view runnable_event_name = "runnable-time";
+
+} // namespace perflet::stacks
