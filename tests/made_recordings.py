@@ -5,17 +5,27 @@ from pathlib import Path
 
 from perf_data import SAMPLE, PerfData
 
-COMM, MMAP = 3, 1
+COMM, MMAP, EVENT_UPDATE = 3, 1, 78
 CPU_CLOCK, PAGE_FAULTS = 0, 2
+
+# These are cpu-clock under other names.
+BLOCKED, RUNNABLE = 3, 4
+WAIT_NAMES = {BLOCKED: b"blocked-time", RUNNABLE: b"runnable-time"}
+
 USER_CONTEXT = 2**64 - 512
 
 # IP, TID, TIME, CALLCHAIN, PERIOD and IDENTIFIER.
 FIELDS = 0x10127
 SAMPLE_ID_ALL = 1 << 18
 
+# In `misc`: that the record is a part of the header of a pipe.
+OF_HEADER = 1 << 8
+
 # No process has this id, so no map of the machine's is mistaken for the recording's.
 PID = 5_000_000
 CODE, FUNCTION_SIZE = 0x10000000, 0x10
+
+MS = 10**6
 
 # Each breaks out of some format.
 HOSTILE_NAMES = [
@@ -42,12 +52,14 @@ class MadeRecording:
         self.functions = {} if functions is None else functions
         self.data = PerfData()
         self.names = {}
+        self.has_waits = False
         self.time = 10**9
         self._side_band(MMAP, struct.pack("<IIQQQ", PID, PID, CODE, CODE, 0) + padded(b"//anon"))
 
     def add(self, stack, period, thread=0, name=b"app", event=CPU_CLOCK, count=1):
         """`stack` is names from the outermost, as a list or with `;` between. 1 ms apart."""
         tid = PID + thread
+        self.has_waits |= event in WAIT_NAMES
         if self.names.get(tid) != name:
             self.names[tid] = name
             self._side_band(COMM, struct.pack("<II", PID, tid) + padded(name))
@@ -69,9 +81,13 @@ class MadeRecording:
         (folder / f"perf-{PID}.map").write_bytes(b"".join(lines))
 
         header = PerfData()
-        for event in (CPU_CLOCK, PAGE_FAULTS):
-            attribute = struct.pack("<IIQQQQQ16x", 1, 64, event, 1, FIELDS, 0, SAMPLE_ID_ALL)
+        waits = WAIT_NAMES if self.has_waits else {}
+        for event in (CPU_CLOCK, PAGE_FAULTS, *waits):
+            config = CPU_CLOCK if event in waits else event
+            attribute = struct.pack("<IIQQQQQ16x", 1, 64, config, 1, FIELDS, 0, SAMPLE_ID_ALL)
             header.add(64, attribute + struct.pack("<Q", 1 + event))
+        for event, name in waits.items():
+            header.add(EVENT_UPDATE, struct.pack("<QQ", 2, 1 + event) + padded(name), OF_HEADER)
         records = b"".join(header.body + self.data.body)
         Path(path).write_bytes(b"PERFILE2" + struct.pack("<Q", 16) + records)
         return ["-i", path, "--symfs", "symfs"]
@@ -93,6 +109,26 @@ def small_recording():
         .add("worker;sort;sort", 10**6, thread=1, name=b"pool 1", count=10)
         .add("main;print", 7, event=PAGE_FAULTS)
     )
+
+
+def waiting_recording():
+    """One second of a thread that works, beside eight of the same name that do nothing.
+
+    It computes for 100 ms, is runnable for 50, sleeps for 450 and waits 400 for a lock.
+    """
+    recording = MadeRecording()
+    recording.add("main;compute", MS, thread=9, count=100)
+    for name, event, length in (
+        ("compute", RUNNABLE, 50),
+        ("nap", BLOCKED, 450),
+        ("lock", BLOCKED, 400),
+    ):
+        recording.time += (length - 1) * MS
+        recording.add(f"main;{name}", length * MS, thread=9, event=event)
+    recording.add("main;compute", 7, thread=9, event=PAGE_FAULTS)
+    for thread in range(1, 9):
+        recording.add("worker;rest", 990 * MS, thread=thread, event=BLOCKED)
+    return recording
 
 
 def hostile_recording():

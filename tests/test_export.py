@@ -11,7 +11,14 @@ from pathlib import Path
 import pytest
 
 from builds import GCC, line_of
-from made_recordings import HOSTILE_NAMES, PID, MadeRecording, hostile_recording, small_recording
+from made_recordings import (
+    HOSTILE_NAMES,
+    PID,
+    MadeRecording,
+    hostile_recording,
+    small_recording,
+    waiting_recording,
+)
 from perf_data import manifest
 
 FORMATS = ["folded", "pprof", "firefox"]
@@ -262,3 +269,18 @@ def test_every_format_takes_the_corpus(export, corpus):
         assert gzip.decompress(export("pprof", *reading, text=False).stdout)
         exported += 1
     assert exported > len(manifest(corpus)) / 2
+
+
+def test_pprof_opens_at_wall_time_and_keeps_its_parts(pprof):
+    reading = waiting_recording().write()
+    top = pprof(reading, "-top", "-unit=ms", f"-tagfocus=tid={PID + 9}")
+    assert "Type: wall-time" in top
+    assert re.search(r" 850ms .*\[blocked\]", top) and re.search(r" 1000ms .* main", top)
+    assert "of 50ms total" in pprof(reading, "-top", "-sample_index=runnable-time")
+
+
+def test_firefox_has_a_track_of_wall_time_for_each_thread(firefox):
+    tracks = firefox(*waiting_recording().write())["threads"]
+    assert [track["name"] for track in tracks].count("app (wall-time)") == 9 == len(tracks) - 1
+    samples = next(track for track in tracks if track["tid"] == str(PID + 9))["samples"]
+    assert sum(samples["weight"]) == 1000 and sum(samples["threadCPUDelta"]) == 100 * 10**6

@@ -7,7 +7,13 @@ from pathlib import Path
 import pytest
 
 from browser import Page, start_chromium
-from made_recordings import PID, MadeRecording, hostile_recording, small_recording
+from made_recordings import (
+    PID,
+    MadeRecording,
+    hostile_recording,
+    small_recording,
+    waiting_recording,
+)
 
 
 @pytest.fixture(scope="module")
@@ -175,3 +181,29 @@ def test_100_000_stacks(show):
     page.drag(0, 0.5)
     assert re.match(r"(49|50),\d+ samples", page["summary"].text)
     assert time.monotonic() - start < 15
+
+
+def test_wall_time_opens_without_the_idle_threads(show):
+    page = show(waiting_recording())
+    assert page["summary"].text == "103 samples · 1 s · without 8 idle threads"
+    assert page.hover(1, 0.99)[0] == f"app ({PID + 9})"
+    parts = (0.05, 0.5, 0.98)
+    assert [page.hover(2, part)[0] for part in parts] == ["[on CPU]", "[blocked]", "[runnable]"]
+    page.hover(0, 0.5)
+    assert len({tuple(page.colour(2, part)) for part in parts}) == 3
+
+    page.choose("thread", "All threads")
+    assert [page.hover(1, part)[0] for part in (0.05, 0.5)] == [
+        f"app ({PID + 9})",
+        "8 idle threads",
+    ]
+    page.choose("event", "runnable-time")
+    assert page["summary"].text == "1 sample · 50 ms"
+
+
+def test_a_range_of_time_has_its_part_of_a_wait(show):
+    page = show(waiting_recording())
+    page.drag(0.7, 0.8)
+    amount = re.match(r"1 sample · ([\d.]+) ms", page["summary"].text)
+    assert float(amount[1]) == pytest.approx(101, abs=2)
+    assert page.hover(4, 0.5)[0] == "lock"

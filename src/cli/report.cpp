@@ -37,6 +37,11 @@ void set_percent_limit(Text text, report::Options& options) {
   options.least_percent = options.graph.least_percent = *percent;
 }
 
+void choose_children(bool counts_them, report::Options& options) {
+  options.counts_children = counts_them;
+  options.has_chosen_children = true;
+}
+
 void set_colour(Text when, report::Options& options) {
   if (when.empty() || when == "always" || when == "never") {
     options.is_coloured = when != "never";
@@ -81,9 +86,9 @@ std::vector<Option> all_options(Settings& settings) {
              for (const auto name : items_of(text)) o.keys.push_back(report::SortKey::parse(name));
            }},
           {0, "children", "", "Count for each caller what it calls (the default with stacks)",
-           set(o.counts_children)},
+           [&](Text) { choose_children(true, o); }},
           {0, "no-children", "", "Count each sample only where it fell",
-           [&](Text) { o.counts_children = false; }},
+           [&](Text) { choose_children(false, o); }},
           {'g', "call-graph", "[=HOW]", "Draw call graphs so (default: graph,0.5), or `none`",
            [&](Text text) { o.graph.apply(text); }},
           {'G', "inverted", "", "Start them at the callers",

@@ -31,10 +31,12 @@ struct Track {
   const Profile::Thread* process = nullptr;
 };
 
-std::vector<Track> split_into_tracks(const Profile& profile) {
+std::vector<Track> split_into_tracks(const Recording& recording) {
+  const Profile& profile = recording.profile;
   Numbering<u64> numbers;
   std::vector<Track> tracks;
   for (const Profile::Sample& sample : profile.samples) {
+    if (recording.is_part_of_wall_event(sample.event)) continue;
     const auto [number, is_new] = numbers.add(pair_key(sample.thread, sample.event));
     if (is_new) tracks.push_back({&profile.threads[sample.thread], &profile.events[sample.event]});
     tracks[number].samples.push_back(&sample);
@@ -77,7 +79,8 @@ double interval_of(const Profile& profile) {
 std::string meta_of(const Recording& recording) {
   std::vector<std::string> categories;
   categories.reserve(firefox_categories.size());
-  for (const auto& [name, color] : firefox_categories) {
+  const size_t count = firefox_categories.size() - (recording.wall ? 0 : firefox_state_count);
+  for (const auto& [name, color] : std::span(firefox_categories).first(count)) {
     categories.push_back(
         fmt::format(R"({{"name":"{}","color":"{}","subcategories":["Other"]}})", name, color));
   }
@@ -142,10 +145,11 @@ void append_track(const Recording& recording, const FirefoxFrames& frames, bool 
 
 std::string firefox_profile(const Recording& recording, Workers& workers) {
   const FirefoxFrames frames(recording.profile);
-  std::vector<Track> tracks = split_into_tracks(recording.profile);
+  std::vector<Track> tracks = split_into_tracks(recording);
   name_tracks(tracks);
 
-  const bool names_events = recording.sampled_events().size() > 1;
+  const bool names_events = std::ranges::any_of(
+      tracks, [&](const Track& track) { return track.event != tracks[0].event; });
   std::vector<TextBuffer> texts(tracks.size());
   workers.for_each(tracks.size(), [&](size_t at) {
     if (at > 0) texts[at].append(',');

@@ -13,7 +13,7 @@ struct FirefoxCategory {
   std::string_view name;
   std::string_view color;
 };
-constexpr std::array<FirefoxCategory, 7> firefox_categories{{
+constexpr std::array<FirefoxCategory, 10> firefox_categories{{
     {"Other", "grey"},
     {"Native", "yellow"},
     {"Inlined", "yellow"},
@@ -21,7 +21,13 @@ constexpr std::array<FirefoxCategory, 7> firefox_categories{{
     {"JIT", "green"},
     {"Unknown", "brown"},
     {"Truncated", "red"},
+    {"On CPU", "green"},
+    {"Blocked", "blue"},
+    {"Runnable", "purple"},
 }};
+
+// The last ones, which only wall time needs.
+constexpr size_t firefox_state_count = 3;
 
 // What every track needs to know of places, worked out once. -1 stands for none.
 struct FirefoxFrames {

@@ -1,5 +1,7 @@
 #include "exports/firefox_tables.h"
 
+#include "profiles/wall_event.h"
+
 #include <ranges>
 
 #include "profiles/prefix_tree.h"
@@ -248,7 +250,12 @@ void append_firefox_tables(const Profile& profile, const FirefoxFrames& frames,
   table.numbers("stack", [&](Sample sample) { return tables.stack(sample->stack); })
       .column("time", [&](Sample sample) { append_milliseconds(sample->time - start_time, out); })
       .column("weight", append_weight);
-  if (is_time) table.numbers("threadCPUDelta", &Profile::Sample::period);
+  if (is_time) {
+    table.numbers("threadCPUDelta", [&](Sample sample) {
+      const auto state = profiles::state_at(profile.places[profile.stack(sample->stack).back()]);
+      return !state || state == stacks::ThreadState::on_cpu ? sample->period : 0;
+    });
+  }
   table.end();
   tables.append(out);
 }

@@ -16,10 +16,12 @@ constexpr size_t flush_size = size_t{256} << 10;
 void write_folded(const profiles::Recording& recording,
                   const std::function<void(std::string_view)>& write) {
   const stacks::Profile& profile = recording.profile;
-  auto tree = profiles::CallTree::of(std::array{&profile}, {.merges_by_name = true});
+  auto tree = profiles::CallTree::of(std::array{&profile},
+                                     {.groups = recording.groups(), .merges_by_name = true});
+  const size_t event = recording.choose_event(recording.sampled_events());
   const std::vector<u64> weights =
       profiles::self_weights(tree.nodes.size(), profile, tree.sample_nodes[0],
-                             recording.choose_event(recording.sampled_events()));
+                             [&](const auto& sample) { return sample.event == event; });
   for (auto& function : tree.functions) std::ranges::replace(function.name, ';', ':');
 
   std::string path;

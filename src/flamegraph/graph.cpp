@@ -64,8 +64,9 @@ Graph Graph::of(const Recording& recording, const Recording* baseline) {
   } else {
     graph.sides.push_back({&recording, recording.sampled_events()});
   }
-  graph.tree = profiles::CallTree::of(
-      profiles, {.starts_with_threads = !graph.is_diff(), .merges_by_name = graph.is_diff()});
+  graph.tree = profiles::CallTree::of(profiles, {.starts_with_threads = !graph.is_diff(),
+                                                 .groups = recording.groups(),
+                                                 .merges_by_name = graph.is_diff()});
   return graph;
 }
 

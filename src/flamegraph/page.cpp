@@ -6,6 +6,7 @@
 #include "base/numbering.h"
 #include "base/text.h"
 #include "profiles/gzip.h"
+#include "stacks/waits.h"
 
 // page/data.js reads what this file writes, and describes it.
 namespace perflet::flamegraph {
@@ -25,13 +26,17 @@ std::string json_array(const auto& items, auto json_of) {
 
 std::string describe_side(const Graph::Side& side) {
   const profiles::Recording& recording = *side.recording;
-  const auto thread = [](const Profile::Thread& it) {
-    return fmt::format(R"({{"pid":{},"tid":{},"name":{}}})", it.pid, it.tid,
-                       quoted_name(profiles::thread_name(it)));
+  const auto thread = [&](const Profile::Thread& it) {
+    return fmt::format(
+        R"({{"pid":{},"tid":{},"name":{}{}}})", it.pid, it.tid,
+        quoted_name(profiles::thread_name(it)),
+        recording.is_idle(&it - recording.profile.threads.data()) ? R"(,"isIdle":true)" : "");
   };
   const auto event = [&](size_t index) {
     const Profile::Event& it = recording.profile.events[index];
-    return fmt::format(R"({{"name":{},"isTime":{}}})", quoted_name(it.name), it.counts_nanoseconds);
+    const bool lasts = recording.is_wall_event(index) || stacks::is_wait_event(it.name);
+    return fmt::format(R"({{"name":{},"isTime":{}{}}})", quoted_name(it.name),
+                       it.counts_nanoseconds, lasts ? R"(,"lasts":true)" : "");
   };
   return fmt::format(R"({{"file":{},"command":{},"threads":{},"events":{}}})",
                      quoted_name(recording.file_name), quoted_name(recording.command),

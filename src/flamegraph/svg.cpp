@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/text.h"
 #include "base/utf8.h"
@@ -40,6 +41,8 @@ constexpr std::array<LegendItem, 6> kinds_legend{{{"native1", "native"},
                                                   {"jit0", "JIT"},
                                                   {"unknown0", "no name"},
                                                   {"cut0", "truncated"}}};
+constexpr std::array<LegendItem, 3> states_legend{
+    {{"running0", "on CPU"}, {"blocked0", "blocked"}, {"runnable0", "runnable"}}};
 constexpr std::array<LegendItem, 5> changes_legend{{{"less4", "gone"},
                                                     {"less2", "less"},
                                                     {"same", "the same"},
@@ -83,21 +86,37 @@ std::string change_style(double before, double after) {
   return level == 0 ? "same" : fmt::format("{}{}", after > before ? "more" : "less", level);
 }
 
-// For each node, its part of the event's whole weight, with that of all that it calls.
-std::vector<double> shares_of(const Graph& graph, size_t side) {
-  const auto& nodes = graph.tree.nodes;
-  const stacks::Profile& profile = graph.sides[side].recording->profile;
-  const size_t event = graph.sides[side].events[0];
-  const std::vector<u64> self =
-      profiles::self_weights(nodes.size(), profile, graph.tree.sample_nodes[side], event);
-  const auto whole = static_cast<double>(std::max<u64>(1, profile.events[event].total_period));
+// The samples of one side that are drawn: those of its first event, but for idle threads.
+struct Drawn {
+  Drawn(const Graph& graph, size_t side) {
+    const profiles::Recording& recording = *graph.sides[side].recording;
+    const size_t event = graph.sides[side].events[0];
+    is_wall_time = recording.is_wall_event(event);
+    const auto keeps = [&](const stacks::Profile::Sample& sample) {
+      return sample.event == event && !(is_wall_time && recording.is_idle(sample.thread));
+    };
+    self = profiles::self_weights(graph.tree.nodes.size(), recording.profile,
+                                  graph.tree.sample_nodes[side], keeps);
+    period = std::reduce(self.begin(), self.end());
+    count = std::ranges::count_if(recording.profile.samples, keeps);
+  }
+
+  std::vector<u64> self;  // By node.
+  u64 period = 0;
+  u64 count = 0;
+  bool is_wall_time = false;
+};
+
+// For each node, its part of the whole weight, with that of all that it calls.
+std::vector<double> shares_of(std::span<const profiles::CallTree::Node> nodes, const Drawn& drawn) {
+  const auto whole = static_cast<double>(std::max<u64>(1, drawn.period));
 
   std::vector<double> shares(nodes.size());
   std::vector<u64> waiting;  // By depth: the weights of those whose parent is still to come.
   for (size_t node = nodes.size(); node-- > 0;) {
     const u32 depth = nodes[node].depth;
     waiting.resize(std::max<size_t>(waiting.size(), depth + 2));
-    const u64 total = self[node] + std::exchange(waiting[depth + 1], 0);
+    const u64 total = drawn.self[node] + std::exchange(waiting[depth + 1], 0);
     waiting[depth] += total;
     shares[node] = static_cast<double>(total) / whole;
   }
@@ -130,7 +149,7 @@ class Picture {
   explicit Picture(const Graph& graph) : graph_(graph) {
     shares_.reserve(graph.sides.size());
     for (size_t side = 0; side < graph.sides.size(); ++side) {
-      shares_.push_back(shares_of(graph, side));
+      shares_.push_back(shares_of(graph.tree.nodes, drawn_.emplace_back(graph, side)));
     }
   }
 
@@ -139,13 +158,21 @@ class Picture {
       draw_heading(side);
       draw_flames(side);
     }
-    draw_legend(graph_.is_diff() ? std::span<const LegendItem>(changes_legend) : kinds_legend);
+    std::vector<LegendItem> legend(kinds_legend.begin(), kinds_legend.end());
+    std::string palette = page_text("palette.css");
+    if (graph_.is_diff()) {
+      legend.assign(changes_legend.begin(), changes_legend.end());
+    } else if (drawn_[0].is_wall_time) {
+      legend.insert(legend.begin(), states_legend.begin(), states_legend.end());
+      palette += page_text("states.css");
+    }
+    draw_legend(legend);
     return fmt::format(
         R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"
         "\n<style>\n{2}{3}</style>\n"
         R"(<rect width="{0}" height="{1}" rx="8" fill="#fcfbf8"/>)"
         "\n{4}</svg>\n",
-        picture_width, height_, styles, page_text("palette.css"), body_);
+        picture_width, height_, styles, palette, body_);
   }
 
  private:
@@ -156,15 +183,17 @@ class Picture {
 
     std::string title = recording.command.empty() ? recording.file_name : recording.command;
     if (graph_.is_diff()) title = (side == 0 ? "After: " : "Before: ") + recording.file_name;
-    const std::string weight = event.counts_nanoseconds
-                                   ? time_in_words(static_cast<double>(event.total_period))
-                                   : count_of(event.total_period, "event");
-    body_ +=
-        fmt::format(R"(<text class="heading" x="{}" y="{}"><tspan class="title">{}</tspan>)"
-                    R"(<tspan dx="14">{} · {} · {}</tspan></text>)"
-                    "\n",
-                    margin, height_ + 28, xml(shortened(printable(title), longest_title)),
-                    xml(printable(event.name)), count_of(event.sample_count, "sample"), weight);
+    const Drawn& drawn = drawn_[side];
+    std::string weight = event.counts_nanoseconds ? time_in_words(static_cast<double>(drawn.period))
+                                                  : count_of(drawn.period, "event");
+    if (drawn.is_wall_time && recording.wall->groups().back().is_idle) {
+      weight += " · without " + recording.wall->groups().back().label;
+    }
+    body_ += fmt::format(R"(<text class="heading" x="{}" y="{}"><tspan class="title">{}</tspan>)"
+                         R"(<tspan dx="14">{} · {} · {}</tspan></text>)"
+                         "\n",
+                         margin, height_ + 28, xml(shortened(printable(title), longest_title)),
+                         xml(printable(event.name)), count_of(drawn.count, "sample"), weight);
     height_ += heading_height;
   }
 
@@ -195,6 +224,8 @@ class Picture {
     if (graph_.is_diff()) {
       style = change_style(shares_[1][box.node], share);
       figures = fmt::format("{:.2f}% → {}", 100 * shares_[1][box.node], figures);
+    } else if (drawn_[0].is_wall_time) {
+      figures += ", " + time_in_words(share * static_cast<double>(drawn_[0].period));
     }
     const std::string module = function.module.empty() ? "" : function.module + ", ";
     body_ += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2">)"
@@ -221,6 +252,7 @@ class Picture {
   }
 
   const Graph& graph_;
+  std::vector<Drawn> drawn_;
   std::vector<std::vector<double>> shares_;
   std::string body_;
   double height_ = 0;

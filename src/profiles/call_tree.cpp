@@ -21,10 +21,8 @@ class Merger {
   std::vector<u32> add(const Profile& profile) {
     add_places(profile);
     std::vector<u32> thread_nodes(profile.threads.size(), PrefixTree::top);
-    if (options_.starts_with_threads) {
-      std::ranges::transform(profile.threads, thread_nodes.begin(), [&](const auto& thread) {
-        return tree.child(PrefixTree::top, function(thread_name(thread), "", FrameKind::thread));
-      });
+    for (size_t at = 0; options_.starts_with_threads && at < thread_nodes.size(); ++at) {
+      thread_nodes[at] = tree.child(PrefixTree::top, thread_function(profile, at));
     }
 
     // A stack is nearly always under the same name as the last time.
@@ -54,7 +52,21 @@ class Merger {
     const u64 home =
         options_.merges_by_name ? 0 : pair_key(texts_.add(module), static_cast<u32>(kind));
     const auto [number, is_new] = numbers_.add({texts_.add(name), home});
-    if (is_new) functions.push_back({printable(name), printable(module), kind});
+    if (is_new) {
+      const bool is_state = kind >= FrameKind::on_cpu && kind <= FrameKind::runnable;
+      functions.push_back(
+          {printable(name), printable(module), kind, is_state ? static_cast<u32>(kind) : 0});
+    }
+    return number;
+  }
+
+  u32 thread_function(const Profile& profile, size_t thread) {
+    const auto group =
+        options_.groups != nullptr ? options_.groups->group_of(thread) : std::nullopt;
+    if (!group) return function(thread_name(profile.threads[thread]), "", FrameKind::thread);
+
+    const u32 number = function(options_.groups->groups()[*group].label, "", FrameKind::thread);
+    functions[number].rank = *group + 1;
     return number;
   }
 
@@ -92,7 +104,8 @@ class Merger {
 std::vector<u32> sort_by_name(std::vector<CallTree::Function>& functions) {
   std::vector<u32> order(functions.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](u32 at) -> auto& { return functions[at].name; });
+  std::ranges::stable_sort(
+      order, {}, [&](u32 at) { return std::tie(functions[at].rank, functions[at].name); });
 
   std::vector<u32> ranks(order.size());
   std::vector<CallTree::Function> sorted;
@@ -159,15 +172,6 @@ CallTree CallTree::of(std::span<const Profile* const> profiles, Options options)
     for (u32& node : ends) node = positions[node];
   }
   return result;
-}
-
-std::vector<u64> self_weights(size_t node_count, const Profile& profile,
-                              std::span<const u32> sample_nodes, size_t event) {
-  std::vector<u64> weights(node_count);
-  for (size_t at = 0; at < profile.samples.size(); ++at) {
-    if (profile.samples[at].event == event) weights[sample_nodes[at]] += profile.samples[at].period;
-  }
-  return weights;
 }
 
 }  // namespace perflet::profiles

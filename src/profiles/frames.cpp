@@ -4,11 +4,13 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "profiles/wall_event.h"
 
 namespace perflet::profiles {
 
 std::string_view name_of(FrameKind kind) {
-  constexpr std::array names{"native", "inlined", "kernel", "jit", "unknown", "cut", "thread"};
+  constexpr std::array names{"native", "inlined", "kernel",  "jit",      "unknown",
+                             "cut",    "running", "blocked", "runnable", "thread"};
   return names[static_cast<size_t>(kind)];
 }
 
@@ -21,6 +23,10 @@ std::string_view module_name(const stacks::Place& place) {
 FrameKind frame_kind(const stacks::Profile::NamedPlace& place, size_t frame) {
   const auto& frames = place.description.frames;
   if (place.place.is_cut) return FrameKind::cut;
+  if (const auto state = state_at(place)) {
+    return static_cast<FrameKind>(std::to_underlying(FrameKind::on_cpu) +
+                                  std::to_underlying(*state));
+  }
   if (place.place.is_in_kernel) return FrameKind::kernel;
   if (frames[frame].function.empty()) return FrameKind::unknown;
   if (place.place.origin->is_generated()) return FrameKind::generated;

@@ -8,7 +8,19 @@
 // How every picture and export names and classes what is on a stack.
 namespace perflet::profiles {
 
-enum class FrameKind : u8 { native, inlined, kernel, generated, unknown, cut, thread };
+// The three before the last are in the order of stacks::ThreadState.
+enum class FrameKind : u8 {
+  native,
+  inlined,
+  kernel,
+  generated,
+  unknown,
+  cut,
+  on_cpu,
+  blocked,
+  runnable,
+  thread
+};
 
 std::string_view name_of(FrameKind kind);
 

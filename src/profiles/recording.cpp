@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "perfdata/features.h"
+#include "profiles/wall_event.h"
 
 namespace perflet::profiles {
 namespace {
@@ -24,6 +25,16 @@ void describe(const perfdata::Header& header, Recording& recording) {
   }
 }
 
+void add_wall_time(Recording& recording) {
+  add_wall_event(recording.profile, *recording.wall);
+
+  // A sample has the time of its end.
+  for (const stacks::Profile::Sample& sample : recording.profile.samples) {
+    if (!recording.is_wall_event(sample.event) || sample.period > sample.time) continue;
+    recording.first_time = std::min(recording.first_time, sample.time - sample.period);
+  }
+}
+
 }  // namespace
 
 Recording Recording::read(perfdata::Reader& reader, const std::string& path,
@@ -36,10 +47,15 @@ Recording Recording::read(perfdata::Reader& reader, const std::string& path,
                 options.selection.is_everything() ? "" : " that the options select");
   }
 
+  if (options.selection.events.empty() || recording.sampled_events().size() > 1) {
+    recording.wall = stacks::WallTime::of(recording.profile);
+  }
+
   const auto [first, last] =
       std::ranges::minmax(recording.profile.samples, {}, &stacks::Profile::Sample::time);
   recording.first_time = first.time;
   recording.last_time = last.time;
+  if (recording.wall) add_wall_time(recording);
   try {
     describe(reader.header(), recording);
   } catch (const Error& error) {
@@ -53,15 +69,25 @@ std::vector<size_t> Recording::sampled_events() const {
   for (size_t event = 0; event < profile.events.size(); ++event) {
     if (profile.events[event].sample_count > 0) events.push_back(event);
   }
+  if (wall) std::ranges::rotate(events, events.end() - 1);
   return events;
 }
 
 size_t Recording::choose_event(std::span<const size_t> among) const {
-  if (among.size() > 1) {
-    log::info("perflet: using only {}, the first of {} events; --event chooses another, such as {}",
-              profile.events[among[0]].name, among.size(), profile.events[among[1]].name);
+  std::vector<size_t> events(among.begin(), among.end());
+  if (is_wall_event(among[0])) {
+    std::erase_if(events, [&](size_t event) { return is_part_of_wall_event(event); });
   }
-  return among[0];
+  if (events.size() > 1) {
+    log::info("perflet: using only {}, the first of {} events; --event chooses another, such as {}",
+              profile.events[events[0]].name, events.size(), profile.events[events[1]].name);
+  }
+  return events[0];
+}
+
+bool Recording::is_idle(size_t thread) const {
+  const std::optional<u32> group = wall ? wall->group_of(thread) : std::nullopt;
+  return group && wall->groups()[*group].is_idle;
 }
 
 std::string build_id_of(const stacks::Origin& origin) {

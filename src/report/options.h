@@ -38,7 +38,8 @@ struct SortKey {
     process,
     cpu,
     trace,
-    field
+    field,
+    state
   };
 
   // A name that is not one of perf's keys is a field's, perhaps after its event's and a dot.
@@ -48,6 +49,9 @@ struct SortKey {
 
   Kind kind = Kind::symbol;
   std::string heading;
+
+  // Whether the tables of threads go without it.
+  bool is_only_for_events = false;
 };
 
 // The names that `SortKey::parse` knows.
@@ -71,13 +75,14 @@ struct Options {
 
   // Whether a row also counts the samples that it is a caller of.
   bool counts_children = true;
+  bool has_chosen_children = false;
 
   bool shows_sample_count = false;
   bool shows_period = false;
   bool shows_source_paths = false;
   bool has_headings = true;
   bool is_coloured = false;
-  double least_percent = 0;
+  std::optional<double> least_percent;
   std::string distribution;
 };
 

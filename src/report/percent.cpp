@@ -17,4 +17,10 @@ void print_percent(double percent, size_t width, bool is_coloured, TextBuffer& o
   if (has_colour) out.append("\x1b[m");
 }
 
+std::string time_text(u64 nanoseconds) {
+  const double milliseconds = static_cast<double>(nanoseconds) / 1e6;
+  return milliseconds < 10'000 ? fmt::format("{:.1f} ms", milliseconds)
+                               : fmt::format("{:.2f} s", milliseconds / 1000);
+}
+
 }  // namespace perflet::report

@@ -11,4 +11,9 @@ inline double percent_of(u64 part, u64 whole) {
 // "12.34%", with spaces in front to `width`. In colour, 5% is red and 0.5% is green.
 void print_percent(double percent, size_t width, bool is_coloured, TextBuffer& out);
 
+constexpr size_t time_width = 10;
+
+// "300.1 ms", and from ten seconds "12.35 s".
+std::string time_text(u64 nanoseconds);
+
 }  // namespace perflet::report

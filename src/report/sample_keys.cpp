@@ -157,19 +157,28 @@ u32 SampleKeys::context_of(const Profile& profile, size_t index) {
   const Profile::Sample& sample = profile.samples[index];
   const u32 values = reads_fields_ ? values_of_samples_[index] : 0;
   const u32 cpu = goes_by_cpu_ ? sample.cpu : 0;
-  const auto [known, is_new] = contexts_of_samples_.try_emplace(
-      {pair_key(sample.event, sample.thread), pair_key(cpu, values)});
-  if (is_new) known.value() = add_context(profile, sample, values);
+  const auto activity = waits_ != nullptr ? waits_->activity_of(sample) : std::nullopt;
+  const u32 kind = activity ? profile.events.size() + *activity : sample.event;
+  const auto [known, is_new] =
+      contexts_of_samples_.try_emplace({pair_key(kind, sample.thread), pair_key(cpu, values)});
+  if (is_new) known.value() = add_context(profile, sample, values, activity);
   return known->second;
 }
 
-u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sample, u32 values) {
+u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sample, u32 values,
+                            std::optional<u32> activity) {
   const Profile::Thread& thread = profile.threads[sample.thread];
   Texts texts = reads_fields_ ? value_texts_[values] : Texts(options_.keys.size());
-  std::string identity = fmt::format("{} {}", sample.event, values);
+  const u32 table =
+      activity ? profile.events.size() + *waits_->time().group_of(sample.thread) : sample.event;
+  std::string identity = fmt::format("{} {}", table, values);
 
   for (size_t key = 0; key < texts.size(); ++key) {
+    if (activity && options_.keys[key].is_only_for_events) continue;
     switch (options_.keys[key].kind) {
+      case Kind::state:
+        texts[key] = activity ? waits_->text_of(*activity) : "";
+        break;
       case Kind::comm:
         texts[key] = one_line(thread.name);
         break;
@@ -189,7 +198,10 @@ u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sampl
   }
 
   const u32 context = contexts_.add(identity);
-  if (context == texts_.size()) texts_.push_back(std::move(texts));
+  if (context == texts_.size()) {
+    texts_.push_back(std::move(texts));
+    tables_.push_back(table);
+  }
   return context;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/numbering.h"
 #include "report/options.h"
-#include "stacks/profile.h"
+#include "report/wait_blame.h"
 #include "views/tracepoint_printer.h"
 
 namespace perflet::report {
@@ -17,8 +17,14 @@ class SampleKeys {
   // Empty if a Profile has all that is needed.
   stacks::SampleVisitor visitor();
 
+  // Samples of wall time then go by their threads and states, and not by their events.
+  void split_by_thread(const WaitBlame& waits) { waits_ = &waits; }
+
   // Of the sample at `index`.
   u32 context_of(const stacks::Profile& profile, size_t index);
+
+  // The index of its event. Those of the groups of threads follow the events'.
+  u32 table_of(u32 context) const { return tables_[context]; }
 
   // Of one of the keys. Nothing, if the context's event has no such field.
   const std::optional<std::string>& text(u32 context, size_t key) const {
@@ -47,12 +53,13 @@ class SampleKeys {
   void require_fields() const;
   void visit(u32 event, const perfdata::Sample& sample);
   u32 number_values(const EventFields& fields, Bytes raw);
-  u32 add_context(const stacks::Profile& profile, const stacks::Profile::Sample& sample,
-                  u32 values);
+  u32 add_context(const stacks::Profile& profile, const stacks::Profile::Sample& sample, u32 values,
+                  std::optional<u32> activity);
   std::string_view latest_name(const stacks::Profile& profile, s32 id);
 
   const perfdata::Header& header_;
   const Options& options_;
+  const WaitBlame* waits_ = nullptr;
   bool reads_fields_;
   bool goes_by_cpu_;
   std::optional<views::TracepointPrinters> tracepoints_;
@@ -68,6 +75,7 @@ class SampleKeys {
   HashMap<u64, std::string_view> latest_names_;
   StringTable contexts_;
   std::vector<Texts> texts_;
+  std::vector<u32> tables_;
   TextBuffer scratch_;
 };
 

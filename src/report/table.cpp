@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/text.h"
 #include "report/call_graph.h"
 #include "report/percent.h"
 
@@ -32,12 +33,6 @@ void print_distribution(std::vector<s64> values, bool is_signed, TextBuffer& out
   }
 }
 
-Weight whole_of(const Findings& findings, u32 event) {
-  const stacks::Profile::Event& all = findings.profile.events[event];
-  return findings.options.is_relative ? findings.tally.kept_of(event)
-                                      : Weight{all.total_period, all.sample_count};
-}
-
 // If an option keeps just one value of a key, a line that says so takes the place of its column.
 std::string lone_choice(const Options& options, SortKey::Kind kind) {
   const auto line = [](std::string_view label, const std::vector<std::string>& values) {
@@ -53,23 +48,22 @@ std::string lone_choice(const Options& options, SortKey::Kind kind) {
 
 class Table {
  public:
-  Table(const Findings& findings, u32 event)
+  Table(const Findings& findings, const Subject& subject)
       : findings_(findings),
         options_(findings.options),
-        event_(event),
-        whole_(whole_of(findings, event)),
+        subject_(subject),
+        whole_(options_.is_relative ? findings.tally.kept_of(subject.table) : subject.whole),
         graph_(findings.tally, findings.frame_keys, options_, whole_.period),
-        has_distribution_(findings.sample_keys.has_distribution(event)) {
+        has_distribution_(findings.sample_keys.has_distribution(subject.event)) {
     choose_rows();
     choose_columns();
     sort_rows();
   }
 
-  void print(bool has_graphs, Workers& workers,
-             const std::function<void(std::string_view)>& write) {
+  void print(Workers& workers, const std::function<void(std::string_view)>& write) {
     // The heaviest come first, and those are the ones with graphs.
     const auto has_graph = [&](u32 index) {
-      return has_graphs && graph_.is_heavy_enough(row(index));
+      return subject_.has_graphs && graph_.is_heavy_enough(row(index));
     };
     const size_t graph_count = std::ranges::partition_point(rows_, has_graph) - rows_.begin();
     const auto paths = findings_.tally.paths_of(
@@ -85,6 +79,7 @@ class Table {
     if (options_.has_headings) write(heading());
     print_in_parallel(0, graph_count, 1, print_at, workers, write);
     print_in_parallel(graph_count, rows_.size(), 512, print_at, workers, write);
+    if (options_.has_headings && !options_.least_percent && left_out_.count != 0) write(footing());
   }
 
  private:
@@ -124,9 +119,11 @@ class Table {
   void choose_rows() {
     for (u32 index = 0; index < findings_.tally.rows().size(); ++index) {
       const Row& it = row(index);
-      if (it.event == event_ &&
-          percent_of(it.total.period, whole_.period) >= options_.least_percent) {
+      if (it.table != subject_.table) continue;
+      if (percent_of(it.total.period, whole_.period) >= subject_.least_percent) {
         rows_.push_back(index);
+      } else {
+        left_out_.add({it.own.period, 1});
       }
     }
   }
@@ -150,6 +147,7 @@ class Table {
   void choose_columns() {
     for (size_t key = 0; key < options_.keys.size(); ++key) {
       const SortKey& sorted = options_.keys[key];
+      if (shows_times() ? sorted.is_only_for_events : sorted.kind == SortKey::Kind::state) continue;
       if (!sorted.is_of_frame() && !rows_.empty() &&
           !findings_.sample_keys.text(row(rows_[0]).context, key)) {
         continue;
@@ -192,6 +190,7 @@ class Table {
       rules += fmt::format("{}{:.<{}}", gap, "", width);
     };
 
+    if (shows_times()) add("Time", time_width, true);
     if (options_.counts_children) add("Children", percent_width, true);
     add(options_.counts_children ? "Self" : "Overhead", percent_width, true);
     if (options_.shows_sample_count) add("Samples", number_width, true);
@@ -203,12 +202,25 @@ class Table {
       add(one_line(options_.keys[column.key].heading), column.width, is_field(column));
     }
 
-    const stacks::Profile::Event& event = findings_.profile.events[event_];
-    return choices_ +
-           fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}\n#\n{}\n{}\n#\n",
-                       count_in_short(whole_.count), one_line(event.name), whole_.period, names,
-                       rules);
+    return fmt::format("{}{}\n#\n{}\n{}\n#\n", choices_, title(), names, rules);
   }
+
+  std::string title() const {
+    if (shows_times()) {
+      return fmt::format("# Wall time of {}: {}", subject_.threads, time_text(whole_.period));
+    }
+    return fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}",
+                       count_in_short(whole_.count),
+                       one_line(findings_.profile.events[subject_.event].name), whole_.period);
+  }
+
+  std::string footing() const {
+    return fmt::format("# {} in {} below {}%, which --percent-limit 0 lists\n",
+                       time_text(left_out_.period), count_of(left_out_.count, "row"),
+                       subject_.least_percent);
+  }
+
+  bool shows_times() const { return !subject_.threads.empty(); }
 
   void print_row(const Row& it, std::span<const Path> paths, TextBuffer& out) const {
     const auto add_percent = [&](u64 period) {
@@ -219,13 +231,14 @@ class Table {
       out.append("  ");
       out.append_decimal_right(number, number_width);
     };
+    if (shows_times()) out.append(fmt::format("  {:>{}}", time_text(it.total.period), time_width));
     if (options_.counts_children) add_percent(it.total.period);
     add_percent(it.own.period);
     if (options_.shows_sample_count) add_number(it.own.count);
     if (options_.shows_period) add_number(it.own.period);
     if (has_distribution_) {
-      print_distribution(measures_of(paths), findings_.sample_keys.is_distribution_signed(event_),
-                         out);
+      print_distribution(measures_of(paths),
+                         findings_.sample_keys.is_distribution_signed(subject_.event), out);
     }
 
     for (const Column& column : columns_) {
@@ -254,20 +267,23 @@ class Table {
 
   const Findings& findings_;
   const Options& options_;
-  u32 event_;
+  const Subject& subject_;
   Weight whole_;
   CallGraph graph_;
   bool has_distribution_;
   std::vector<u32> rows_;
+  Weight left_out_;  // Counts rows.
   std::vector<Column> columns_;
   std::string choices_;
 };
 
 }  // namespace
 
-void print_table(const Findings& findings, u32 event, bool has_graphs, Workers& workers,
+void print_table(const Findings& findings, const Subject& subject, Workers& workers,
                  const std::function<void(std::string_view)>& write) {
-  Table(findings, event).print(has_graphs, workers, write);
+  if (findings.tally.kept_of(subject.table).count == 0) return;
+  Table(findings, subject).print(workers, write);
+  write("\n\n");
 }
 
 }  // namespace perflet::report

@@ -13,9 +13,22 @@ struct Findings {
   const Options& options;
 };
 
-// Prints the rows of one event, the heaviest first, each with its call graph if it `has_graphs`.
-// `write` takes the text a piece at a time.
-void print_table(const Findings& findings, u32 event, bool has_graphs, Workers& workers,
+// What a table is about: an event, or the wall time of some threads.
+struct Subject {
+  u32 table = 0;  // As in its rows.
+  u32 event = 0;  // Or one of those that make up wall time.
+  Weight whole;
+
+  // Their title, or empty for an event.
+  std::string threads;
+
+  double least_percent = 0;
+  bool has_graphs = false;
+};
+
+// Prints its rows, the heaviest first, if it has any samples. `write` takes the text a piece at a
+// time.
+void print_table(const Findings& findings, const Subject& subject, Workers& workers,
                  const std::function<void(std::string_view)>& write);
 
 }  // namespace perflet::report

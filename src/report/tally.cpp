@@ -15,7 +15,7 @@ Tally::Tally(const stacks::Profile& profile, SampleKeys& sample_keys, const Fram
   expand_stacks(profile, frame_keys,
                 options.graph.starts_at_callers.value_or(options.counts_children));
   add_groups(profile, sample_keys, frame_keys, options);
-  add_rows();
+  add_rows(sample_keys);
 }
 
 // Visits each site that each group counts for, with the position in its stack from which it does.
@@ -81,7 +81,6 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
   for (const auto& [pid, tid, name] : profile.threads) {
     kept_threads.push_back(options.tasks.keeps(0, 0, pid, tid, name));
   }
-  kept_.resize(profile.events.size());
 
   // Most stacks are only ever of one group, and so need no search.
   std::vector<u32> latest_of_stack(profile.stack_count(), none);
@@ -91,10 +90,9 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
   for (size_t index = 0; index < profile.samples.size(); ++index) {
     const stacks::Profile::Sample& sample = profile.samples[index];
     if (!kept_threads[sample.thread] || (chooses_code && !frame_keys.keeps(sample.place))) continue;
-    kept_[sample.event].add({sample.period, sample.count});
 
-    const Group wanted{sample.event, sample_keys.context_of(profile, index),
-                       frame_keys.own_site(sample.place), sample.stack};
+    const Group wanted{sample_keys.context_of(profile, index), frame_keys.own_site(sample.place),
+                       sample.stack};
     const auto key_of = [](const Group& it) {
       return std::pair<u64, u64>(pair_key(it.context, it.own_site), it.stack);
     };
@@ -116,8 +114,14 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
   }
 }
 
-void Tally::add_rows() {
-  // Likewise, most sites have only one row.
+void Tally::add_rows(const SampleKeys& sample_keys) {
+  for (const Group& group : groups_) {
+    const u32 table = sample_keys.table_of(group.context);
+    if (table >= kept_.size()) kept_.resize(table + 1);
+    kept_[table].add(group.weight);
+  }
+
+  // Most sites have only one row, and so need no search.
   std::vector<u32> latest_rows(site_count_, none);
   HashMap<u64, u32> others;
 
@@ -130,7 +134,9 @@ void Tally::add_rows() {
       others.try_emplace(pair_key(rows_[latest].context, site), latest);
       latest = others.try_emplace(pair_key(group.context, site), rows_.size()).first->second;
     }
-    if (latest == rows_.size()) rows_.push_back({group.event, group.context, site});
+    if (latest == rows_.size()) {
+      rows_.push_back({sample_keys.table_of(group.context), group.context, site});
+    }
 
     Row& row = rows_[latest];
     row.total.add(group.weight);

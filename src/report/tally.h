@@ -23,7 +23,7 @@ struct Path {
 };
 
 struct Row {
-  u32 event = 0;
+  u32 table = 0;
   u32 context = 0;
   u32 site = 0;
 
@@ -46,7 +46,7 @@ class Tally {
   const std::deque<Row>& rows() const { return rows_; }
 
   // Of the samples that are in the rows.
-  Weight kept_of(u32 event) const { return kept_[event]; }
+  Weight kept_of(u32 table) const { return table < kept_.size() ? kept_[table] : Weight(); }
 
   // One list for each of the rows with these indices.
   std::vector<std::vector<Path>> paths_of(std::span<const u32> wanted) const;
@@ -58,7 +58,6 @@ class Tally {
 
  private:
   struct Group {
-    u32 event;
     u32 context;
     u32 own_site;
     u32 stack;
@@ -68,7 +67,7 @@ class Tally {
   void expand_stacks(const stacks::Profile& profile, const FrameKeys& keys, bool starts_at_callers);
   void add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
                   const FrameKeys& frame_keys, const Options& options);
-  void add_rows();
+  void add_rows(const SampleKeys& sample_keys);
   void for_each_hit(const auto& visit) const;
 
   std::span<const FrameKeys::Ids> stack(u32 index) const {

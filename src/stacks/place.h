@@ -7,6 +7,11 @@ namespace perflet::stacks {
 // One offset in one module, whichever processes have it and at whichever addresses. All that is
 // worked out about code is worked out once for each place.
 struct Place {
+  Description describe(Detail detail) const {
+    if (module == nullptr) return {.frames = {{}}};
+    return module->describe(offset, is_return_address, detail);
+  }
+
   // Null if nothing was mapped there, and `offset` is then the address.
   const Origin* origin = nullptr;
   const Module* module = nullptr;

@@ -70,13 +70,8 @@ class Collector {
     // Two stacks with one hash take the numbers that follow it.
     for (u64 key = Hash()(text_of(std::as_bytes(std::span(places_))));; ++key) {
       const auto [known, is_new] = stacks_.try_emplace(key, profile_.stack_count());
-      if (is_new) {
-        profile_.stack_places.insert(profile_.stack_places.end(), places_.begin(), places_.end());
-        profile_.stack_starts.push_back(profile_.stack_places.size());
-      }
-      if (is_new || std::ranges::equal(profile_.stack(known->second), places_)) {
-        return known->second;
-      }
+      if (is_new) return profile_.add_stack(places_);
+      if (std::ranges::equal(profile_.stack(known->second), places_)) return known->second;
     }
   }
 
@@ -193,6 +188,7 @@ Shortfalls find_unnamed(const Profile& profile) {
 Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
                      const SampleVisitor& visit) {
   const auto stream = std::make_shared<SampleStream>(reader, options, detail);
+  stream->clip_waits();
   Profile profile{.owner = stream};
 
   // Pages that are never touched cost nothing, and growing would touch each twice.

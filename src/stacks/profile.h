@@ -11,6 +11,8 @@
 
 namespace perflet::stacks {
 
+enum class ThreadState : u8 { on_cpu, blocked, runnable };
+
 // The selected samples of a recording, with each distinct thread, stack and place stored once.
 // Everything is numbered in the order that it was met, so it is the same for any number of jobs.
 // Names are as the recording and the binaries spell them, and may hold any bytes.
@@ -57,6 +59,13 @@ struct Profile {
     return {&stack_places[stack_starts[index]], stack_starts[index + 1] - stack_starts[index]};
   }
 
+  // Returns its index. `frames` may not be a view of `stack_places`.
+  u32 add_stack(std::span<const u32> frames) {
+    stack_places.insert(stack_places.end(), frames.begin(), frames.end());
+    stack_starts.push_back(stack_places.size());
+    return stack_count() - 1;
+  }
+
   // One for each of the header's, whether or not it has samples.
   std::vector<Event> events;
 
@@ -80,6 +89,7 @@ using SampleVisitor = std::function<void(u32, const perfdata::Sample&)>;
 
 // `reader` gives its records by time. Shows progress, and ends with the note on what lacked names
 // or whole stacks. With `options.inlining` at `never`, a description has only its last frame.
+// A wait counts for as much of it as lies in the selected times.
 Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
                      const SampleVisitor& visit = {});
 

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "stacks/waits.h"
 
 namespace perflet::stacks {
 namespace {
@@ -33,8 +34,7 @@ SampleStream::SampleStream(perfdata::Reader& reader, const SampleOptions& option
 }
 
 Description SampleStream::describe(const Place& place) const {
-  if (place.module == nullptr) return {.frames = {{}}};
-  return place.module->describe(place.offset, place.is_return_address, detail_of(place));
+  return place.describe(detail_of(place));
 }
 
 void SampleStream::finish(const Shortfalls& unnamed) const {
@@ -45,13 +45,39 @@ void SampleStream::finish(const Shortfalls& unnamed) const {
   unnamed.report(reader_.container().name, resolver_);
 }
 
-bool SampleStream::keeps(u32 event, const perfdata::Sample& sample, const Thread& thread) {
+const perfdata::Sample* SampleStream::select(u32 event, const perfdata::Sample& sample,
+                                             const Thread& thread) {
   while (kept_events_.size() <= event) {
     kept_events_.push_back(
         selection_.keeps_event(reader_.header().events[kept_events_.size()].name));
   }
-  return kept_events_[event] != 0 &&
-         selection_.keeps(sample.time, sample.cpu, sample.pid, sample.tid, thread.name);
+  if (kept_events_[event] == 0) return nullptr;
+
+  const bool clips = clips_waits_ && is_wait_event(reader_.header().events[event].name);
+  const perfdata::Sample* it = clips ? clip(sample) : &sample;
+  return it != nullptr && selection_.keeps(it->time, it->cpu, it->pid, it->tid, thread.name)
+             ? it
+             : nullptr;
+}
+
+// Null if none of it is left. Ranges may overlap, so each counts only past those before it.
+const perfdata::Sample* SampleStream::clip(const perfdata::Sample& wait) {
+  clipped_ = wait;
+  clipped_.period = 0;
+  clipped_.time = wait.time - std::min(wait.period, wait.time);
+  for (const TimeRange& range : selection_.times) {
+    const u64 start = std::max(range.start, clipped_.time);
+    const u64 end = std::min(range.end, wait.time);
+    if (start >= end) continue;
+    clipped_.period += end - start;
+    clipped_.time = end;
+  }
+  return clipped_.period != 0 ? &clipped_ : nullptr;
+}
+
+void SampleStream::clip_waits() {
+  clips_waits_ = !selection_.times.empty();
+  std::ranges::sort(selection_.times, {}, &TimeRange::start);
 }
 
 void SampleStream::apply(const perfdata::Entry& entry) {

@@ -21,7 +21,9 @@ class SampleStream {
     const auto offer = [&](u32 event, const perfdata::Sample& sample) {
       resolver_.jit.advance_to(sample.time);
       const Thread& thread = machine_.thread(sample.pid, sample.tid);
-      if (keeps_all_ || keeps(event, sample, thread)) on_sample(event, sample, thread);
+      if (const perfdata::Sample* kept = keeps_all_ ? &sample : select(event, sample, thread)) {
+        on_sample(event, *kept, thread);
+      }
     };
     const bool has_more = reader_.read([&](const perfdata::Entry& entry) {
       if (entry.record.type() != perfdata::RecordType::sample) [[unlikely]] {
@@ -34,6 +36,9 @@ class SampleStream {
     if (!has_more) decoder_.finish(offer);
     return has_more;
   }
+
+  // From now on a wait is not selected by the time of its end, but cut to the selected times.
+  void clip_waits();
 
   // For the sample that is being visited, once. Valid until the next call.
   Stack stack_of(u32 event, const perfdata::Sample& sample, const Thread& thread) {
@@ -55,7 +60,8 @@ class SampleStream {
   Workers& workers() { return workers_; }
 
  private:
-  bool keeps(u32 event, const perfdata::Sample& sample, const Thread& thread);
+  const perfdata::Sample* select(u32 event, const perfdata::Sample& sample, const Thread& thread);
+  const perfdata::Sample* clip(const perfdata::Sample& wait);
   void apply(const perfdata::Entry& entry);
   Detail detail_of(const Place& place) const;
   void prepare(const Place& place);
@@ -63,6 +69,8 @@ class SampleStream {
   perfdata::Reader& reader_;
   Selection selection_;
   bool keeps_all_;
+  bool clips_waits_ = false;
+  perfdata::Sample clipped_;
   std::optional<Detail> detail_;
   std::vector<u8> kept_events_;
   perfdata::SampleDecoder decoder_;

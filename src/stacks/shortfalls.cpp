@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
+#include "stacks/libraries.h"
 
 namespace perflet::stacks {
 namespace {
@@ -21,11 +22,6 @@ struct Finding {
   std::string remedy;
   u64 count = 0;
 };
-
-bool is_c_library(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("ld-");
-}
 
 // Every chain that reaches `main` ends in a stray word just after the C library has called it.
 bool is_usual_end(const Place& last) {

@@ -12,4 +12,8 @@ inline constexpr std::string_view blocked_event_name = "blocked-time";
 // Preempted or woken, and waiting for a CPU.
 inline constexpr std::string_view runnable_event_name = "runnable-time";
 
-} // namespace perflet::stacks
+inline bool is_wait_event(std::string_view name) {
+  return name == blocked_event_name || name == runnable_event_name;
+}
+
+}  // namespace perflet::stacks

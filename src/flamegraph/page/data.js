@@ -7,7 +7,7 @@
 
 /**
  * @typedef {{name: string, module: string, style: string, shorter: string[]}} Func
- * @typedef {{pid: number, tid: number, name: string}} Thread
+ * @typedef {{pid: number, tid: number, name: string, isIdle?: boolean}} Thread
  *
  * @typedef {object} Tree Each node is followed by all that it calls. Node 0 is the root.
  * @property {Uint32Array} func
@@ -17,6 +17,7 @@
  * @typedef {object} Series The samples of one event in one recording.
  * @property {string} name
  * @property {boolean} isTime
+ * @property {boolean} [lasts] Whether each sample stands for all of its period, up to its time.
  * @property {Uint32Array} node
  * @property {Uint32Array} thread
  * @property {Float64Array} time In microseconds from the recording's first sample.

@@ -1,7 +1,10 @@
-/** @typedef {{label: string, keeps: (thread: Thread) => boolean}} ThreadChoice */
+/**
+ * @typedef {{label: string, keeps: (thread: Thread) => boolean, hidesIdle?: boolean}} ThreadChoice
+ */
 
 /**
- * Everything, each name, and then each thread. Ids mean nothing in a second recording.
+ * All but the idle threads if there are any, everything, each name, and then each thread. Ids mean
+ * nothing in a second recording.
  * @param {Side[]} sides
  * @returns {ThreadChoice[]}
  */
@@ -20,6 +23,10 @@ function threadChoices(sides) {
 
   /** @type {ThreadChoice[]} */
   const choices = [{label: 'All threads', keeps: () => true}];
+  if (sides.some(side => side.threads.some(it => it.isIdle))) {
+    choices.unshift({label: 'Active threads', keeps: it => !it.isIdle, hidesIdle: true});
+    choices.push({label: 'Idle threads', keeps: it => Boolean(it.isIdle)});
+  }
   for (const [name, {tids}] of [...names].sort((a, b) => b[1].samples - a[1].samples)) {
     const detail = tids.size > 1 ? countOf(tids.size, 'thread') : [...tids][0];
     const label = sides.length > 1 ? name : `${name} (${detail})`;
@@ -99,7 +106,9 @@ class Page {
     this.before.hidden = !this.isDiff;
 
     const changes = {less4: 'gone', less2: 'less', same: 'the same', more2: 'more', more4: 'new'};
-    const kinds = Object.entries(kindsInWords).map(([kind, words]) => [`${kind}0`, words]);
+    const hasStates = this.data.functions.some(func => kindOf(func) in statesInWords);
+    const kinds = Object.entries({...hasStates ? statesInWords : {}, ...kindsInWords})
+                      .map(([kind, words]) => [`${kind}0`, words]);
     for (const [style, words] of this.isDiff ? Object.entries(changes) : kinds) {
       byId('legend', HTMLElement).append(element('span', '', swatchOf(style), words));
     }
@@ -187,8 +196,14 @@ class Page {
     });
     const times = span && [span.start, span.end].map(it => timeInWords(1000 * it)).join(' to ');
     byId('summary', HTMLElement).textContent =
-        amounts.reverse().join(' → ') + (times ? ` · from ${times}` : '');
+        amounts.reverse().join(' → ') + (times ? ` · from ${times}` : '') + this.hiddenInWords();
     this.updateFlames();
+  }
+
+  hiddenInWords() {
+    const idle = new Set(this.data.sides[0].threads.filter(it => it.isIdle).map(it => it.tid));
+    const hides = this.choices[this.thread.selectedIndex].hidesIdle && idle.size > 0;
+    return hides ? ` · without ${countOf(idle.size, 'idle thread')}` : '';
   }
 
   updateFlames() {

@@ -1,5 +1,17 @@
 /** @typedef {{start: number, end: number}} Span In microseconds, without its end. */
 
+/**
+ * How much of a sample's period lies between two times, or null if the sample does not.
+ * @param {Series} series @param {number} at @param {number} start @param {number} end
+ */
+function periodWithin({time, period, lasts}, at, start, end) {
+  if (!lasts) return start <= time[at] && time[at] < end ? period[at] : null;
+
+  const before = Math.max(0, period[at] - 1000 * (time[at] - start));
+  const after = Math.max(0, 1000 * (time[at] - end));
+  return before + after <= period[at] ? period[at] - before - after : null;
+}
+
 /** The weights of the chosen samples of one series, at each node of the tree. */
 class Sums {
   /**
@@ -12,11 +24,12 @@ class Sums {
     const {parent} = data.tree;
     const self = new Float64Array(parent.length);
     const selfSamples = new Uint32Array(parent.length);
-    const {start, end} = span ?? {start: 0, end: Infinity};
-    const {node, thread, time, period} = series;
+    const {start, end} = span ?? {start: -Infinity, end: Infinity};
+    const {node, thread} = series;
     for (let at = 0; at < node.length; ++at) {
-      if (time[at] < start || time[at] >= end || !threads[thread[at]]) continue;
-      self[node[at]] += period[at];
+      const period = threads[thread[at]] ? periodWithin(series, at, start, end) : null;
+      if (period === null) continue;
+      self[node[at]] += period;
       selfSamples[node[at]] += 1;
     }
 

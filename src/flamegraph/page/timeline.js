@@ -26,13 +26,23 @@ class Timeline {
   }
 
   /** @param {Series} series @param {boolean[]} threads Which are chosen. */
-  show({time, thread, period}, threads) {
+  show(series, threads) {
+    const {time, thread, period, lasts} = series;
     // With few samples in each, bars would show only how the two rates beat.
     const count = Math.ceil(clamp(time.length / 10, 30, this.canvas.clientWidth / barWidth));
     const bars = new Float64Array(count);
     const scale = count / this.duration;
     for (let at = 0; at < time.length; ++at) {
-      if (threads[thread[at]]) bars[Math.floor(time[at] * scale)] += period[at];
+      if (!threads[thread[at]]) continue;
+      const last = Math.floor(time[at] * scale);
+      if (!lasts) {
+        bars[last] += period[at];
+        continue;
+      }
+      const first = Math.max(0, Math.floor((time[at] - period[at] / 1000) * scale));
+      for (let bar = first; bar <= last; ++bar) {
+        bars[bar] += periodWithin(series, at, bar / scale, (bar + 1) / scale) ?? 0;
+      }
     }
     this.bars = bars;
     this.paint();

@@ -8,6 +8,13 @@ const kindsInWords = {
   cut: 'truncated',
 };
 
+/** @type {Record<string, string>} Likewise. Only wall time has these. */
+const statesInWords = {
+  running: 'on CPU',
+  blocked: 'blocked',
+  runnable: 'runnable',
+};
+
 /** @param {Func} func */
 function kindOf({style}) { return style.slice(0, -1); }
 
@@ -42,6 +49,7 @@ class Tooltip {
     const kind = kindOf(func);
     let origin = [func.module, kindsInWords[kind]].filter(Boolean).join(' · ');
     if (kind === 'thread') origin = box.parent ? 'threads of this name' : 'the chosen samples';
+    if (kind in statesInWords) origin = `the time that was spent ${statesInWords[kind]}`;
     if (kind === 'cut') origin = 'stacks whose outer callers could not be found';
 
     const cells = this.figuresOf(box).map(cell => element('span', '', cell));
