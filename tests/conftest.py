@@ -97,8 +97,11 @@ def tmp_path(request, scratch, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def environment(scratch, monkeypatch):
-    """Gives the session its own scriptlet cache, and hides any sudo that started it."""
+    """Gives the tests caches of their own, and hides any sudo that started them."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(scratch / "cache"))
+    binaries = Path(tempfile.mkdtemp(prefix="binaries-", dir=scratch))
+    binaries.chmod(0o777)
+    monkeypatch.setenv("PERF_BUILDID_DIR", str(binaries))
     monkeypatch.setenv("ASAN_OPTIONS", SANITIZER_OPTIONS)
     monkeypatch.setenv("UBSAN_OPTIONS", SANITIZER_OPTIONS)
     for name in [name for name in os.environ if name.startswith("SUDO_")]:
@@ -107,7 +110,7 @@ def environment(scratch, monkeypatch):
 
 @pytest.fixture
 def own_cache(tmp_path, monkeypatch):
-    """`record -g` and `flamegraph` then keep binaries in ./cache, and not in the user's home."""
+    """`record` then keeps binaries in ./cache."""
     monkeypatch.setenv("PERF_BUILDID_DIR", str(tmp_path / "cache"))
 
 
@@ -138,7 +141,10 @@ def perfs(tool, scratch):
     """
     home = tempfile.mkdtemp(prefix="home-", dir=scratch)
     launcher = ["unshare", "--mount"] if os.geteuid() == 0 else []
-    return [tool(path, HOME=home).under(*launcher) for path in PERFS.values()]
+    return [
+        tool(path, HOME=home, PERF_BUILDID_DIR=f"{home}/.debug").under(*launcher)
+        for path in PERFS.values()
+    ]
 
 
 @pytest.fixture(params=range(len(PERFS)), ids=[f"perf-{version}" for version in PERFS])

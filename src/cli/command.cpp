@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/program.h"
 #include "kernel/cpus.h"
+#include "perfdata/compressor.h"
 
 namespace perflet::cli {
 namespace {
@@ -140,6 +141,15 @@ std::vector<int> parse_cpus(std::string_view text) {
   auto cpus = kernel::parse_cpu_list(text);
   if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
   return std::move(*cpus);
+}
+
+Option compression_option(std::optional<int>& level) {
+  return {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
+          [&level](const std::string& text) {
+            level = text.empty() ? 1 : positive_number<int>(text);
+            const int highest = perfdata::Compressor::highest_level();
+            if (level > highest) throw Error::usage("the highest level is {}", highest);
+          }};
 }
 
 Option quiet_option() {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -69,6 +70,7 @@ std::vector<std::string_view> items_of(std::string_view list);
 // Such as "0,2-3".
 std::vector<int> parse_cpus(std::string_view text);
 
+Option compression_option(std::optional<int>& level);
 Option quiet_option();
 Option verbose_option();
 

@@ -68,6 +68,9 @@ record::Outcome record_first(Options& options, std::span<const std::string> comm
   if (options.record.output == "-" || options.output == "-") {
     throw Error::usage("with a command, -i and -o must name files");
   }
+  if (options.record.switching.is_wanted) {
+    throw Error::usage("--switch-output makes several recordings, and a flame graph is of one");
+  }
   if (!options.baseline.empty()) protect_recording(options.baseline, options.record.output);
   return run_recorder(options.record, command);
 }

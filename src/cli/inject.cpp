@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "perfdata/compressor.h"
 
 namespace perflet::cli {
 namespace {
@@ -15,13 +14,6 @@ constexpr std::string_view perf_options =
     "-B -k -s --aslr --guest-data --guestmount --ignore-vmlinux --itrace "
     "--kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
     "--unwind-style --vm-time-correlation --vmlinux";
-
-int parse_level(const std::string& text) {
-  const int level = text.empty() ? 1 : positive_number<int>(text);
-  const int highest = perfdata::Compressor::highest_level();
-  if (level > highest) throw Error::usage("the highest level is {}", highest);
-  return level;
-}
 
 std::vector<Option> options_for(inject::Options& o) {
   using Text = const std::string&;
@@ -40,8 +32,7 @@ std::vector<Option> options_for(inject::Options& o) {
        set(o.injects_jit)},
       {0, "symfs", "FOLDER", "For those two, look for the recorded machine's files under FOLDER",
        assign(o.names.symfs)},
-      {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
-       [&](Text text) { o.compression_level = parse_level(text); }},
+      compression_option(o.compression_level),
       {0, "decompress", "", "Write no compressed records", set(o.decompresses)},
       quiet_option(),
       verbose_option(),

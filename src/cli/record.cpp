@@ -2,89 +2,32 @@
 
 #include <unistd.h>
 
-#include <bit>
 #include <csignal>
 #include <filesystem>
 
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/compiler_options.h"
-#include "kernel/cpus.h"
 
 namespace perflet::cli {
 namespace {
 
 constexpr std::string_view perf_options =
-    "-b -B -d -D -G -I -j -k -n -P -r -R -s -S -T -u -W -z --affinity --aio --all-cgroups "
-    "--all-kernel --all-user --aux-sample --branch-any --branch-filter --buildid-all "
-    "--buildid-mmap --cgroup --clockid --code-page-size --compression-level --control "
-    "--data --data-page-size --debuginfod --delay --exclude-perf --group --intr-regs --kcore "
-    "--kernel-callchains --max-size --mmap-flush --namespaces --no-bpf-event --no-buffering "
-    "--no-buildid --no-samples --num-thread-synthesize --off-cpu --overwrite "
-    "--per-thread --period --phys-data --proc-map-timeout --raw-samples --realtime --running-time "
-    "--sample-cpu --sample-identifier --setup-filter --snapshot --stat --strict-freq "
-    "--switch-events --switch-max-files --switch-output --switch-output-event --synth "
-    "--tail-synthesize --threads --timestamp --timestamp-boundary --timestamp-filename "
-    "--transaction --uid --user-callchains --user-regs --weight";
+    "-b -d -G -I -j -n -P -r -R -s -S -T -u -W --affinity --aio --all-cgroups --all-kernel "
+    "--all-user --aux-sample --branch-any --branch-filter --buildid-all --buildid-mmap --cgroup "
+    "--code-page-size --data --data-page-size --debuginfod --exclude-perf --group --intr-regs "
+    "--kernel-callchains --mmap-flush --namespaces --no-bpf-event --no-buffering --no-samples "
+    "--num-thread-synthesize --per-thread --period --phys-data --proc-map-timeout --raw-samples "
+    "--realtime --running-time --sample-cpu --sample-identifier --setup-filter --snapshot --stat "
+    "--strict-freq --switch-events --synth --tail-synthesize --threads --timestamp "
+    "--timestamp-boundary --timestamp-filename --transaction --uid --user-callchains --user-regs "
+    "--weight";
 
 using Settings = RecordSettings;
-
-void add_events(const std::string& text, Settings& settings) {
-  settings.latest_events = settings.events.size();
-  const auto is_file = [](const std::string& path) {
-    std::error_code unreadable;
-    return std::filesystem::is_regular_file(path, unreadable);
-  };
-  std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(settings.events));
-}
 
 void add_global(std::string_view text, Settings& settings) {
   if (!text.contains('=')) throw Error::usage("`{}` is not NAME=VALUE", text);
   settings.globals.emplace_back(trim(cut(text, "=").first), cut(text, "=").second);
-}
-
-void add_filter(const std::string& filter, Settings& settings) {
-  if (settings.events.empty()) throw Error::usage("it must follow the -e that it applies to");
-  for (kernel::EventRequest& event : std::span(settings.events).subspan(settings.latest_events)) {
-    event.filter =
-        event.filter.empty() ? filter : fmt::format("({}) && ({})", event.filter, filter);
-  }
-}
-
-record::CallGraph parse_call_graph(std::string_view text) {
-  using enum record::CallGraph::Method;
-  constexpr u32 default_size = 8192;
-  constexpr u32 largest_size = record::CallGraph::largest_stack;
-
-  if (text == "fp") return {frame_pointers};
-  if (text == "lbr") return {lbr};
-  if (text == "dwarf") return {dwarf, default_size};
-  if (!remove_prefix(text, "dwarf,")) {
-    throw Error::usage("`{}` is not fp, dwarf, dwarf,SIZE or lbr", text);
-  }
-  const u32 size = positive_number<u32>(text);
-  if (size > largest_size) {
-    throw Error::usage("a sample holds at most {} bytes of stack", largest_size);
-  }
-  return {dwarf, static_cast<u32>(round_up(size, sizeof(u64)))};
-}
-
-void add_ids(std::string_view text, std::vector<pid_t>& ids) {
-  for (const std::string_view item : items_of(text)) {
-    // pidof puts spaces between them.
-    for (const std::string_view id : split(item, " ")) ids.push_back(positive_number<pid_t>(id));
-  }
-}
-
-// A number of pages, or a size such as 4M.
-size_t parse_ring_pages(std::string_view text) {
-  constexpr std::string_view units = "BKMG";
-  const size_t unit =
-      text.empty() ? units.npos : units.find(static_cast<char>(std::toupper(text.back())));
-  if (unit == units.npos) return std::bit_ceil<size_t>(positive_number<u32>(text));
-
-  const size_t bytes = size_t{positive_number<u32>(text.substr(0, text.size() - 1))} << (10 * unit);
-  return std::bit_ceil(round_up(bytes, kernel::page_size()) / kernel::page_size());
 }
 
 hooks::SummaryFormat parse_summary_format(std::string_view text) {
@@ -100,6 +43,16 @@ void check(const record::Options& options) {
   exclude(!options.pids.empty() && !options.tids.empty(), "-p", "-t");
   exclude(options.all_cpus && !options.pids.empty(), "-a", "-p");
   exclude(options.all_cpus && !options.tids.empty(), "-a", "-t");
+  exclude(options.copies_kernel && options.switching.is_wanted, "--kcore", "--switch-output");
+  exclude(options.overwrites && options.switching.size, "--overwrite", "--switch-output=SIZE");
+  exclude(options.records_waits && !options.cpus.empty(), "--off-cpu", "-C");
+  if (options.records_waits && !options.unwinds() &&
+      options.call_graph.method != record::CallGraph::Method::frame_pointers) {
+    throw Error::usage("--off-cpu takes its stacks from -g or `--call-graph fp`");
+  }
+  if (options.switching.most_files && !options.switching.is_wanted) {
+    throw Error::usage("--switch-max-files needs --switch-output");
+  }
   if (!options.pin_folder.empty() &&
       std::ranges::count(options.events, kernel::EventRequest::Kind::scriptlet,
                          &kernel::EventRequest::kind) == 0) {
@@ -118,36 +71,55 @@ void check(const record::Options& options) {
   }
 }
 
-void report(const record::Summary& summary, const std::string& path) {
+void report(const record::Outcome& outcome) {
+  const record::Summary& summary = outcome.summary;
   if (summary.lost_samples > 0) {
-    const u64 all = summary.samples + summary.lost_samples;
-    log::warning(
-        "lost {} of {} ({:.1f}%) {}", summary.lost_samples, count_of(all, "sample"),
-        100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all),
-        summary.found_a_ring_full ? "to full ring buffers; -m makes them larger" : "in the kernel");
+    const u64 all = summary.all_samples + summary.lost_samples;
+    log::warning("lost {} of {} ({:.1f}%) {}", summary.lost_samples, count_of(all, "sample"),
+                 100.0 * static_cast<double>(summary.lost_samples) / static_cast<double>(all),
+                 outcome.has_failed_to_write ? "before the recording ended"
+                 : summary.found_a_ring_full ? "to full ring buffers; -m makes them larger"
+                                             : "in the kernel");
   }
   if (!summary.is_written) return;
-  log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"), path,
-            size_in_words(summary.file_size));
+  log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"),
+            summary.path == "-" ? "standard output" : summary.path, size_in_words(summary.size));
+}
+
+// An event that is named by both -e and --switch-output-event is recorded once.
+void merge_switching_events(std::vector<kernel::EventRequest>& events) {
+  const std::vector<kernel::EventRequest> all = events;
+  std::erase_if(events, [&](const kernel::EventRequest& plain) {
+    return !plain.switches_output && std::ranges::any_of(all, [&](const auto& other) {
+      return other.switches_output && std::tie(other.name, other.suffix, other.filter) ==
+                                          std::tie(plain.name, plain.suffix, plain.filter);
+    });
+  });
 }
 
 }  // namespace
 
 record::Outcome run_recorder(record::Options& options, std::span<const std::string> command) {
   options.command.assign(command.begin(), command.end());
+  options.shows_status = true;
+  if (options.records_waits && options.call_graph.method == record::CallGraph::Method::none) {
+    options.call_graph = record::CallGraph::unwinding();
+  }
+  options.needs_default_event =
+      std::ranges::all_of(options.events, &kernel::EventRequest::switches_output);
+  merge_switching_events(options.events);
   check(options);
 
   const record::Outcome outcome = record::record(options);
-  if (!options.dry_run) {
-    report(outcome.summary, options.output == "-" ? "standard output" : options.output);
-  }
+  if (!options.dry_run) report(outcome);
   return outcome;
 }
 
 int conclude(const record::Outcome& outcome) {
   // Only a death by this signal makes a shell leave the loop or script that it is in.
   if (outcome.exit_status == 128 + SIGINT && outcome.was_interrupted) std::raise(SIGINT);
-  return outcome.exit_status == 0 && outcome.has_failed_hook ? 1 : outcome.exit_status;
+  const bool has_failed = outcome.has_failed_hook || outcome.has_failed_to_write;
+  return outcome.exit_status == 0 && has_failed ? 1 : outcome.exit_status;
 }
 
 std::string_view lacking_record_options() {
@@ -156,46 +128,13 @@ std::string_view lacking_record_options() {
 
 std::vector<Option> options_for(RecordSettings& s) {
   using Text = const std::string&;
-  return {
-      {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
-       [&](Text text) { add_events(text, s); }},
-      {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints or probes",
-       [&](Text text) { add_filter(text, s); }},
-      {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000, and 999 with -g)",
-       [&](Text text) {
-         s.frequency = text == "max" ? Settings::highest_frequency : positive_number<s64>(text);
-       }},
-      {'c', "count", "N", "Sample one in every N events",
-       [&](Text text) { s.period = positive_number<s64>(text); }},
-      {'g', "unwind", "", "Record whole call stacks, with no need for frame pointers",
-       [&](Text) {
-         if (s.call_graph.method == record::CallGraph::Method::none) {
-           s.call_graph = record::CallGraph::unwinding();
-         }
-       }},
-      {'N', "no-buildid-cache", "", "With -g, keep no copies of binaries in ~/.debug",
-       [&](Text) { s.caches_binaries = false; }},
-      {0, "call-graph", "METHOD", "Record them as perf does, by fp, lbr or dwarf[,BYTES]",
-       [&](Text text) { s.call_graph = parse_call_graph(text); }},
-      {'p', "pid", "PIDS", "Record these running processes",
-       [&](Text text) { add_ids(text, s.pids); }},
-      {'t', "tid", "TIDS", "Record just these running threads",
-       [&](Text text) { add_ids(text, s.tids); }},
-      {'a', "all-cpus", "", "Record the whole system (the default without a command)",
-       set(s.all_cpus)},
-      {'C', "cpu", "CPUS", "Record what runs on these CPUs",
-       [&](Text text) { s.cpus = parse_cpus(text); }},
-      {'i', "no-inherit", "", "Leave out new threads and child processes",
-       [&](Text) { s.inherit = false; }},
+  std::vector<Option> all = event_options(s);
+  std::ranges::move(output_options(s), std::back_inserter(all));
+  std::vector<Option> others{
+      {0, "runtime-frames", "", "Have Node.js, Java and Python name their own functions",
+       set(s.runtime_frames)},
       {0, "run-as", "USER", "Run the command as this user",
        [&](Text text) { s.run_as = User::find(text); }},
-      {'o', "output", "FILE", "Write the recording here (default: perf.data)",
-       [&](Text text) {
-         s.output = text;
-         s.names_output = true;
-       }},
-      {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
-       [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
       {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
        [&](Text text) { add_global(text, s); }},
       {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
@@ -209,6 +148,8 @@ std::vector<Option> options_for(RecordSettings& s) {
       quiet_option(),
       verbose_option(),
   };
+  std::ranges::move(others, std::back_inserter(all));
+  return all;
 }
 
 Command record_command() {

@@ -13,6 +13,10 @@ struct RecordSettings : record::Options {
 
 std::vector<Option> options_for(RecordSettings& s);
 
+// Two parts of those: what is recorded, and when and where it is written.
+std::vector<Option> event_options(RecordSettings& s);
+std::vector<Option> output_options(RecordSettings& s);
+
 // For `Command::lacks`.
 std::string_view lacking_record_options();
 

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "base/progress.h"
 #include "inject/cut.h"
@@ -105,7 +106,10 @@ class Rewrite {
     keep_time_of_capture();
 
     const auto folders = kcore_folders_in(options_.input.path);
-    destination_.publish(folders);
+    const auto copy_folders = [&](const std::filesystem::path& into) {
+      for (const auto& folder : folders) copy_tree(folder, into / folder.filename());
+    };
+    destination_.publish(folders.empty() ? Destination::FolderFiller() : copy_folders);
     report(folders);
     if (reader_.container().state != FileHeader::State::whole) report_missing_formats(last);
   }

@@ -23,9 +23,6 @@ class StackPasses {
 
   void finish();
 
-  // Those that any stack has run through.
-  std::vector<const stacks::Origin*> origins_hit() const { return resolver_.places.origins(); }
-
   perfdata::BuildIds build_ids() const { return jit_ ? jit_->build_ids() : perfdata::BuildIds(); }
 
  private:

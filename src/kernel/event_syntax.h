@@ -42,6 +42,9 @@ struct EventRequest {
   // The `--filter` that followed.
   std::string filter;
 
+  // Whether it was given with `--switch-output-event`.
+  bool switches_output = false;
+
   // Whether its samples come from a program of perflet's.
   bool runs_bpf() const { return kind == Kind::scriptlet || kind == Kind::probe; }
 

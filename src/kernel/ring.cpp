@@ -39,21 +39,46 @@ perf_event_mmap_page& Ring::control() const {
   return *reinterpret_cast<perf_event_mmap_page*>(mapping_.bytes().data());
 }
 
-MutableBytes Ring::take(MutableBytes space) {
-  const u64 head = std::atomic_ref(control().data_head).load(std::memory_order_acquire);
-  const u64 tail = control().data_tail;
-  const size_t size = std::min<u64>(head - tail, space.size());
-  if (size == 0) return {};
+size_t Ring::filled() const {
+  return std::atomic_ref(control().data_head).load(std::memory_order_acquire) - control().data_tail;
+}
 
-  const size_t start = tail & (records_.size() - 1);
-  const size_t before_wrap = std::min(size, records_.size() - start);
-  std::memcpy(space.data(), records_.data() + start, before_wrap);
-  std::memcpy(space.data() + before_wrap, records_.data(), size - before_wrap);
+size_t Ring::start() const {
+  return control().data_tail & (records_.size() - 1);
+}
+
+void Ring::copy_to(MutableBytes space) const {
+  const size_t before_wrap = std::min(space.size(), records_.size() - start());
+  std::memcpy(space.data(), &records_[start()], before_wrap);
+  std::memcpy(space.data() + before_wrap, records_.data(), space.size() - before_wrap);
+}
+
+MutableBytes Ring::take(MutableBytes space) {
+  const size_t size = filled();
+  if (size == 0) return {};
+  copy_to(space.first(std::min(size, space.size())));
 
   // The head is always at the end of a record; only a copy that stops short of it can cut one.
-  const MutableBytes taken = tail + size == head ? space.first(size) : whole_records(space);
-  std::atomic_ref(control().data_tail).store(tail + taken.size(), std::memory_order_release);
+  const MutableBytes taken = size <= space.size() ? space.first(size) : whole_records(space);
+  pop(taken.size());
   return taken;
+}
+
+Bytes Ring::front(Buffer& spare) const {
+  if (filled() == 0) return {};
+
+  // Records are aligned, so a header is never in two pieces.
+  const Bytes rest = records_.subspan(start());
+  const size_t size = load<perf_event_header>(rest.data()).size;
+  if (size <= rest.size()) return rest.first(size);
+
+  spare.resize(size);
+  copy_to(spare);
+  return spare;
+}
+
+void Ring::pop(size_t size) {
+  std::atomic_ref(control().data_tail).store(control().data_tail + size, std::memory_order_release);
 }
 
 }  // namespace perflet::kernel

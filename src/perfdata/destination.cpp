@@ -67,22 +67,16 @@ Destination::Destination(const std::string& path, const std::string& input)
       is_stream_(path_ == "-" || lseek(file_.fd(), 0, SEEK_CUR) != 0),
       keeps_previous_(!is_within(input, path_ + ".old")) {}
 
-void Destination::publish(std::span<const fs::path> folders) {
+void Destination::publish(const FolderFiller& add_to_folder) {
   if (file_.is_in_place()) return;
-  if (!folders.empty()) return publish_folder(folders);
 
   // Taking a name needs room on the disk, so that is done before anything is moved.
   const Staged staged(temporary_beside(path_));
-  file_.publish_as(staged.path());
-  set_previous_aside();
-  staged.rename_to(path_);
-}
-
-void Destination::publish_folder(std::span<const fs::path> folders) {
-  const Staged staged(temporary_beside(path_));
-  make_private_folder(staged.path());
-  for (const fs::path& folder : folders) copy_tree(folder, staged.path() / folder.filename());
-  file_.publish_as(staged.path() / "data");
+  if (add_to_folder) {
+    make_private_folder(staged.path());
+    add_to_folder(staged.path());
+  }
+  file_.publish_as(add_to_folder ? staged.path() / "data" : staged.path());
   set_previous_aside();
   staged.rename_to(path_);
 }

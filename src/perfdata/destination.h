@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,11 +21,11 @@ class Destination {
   // Whether it can only be written front to back, as standard output and FIFOs can.
   bool is_stream() const { return is_stream_; }
 
-  // With `folders`, the recording becomes a folder of `data` and a copy of each.
-  void publish(std::span<const std::filesystem::path> folders = {});
+  // With `add_to_folder`, the recording becomes a folder of `data` and what that puts beside it.
+  using FolderFiller = std::function<void(const std::filesystem::path& folder)>;
+  void publish(const FolderFiller& add_to_folder = nullptr);
 
  private:
-  void publish_folder(std::span<const std::filesystem::path> folders);
   void set_previous_aside() const;
 
   std::string path_;

@@ -94,6 +94,24 @@ bool read_features(Bytes file, u64 table_offset, std::span<const Feature> listed
   return header.features.size() == listed.size();
 }
 
+// Adds those that `header` lacks. See `early_features_magic`.
+void read_early_features(Bytes file, u64 data_offset, Header& header) {
+  constexpr size_t ending_size = 2 * sizeof(u64);
+  if (data_offset > file.size()) return;
+
+  const Bytes before = file.first(data_offset - ending_size);
+  Cursor ending(file.subspan(before.size()), header.order);
+  const auto size = ending.read<u64>();
+  if (ending.read<u64>() != early_features_magic || size < bitmap_size || size > before.size()) {
+    return;
+  }
+  const auto listed = features_in<u64>(Cursor(before.last(size).first(bitmap_size), header.order));
+  Header early{.order = header.order};
+  Parts parts(before);
+  read_features(before, before.size() - size + bitmap_size, listed, parts, early);
+  header.features.merge(early.features);
+}
+
 // The size of the data is 0 until the recorder has finished, but also if there are no records.
 // Then the table of features stands where the first record would.
 bool is_unfinished(Bytes file, Extent data, size_t feature_count, ByteOrder order) {
@@ -152,6 +170,7 @@ FileHeader FileHeader::decode(Bytes file) {
     const bool is_whole = read_features(file, data.end(), listed, parts, result.header);
     result.state = is_whole ? State::whole : State::cut_in_features;
   }
+  if (result.state != State::whole) read_early_features(file, data.offset, result.header);
   return result;
 }
 

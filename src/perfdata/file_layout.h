@@ -27,6 +27,11 @@ constexpr u64 name_update = 2;
 constexpr u64 foreign_section_update = 0x70666c01;
 constexpr u8 first_foreign_feature = 128;
 
+// Sections follow the data, so a recorder that is killed has written none. perflet's puts a copy of
+// those that it knows at the start between the events and the data, where no other reader looks: a
+// bitmap, a table and the sections, and then the size of all that and this word ("PFLAHEAD").
+constexpr u64 early_features_magic = 0x44414548414c4650;
+
 // A part of the file, stored as these two words.
 struct Extent {
   u64 offset = 0;

@@ -32,9 +32,18 @@ Buffer encode_events(const Header& header, u64 offset) {
   return out.release();
 }
 
+void write_bitmap(ByteWriter& out, const Header& header) {
+  std::array<u64, feature_bitmap_words> bitmap{};
+  for (const auto& [feature, bytes] : header.features) {
+    const u8 bit = std::to_underlying(feature);
+    bitmap[bit / 64] |= u64{1} << bit % 64;
+  }
+  for (const u64 word : bitmap) out.write<u64>(word);
+}
+
 }  // namespace
 
-FileWriter::FileWriter(OutputFile& file, const Header& header)
+FileWriter::FileWriter(OutputFile& file, const Header& header, Features features)
     : file_(file), first_events_(encode_events(header, file_header_size)) {
   if (lseek(file.fd(), 0, SEEK_CUR) != 0) {
     throw Error("cannot write a recording to {}: it is not a file of its own", file.path());
@@ -42,12 +51,22 @@ FileWriter::FileWriter(OutputFile& file, const Header& header)
 
   write(Buffer(file_header_size));
   write_events(header);
+  if (features == Features::also_at_the_start) write_early_features(header);
   data_.offset = size_;
   file_.write_at(0, file_header({.order = header.order}));
 }
 
 void FileWriter::append(Bytes records) {
   data_.size += write(records).size;
+}
+
+void FileWriter::truncate(u64 data_size) {
+  data_.size = data_size;
+  size_ = data_.end();
+  const auto end = static_cast<off_t>(size_);
+  if (ftruncate(file_.fd(), end) != 0 || lseek(file_.fd(), end, SEEK_SET) != end) {
+    throw Error::system("cannot write {}", file_.path());
+  }
 }
 
 void FileWriter::finish(const Header& header) {
@@ -96,13 +115,19 @@ void FileWriter::write_features(const Header& header) {
   write(out.bytes());
 }
 
-Buffer FileWriter::file_header(const Header& header) const {
-  std::array<u64, feature_bitmap_words> bitmap{};
-  for (const auto& [feature, bytes] : header.features) {
-    const u8 bit = std::to_underlying(feature);
-    bitmap[bit / 64] |= u64{1} << bit % 64;
-  }
+void FileWriter::write_early_features(const Header& header) {
+  ByteWriter out(header.order);
+  write_bitmap(out, header);
+  const u64 start = write(out.release()).offset;
+  write_features(header);
 
+  out.write_zeros(round_up(size_, sizeof(u64)) - size_);
+  out.write<u64>(size_ + out.size() - start);
+  out.write<u64>(early_features_magic);
+  write(out.bytes());
+}
+
+Buffer FileWriter::file_header(const Header& header) const {
   ByteWriter out(header.order);
   out.write<u64>(file_magic);
   out.write<u64>(file_header_size);
@@ -110,7 +135,7 @@ Buffer FileWriter::file_header(const Header& header) const {
   write_extent(out, event_table_);
   write_extent(out, data_);
   write_extent(out, event_types_);
-  for (const u64 word : bitmap) out.write<u64>(word);
+  write_bitmap(out, header);
   return out.release();
 }
 

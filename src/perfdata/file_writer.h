@@ -10,10 +10,16 @@ namespace perflet::perfdata {
 // data, which is how readers know to recover the records of a recorder that was killed.
 class FileWriter final : public Writer {
  public:
+  enum class Features { at_the_end, also_at_the_start };
+
   // `file` is empty, and outlives the writer. Its owner chooses when to publish it.
-  FileWriter(OutputFile& file, const Header& header);
+  FileWriter(OutputFile& file, const Header& header, Features features = Features::at_the_end);
 
   void append(Bytes records) override;
+
+  // Keeps only that many bytes of the records, also after `append` or `finish` has failed.
+  void truncate(u64 data_size);
+
   void finish(const Header& header) override;
   u64 size() const override { return size_; }
 
@@ -21,6 +27,7 @@ class FileWriter final : public Writer {
   Extent write(Bytes bytes);
   void write_events(const Header& header);
   void write_features(const Header& header);
+  void write_early_features(const Header& header);
   Buffer file_header(const Header& header) const;
 
   OutputFile& file_;

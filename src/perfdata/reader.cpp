@@ -21,20 +21,16 @@ RecordType last_type(const Batch& batch) {
   return batch.entries.back().record.type();
 }
 
-std::string_view describe(FileHeader::State state) {
-  switch (state) {
-    case FileHeader::State::unfinished:
-      return "was not finished by its recorder; every whole record is read, but event names and "
-             "tracepoint formats are missing";
-    case FileHeader::State::cut_in_data:
-      return "is cut short; every whole record is read, but event names and tracepoint formats "
-             "are missing";
-    case FileHeader::State::cut_in_features:
-      return "is cut short; it has all its records, but not all of the sections that follow them";
-    case FileHeader::State::whole:
-      break;
+std::string describe(FileHeader::State state, const Header& header) {
+  using enum FileHeader::State;
+  if (state == cut_in_features) {
+    return "is cut short; it has all its records, but not all of the sections that follow them";
   }
-  return "";
+  return fmt::format("{}; every whole record is read{}",
+                     state == unfinished ? "was not finished by its recorder" : "is cut short",
+                     header.features.contains(Feature::event_descriptions)
+                         ? ""
+                         : ", but event names and tracepoint formats are missing");
 }
 
 }  // namespace
@@ -89,7 +85,7 @@ std::vector<std::string> Reader::warnings() const {
   };
 
   if (container().state != FileHeader::State::whole) {
-    add(describe(container().state));
+    add(describe(container().state, header()));
   } else {
     for (const std::string& place : cut_records_) {
       found.push_back(place + ": the last record is cut short; all before it are read");

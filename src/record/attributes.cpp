@@ -12,22 +12,22 @@ namespace {
 constexpr u64 trailer_fields =
     PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 
-perf_event_attr common_attribute(kernel::EventCode code, u64 fields) {
+perf_event_attr common_attribute(kernel::EventCode code, u64 fields, clockid_t clock) {
   perf_event_attr attribute{.type = code.type, .config = code.config, .sample_type = fields};
   attribute.disabled = 1;
   attribute.sample_id_all = 1;
   attribute.exclude_guest = 1;
   attribute.use_clockid = 1;
-  attribute.clockid = record_clock;
+  attribute.clockid = clock;
   kernel::count_losses(attribute);
   return attribute;
 }
 
 // Programs cannot write to an event that is inherited. One that belongs to a CPU takes the output
 // of any task, and nothing but output, so it can be on from the start.
-perf_event_attr on_each_cpu(u64 fields) {
+perf_event_attr on_each_cpu(u64 fields, clockid_t clock) {
   perf_event_attr attribute =
-      common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT}, fields);
+      common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT}, fields, clock);
   attribute.sample_period = 1;
   attribute.disabled = 0;
   return attribute;
@@ -81,20 +81,22 @@ void ask_for_stacks(const CallGraph& call_graph, perf_event_attr& attribute) {
 perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::EventCode code,
                               const Options& options, const Target& target, u64 highest_frequency) {
   if (is_bpf_output({.type = code.type, .config = code.config})) {
-    return on_each_cpu(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-                       PERF_SAMPLE_RAW);
+    return on_each_cpu(
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW,
+        options.clock);
   }
 
   perf_event_attr attribute =
-      common_attribute(code, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+      common_attribute(code, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, options.clock);
   if (code.type == PERF_TYPE_TRACEPOINT) attribute.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
-  if (target.kind == Target::Kind::system || !options.cpus.empty()) {
+  if (target.kind == Target::Kind::system || !options.cpus.empty() || options.overwrites) {
     attribute.sample_type |= PERF_SAMPLE_CPU;
   }
   set_rate(request, options, highest_frequency, attribute);
   ask_for_stacks(options.call_graph, attribute);
 
   follow(target, attribute);
+  if (options.delays) attribute.enable_on_exec = 0;
   if (request.inherit) attribute.inherit = *request.inherit ? 1 : 0;
 
   if (request.names_a_mode()) {
@@ -110,7 +112,7 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::Event
 perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target,
                                    bool stores_stack_copies) {
   perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
-                                               first.sample_type & trailer_fields);
+                                               first.sample_type & trailer_fields, first.clockid);
   attribute.sample_period = 1;
   attribute.exclude_kernel = 1;
   attribute.exclude_hv = 1;
@@ -122,10 +124,28 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
 }
 
 perf_event_attr output_attribute(const perf_event_attr& site) {
-  perf_event_attr attribute = on_each_cpu(site.sample_type);
+  perf_event_attr attribute = on_each_cpu(site.sample_type, site.clockid);
   attribute.sample_regs_user = site.sample_regs_user;
   attribute.sample_stack_user = site.sample_stack_user;
   attribute.exclude_callchain_user = site.exclude_callchain_user;
+  return attribute;
+}
+
+perf_event_attr shallow_attribute(perf_event_attr deep) {
+  constexpr u32 top_of_the_stack = 256;
+  deep.sample_stack_user = top_of_the_stack;
+  deep.exclude_callchain_kernel = 1;
+  return deep;
+}
+
+perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size) {
+  perf_event_attr attribute{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+  attribute.disabled = 1;
+  attribute.exclude_kernel = 1;
+  attribute.use_clockid = 1;
+  attribute.clockid = clock;
+  attribute.watermark = 1;
+  attribute.wakeup_watermark = wakeup_size;
   return attribute;
 }
 

@@ -20,6 +20,13 @@ perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& t
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);
 
+// For the event that stands in when a whole copy of the stack finds no room. Its samples have the
+// same fields, and little in them.
+perf_event_attr shallow_attribute(perf_event_attr deep);
+
+// For an event that only holds a ring, whose reader is woken each time it has gained so many bytes.
+perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size);
+
 // If the event leaves out the kernel. Asking for its frames all the same can take privilege.
 void leave_out_kernel_frames(perf_event_attr& attribute);
 

@@ -6,8 +6,11 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/lazy.h"
 #include "base/output_file.h"
+#include "base/text.h"
 #include "base/user.h"
+#include "kernel/kernel_code.h"
 #include "stacks/file_search.h"
 #include "stacks/origin.h"
 
@@ -54,6 +57,18 @@ void write_copy(Bytes content, const fs::path& to) {
   copy.publish();
 }
 
+bool lacks_symbols(const BuildId& id) {
+  return !id.empty() && !fs::exists(entry_of(id) / "kallsyms");
+}
+
+std::string lines_ending_with(std::string_view ending, std::string_view text) {
+  std::string found;
+  for (const std::string_view line : lines(text)) {
+    if (line.ends_with(ending)) found.append(line).append("\n");
+  }
+  return found;
+}
+
 }  // namespace
 
 void cache_file(const BuildId& id, const std::string& path, const Fd& file) {
@@ -71,13 +86,25 @@ void cache_file(const BuildId& id, const std::string& path, const Fd& file) {
   write_copy(content->bytes(), entry / "elf");
 }
 
-void cache_kernel_symbols() {
-  const BuildId id = stacks::kernel_build_id();
-  if (id.empty() || fs::exists(entry_of(id) / "kallsyms")) return;
+void cache_kernel_symbols(const HitPages& hits) {
+  // Reading them takes 50 ms, and a list of zeros would stand in the way of a true one.
+  const Lazy<std::string> symbols([] { return read_file("/proc/kallsyms"); });
+  if (const BuildId id = stacks::kernel_build_id(); lacks_symbols(id) && kernel::kernel_text()) {
+    make_entry(entry_of(id), id, stacks::kernel_name);
+    write_copy(bytes_of(*symbols), entry_of(id) / "kallsyms");
+  }
 
-  const std::string symbols = read_file("/proc/kallsyms");
-  make_entry(entry_of(id), id, stacks::kernel_name);
-  write_copy(bytes_of(symbols), entry_of(id) / "kallsyms");
+  for (const kernel::CodeRange& module : kernel::loaded_modules()) {
+    if (!hits.has_any_in({module.start, module.start + module.size})) continue;
+    const BuildId id = stacks::module_build_id(module.name);
+    if (!lacks_symbols(id)) continue;
+
+    // The first tells where the module was when the second was made.
+    const std::string name = fmt::format("[{}]", module.name);
+    make_entry(entry_of(id), id, name);
+    write_copy(bytes_of(read_file("/proc/modules")), entry_of(id) / "modules");
+    write_copy(bytes_of(lines_ending_with(name, *symbols)), entry_of(id) / "kallsyms");
+  }
 }
 
 }  // namespace perflet::record

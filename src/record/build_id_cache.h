@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "perfdata/build_id.h"
+#include "record/hit_pages.h"
 
 // perf's cache of binaries by build id, which both tools read. Under sudo it is the invoking
 // user's. These do nothing for a build that it has already.
@@ -10,7 +11,8 @@ namespace perflet::record {
 // `path` is the one that the file was mapped by.
 void cache_file(const perfdata::BuildId& id, const std::string& path, const Fd& file);
 
-// The running kernel's symbols, whose addresses only root may be able to see.
-void cache_kernel_symbols();
+// The symbols of the running kernel and of its modules that were hit, whose addresses only root may
+// be able to see.
+void cache_kernel_symbols(const HitPages& hits);
 
 }  // namespace perflet::record

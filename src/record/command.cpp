@@ -36,7 +36,7 @@ bool become(const User& user) {
 }  // namespace
 
 Command::Command(std::vector<std::string> words, const std::optional<User>& user,
-                 bool prints_to_stderr)
+                 bool prints_to_stderr, bool /*runtime_frames*/)
     : name_(words[0]) {
   if (user && geteuid() != 0) {
     throw Error("cannot run {} as {}: --run-as needs root", name_, user->name);

@@ -15,7 +15,8 @@ namespace perflet::record {
 // opened on it, but runs nothing until `start`, and exits if perflet gives up before that.
 class Command {
  public:
-  Command(std::vector<std::string> words, const std::optional<User>& user, bool prints_to_stderr);
+  Command(std::vector<std::string> words, const std::optional<User>& user, bool prints_to_stderr,
+          bool runtime_frames);
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
 

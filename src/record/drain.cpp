@@ -1,7 +1,5 @@
 #include "record/drain.h"
 
-#include <algorithm>
-
 namespace perflet::record {
 namespace {
 
@@ -13,91 +11,100 @@ constexpr size_t buffer_size = size_t{256} << 10;
 
 }  // namespace
 
-Drain::Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept,
-             MappedFiles& files, HeldFiles* held, perfdata::Writer& writer, hooks::Runner* hooks)
-    : layout_(first),
-      stacks_(std::move(stacks)),
-      kept_(std::move(kept)),
+Drain::Drain(const perfdata::Header& incoming, KeptSamples kept, MappedFiles* files, Tally* tally,
+             Consumer consumer)
+    : kept_(std::move(kept)),
       files_(files),
-      held_(held),
-      writer_(writer),
-      hooks_(hooks),
-      buffer_(std::make_unique_for_overwrite<std::byte[]>(buffer_size)) {}
-
-bool Drain::run(std::span<kernel::Ring> rings) {
-  const u64 size_before = writer_.size();
-  for (kernel::Ring& ring : rings) {
-    // All that was there at the start, but not so much more that the other rings overflow.
-    size_t taken = 0;
-    while (taken < ring.capacity()) {
-      const MutableBytes records = ring.take({buffer_.get(), buffer_size});
-      write(records);
-      taken += records.size();
-      if (records.size() < buffer_size - Record::largest_size) break;
-    }
-    totals_.found_a_ring_full |= taken > ring.capacity() / 4 * 3;
-  }
-  const bool has_taken = writer_.size() != size_before;
-  if (has_taken) writer_.append(perfdata::round_marker());
-  if (hooks_ != nullptr) hooks_->end_round(totals_.samples);
-  return has_taken;
+      tally_(tally),
+      consumer_(std::move(consumer)),
+      buffer_(std::make_unique_for_overwrite<std::byte[]>(buffer_size)) {
+  events_.update(incoming);
 }
 
-void Drain::append(Bytes records) {
-  writer_.append(records);
-  if (hooks_ != nullptr) hooks_->send(records);
+bool Drain::run(Rings& rings) {
+  u64 total = 0;
+  const auto note = [&](const kernel::Ring& ring, u64 taken) {
+    total += taken;
+    found_a_ring_full_ |= taken > ring.capacity() / 4 * 3;
+  };
+  for (kernel::Ring& ring : rings.for_stacks()) note(ring, empty_stacks(ring));
+  for (kernel::Ring& ring : rings.plain()) note(ring, empty_plain(ring));
+  return total > 0;
+}
+
+// These take all that was there at the start, but not so much more that the other rings overflow.
+u64 Drain::empty_plain(kernel::Ring& ring) {
+  u64 taken = 0;
+  for (bool has_more = true; has_more && taken < ring.capacity();) {
+    const MutableBytes records = ring.take({buffer_.get(), buffer_size});
+    taken += records.size();
+    has_more = records.size() >= buffer_size - Record::largest_size;
+    pass_on(records, true);
+  }
+  return taken;
+}
+
+u64 Drain::empty_stacks(kernel::Ring& ring) {
+  const u64 before = stacks_.taken_size();
+  for (bool has_more = true; has_more && stacks_.taken_size() - before < ring.capacity();) {
+    const MutableBytes records = stacks_.take(ring, {buffer_.get(), buffer_size});
+    has_more = records.size() >= buffer_size - Record::largest_size;
+    pass_on(records, !ignores_losses_of_stacks_);
+  }
+  return stacks_.taken_size() - before;
 }
 
 void Drain::append_initial(Buffer records) {
   for (size_t at = 0; at < records.size(); at += Record(&records[at]).size()) {
-    hold_file(&records[at]);
+    identify_file(&records[at]);
   }
-  append(records);
+  consumer_(records);
 }
 
-void Drain::hold_file(std::byte* record) {
-  const Record mapping(record);
-  if (held_ == nullptr || mapping.type() != RecordType::mmap2) return;
-  const perfdata::BuildId id = held_->hold(perfdata::Mmap2::decode(mapping), layout_.time(mapping));
-  if (!id.empty()) identify_mapping(record, id);
-}
-
-// Samples shrink when they are trimmed or restored, so the records are moved up as they are walked.
-void Drain::write(MutableBytes records) {
+// Samples shrink when they are restored, so the records are moved up as they are walked.
+void Drain::pass_on(MutableBytes records, bool keeps_losses) {
   std::byte* out = records.data();
   for (size_t at = 0; at < records.size();) {
     std::byte* const start = &records[at];
-    at += Record(start).size();
-    if (Record(start).type() == RecordType::sample) stacks_.trim(start);
     const Record record(start);
-    inspect(record);
-    hold_file(start);
+    at += record.size();
 
-    if (record.type() == RecordType::sample && kept_.holds(record)) {
-      out += kept_.restore(record, out);
+    if (record.type() == RecordType::sample) [[likely]] {
+      if (kept_.holds(record)) {
+        const size_t size = kept_.restore(record, out);
+        count(Record(std::exchange(out, out + size)));
+        continue;
+      }
+      count(record);
+    } else if (record.type() == RecordType::lost) {
+      if (!keeps_losses) continue;
+      lost_records_ += perfdata::Lost::decode(record).count;
+      found_a_ring_full_ = true;
     } else {
-      if (out != record.bytes().data()) std::memmove(out, record.bytes().data(), record.size());
-      out += record.size();
+      identify_file(start);
     }
+    if (out != start) std::memmove(out, start, record.size());
+    out += record.size();
   }
 
-  append(kept_.names().bytes());
+  if (!kept_.names().bytes().empty()) consumer_(kept_.names().bytes());
   kept_.names().clear();
-  append({records.data(), out});
+  if (out != records.data()) consumer_({records.data(), out});
 }
 
-void Drain::inspect(const Record& record) {
-  if (record.type() == RecordType::sample) [[likely]] {
-    const u64 time = layout_.time(record);
-    ++totals_.samples;
-    totals_.first_sample_time = std::min(totals_.first_sample_time, time);
-    totals_.last_sample_time = std::max(totals_.last_sample_time, time);
-  } else if (record.type() == RecordType::mmap2) {
-    files_.add(perfdata::Mmap2::decode(record), layout_.time(record));
-  } else if (record.type() == RecordType::lost) {
-    totals_.lost_records += perfdata::Lost::decode(record).count;
-    totals_.found_a_ring_full = true;
-  }
+inline void Drain::count(const Record& sample) {
+  if (tally_ == nullptr) return;
+  perfdata::Entry entry{.record = sample};
+  events_.identify(entry);
+  tally_->add(sample, entry.time, entry.event);
+}
+
+void Drain::identify_file(std::byte* record) {
+  const Record mapping(record);
+  if (files_ == nullptr || mapping.type() != RecordType::mmap2) return;
+  const perfdata::BuildId id =
+      files_->add(perfdata::Mmap2::decode(mapping), events_.layout(0).time(mapping));
+  if (!id.empty()) identify_mapping(record, id);
 }
 
 }  // namespace perflet::record

@@ -1,66 +1,60 @@
 #pragma once
 
-#include <limits>
-#include <span>
-
-#include "hooks/runner.h"
-#include "kernel/ring.h"
-#include "perfdata/writer.h"
-#include "record/held_files.h"
 #include "record/kept_samples.h"
 #include "record/mapped_files.h"
 #include "record/stack_trimmer.h"
+#include "record/tally.h"
 
 namespace perflet::record {
 
-// Moves records from the rings to the file. They need no sorting: each pass over the rings ends
-// with a marker, by which readers put them in order.
+// Moves records out of the rings. They need no sorting: each pass over the rings ends with a
+// marker, by which readers put them in order.
 class Drain {
  public:
-  struct Totals {
-    u64 samples = 0;
-    u64 first_sample_time = std::numeric_limits<u64>::max();
-    u64 last_sample_time = 0;
+  using Consumer = std::function<void(Bytes records)>;
 
-    // Records of any kind, as far as the rings have told of them.
-    u64 lost_records = 0;
-
-    // The kernel also counts as lost some samples that it drops for reasons of its own.
-    bool found_a_ring_full = false;
-  };
-
-  // `first` is the attribute of the recording's first event. `held` and `hooks` may be null.
-  Drain(const perf_event_attr& first, StackTrimmer stacks, KeptSamples kept, MappedFiles& files,
-        HeldFiles* held, perfdata::Writer& writer, hooks::Runner* hooks);
+  // `incoming` describes the rings' records. `files` may be null, and `tally` if a later stage
+  // counts the samples.
+  Drain(const perfdata::Header& incoming, KeptSamples kept, MappedFiles* files, Tally* tally,
+        Consumer consumer);
+  Drain(const Drain&) = delete;
+  Drain& operator=(const Drain&) = delete;
 
   // Returns whether there was anything.
-  bool run(std::span<kernel::Ring> rings);
+  bool run(Rings& rings);
 
-  // Records that are not from the rings.
-  void append(Bytes records);
-
-  // The same for those that describe what was mapped before the start.
+  // For the records that describe what was there before the start.
   void append_initial(Buffer records);
 
-  const Totals& totals() const { return totals_; }
+  // Where something stands in for a sample whose stack finds no room, that is no loss.
+  void ignore_losses_of_stacks() { ignores_losses_of_stacks_ = true; }
+
+  // Records of any kind, as far as the rings have told of them.
+  u64 lost_records() const { return lost_records_; }
+
+  // The kernel also counts as lost some samples that it drops for reasons of its own.
+  bool found_a_ring_full() const { return found_a_ring_full_; }
+
   StackTrimmer& stacks() { return stacks_; }
   const KeptSamples& kept() const { return kept_; }
 
  private:
-  void write(MutableBytes records);
-  void hold_file(std::byte* record);
-  void inspect(const perfdata::Record& record);
+  u64 empty_plain(kernel::Ring& ring);
+  u64 empty_stacks(kernel::Ring& ring);
+  void pass_on(MutableBytes records, bool keeps_losses);
+  void count(const perfdata::Record& sample);
+  void identify_file(std::byte* record);
 
-  // Samples of all events agree up to their time, and the first has the side-band records.
-  perfdata::SampleLayout layout_;
-  StackTrimmer stacks_;
+  perfdata::EventIndex events_;
+  StackTrimmer stacks_{events_};
   KeptSamples kept_;
-  MappedFiles& files_;
-  HeldFiles* held_;
-  perfdata::Writer& writer_;
-  hooks::Runner* hooks_;
+  MappedFiles* files_;
+  Tally* tally_;
+  Consumer consumer_;
   std::unique_ptr<std::byte[]> buffer_;
-  Totals totals_;
+  bool ignores_losses_of_stacks_ = false;
+  u64 lost_records_ = 0;
+  bool found_a_ring_full_ = false;
 };
 
 }  // namespace perflet::record

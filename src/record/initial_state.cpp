@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/kernel_code.h"
 #include "stacks/origin.h"
@@ -24,8 +23,7 @@ Mmap kernel_mapping(const kernel::CodeRange& code, std::string_view path, u64 fi
 }
 
 // Returns whether there were any.
-bool describe_mappings(pid_t pid, pid_t tid, kernel::Mappings wanted, RecordBuffer& records,
-                       MappedFiles& files) {
+bool describe_mappings(pid_t pid, pid_t tid, kernel::Mappings wanted, RecordBuffer& records) {
   const std::vector<kernel::CodeMapping> mappings = kernel::code_mappings_of(tid, wanted);
   for (const kernel::CodeMapping& mapping : mappings) {
     const Mmap2 record{
@@ -42,7 +40,6 @@ bool describe_mappings(pid_t pid, pid_t tid, kernel::Mappings wanted, RecordBuff
         .protection = mapping.protection,
         .flags = static_cast<u32>(mapping.shared ? MAP_SHARED : MAP_PRIVATE)};
     records.add(record);
-    files.add(record, now(record_clock));
   }
   return !mappings.empty();
 }
@@ -57,8 +54,7 @@ void describe_thread(const kernel::Thread& thread, RecordBuffer& records) {
   records.add(Comm{.pid = thread.pid, .tid = thread.tid, .name = thread.name});
 }
 
-void describe_process(pid_t pid, kernel::Mappings wanted, RecordBuffer& records,
-                      MappedFiles& files) {
+void describe_process(pid_t pid, kernel::Mappings wanted, RecordBuffer& records) {
   std::vector<pid_t> threads = kernel::threads_of(pid);
   std::ranges::stable_partition(threads, [&](pid_t tid) { return tid == pid; });
   for (const pid_t tid : threads) {
@@ -66,7 +62,7 @@ void describe_process(pid_t pid, kernel::Mappings wanted, RecordBuffer& records,
   }
   // The first thread shows no mappings once it has exited, though the others may run on.
   for (const pid_t tid : threads) {
-    if (describe_mappings(pid, tid, wanted, records, files)) break;
+    if (describe_mappings(pid, tid, wanted, records)) break;
   }
 }
 
@@ -105,8 +101,7 @@ void describe_kernel_code(RecordBuffer& records) {
   }
 }
 
-void describe_target(const Target& target, kernel::Mappings wanted, RecordBuffer& records,
-                     MappedFiles& files) {
+void describe_target(const Target& target, kernel::Mappings wanted, RecordBuffer& records) {
   ThreadMap threads;
   for (const pid_t tid : target.threads()) threads.threads.push_back({.tid = tid});
   records.add(threads);
@@ -117,7 +112,7 @@ void describe_target(const Target& target, kernel::Mappings wanted, RecordBuffer
     records.add(Comm{.pid = target.ids[0], .tid = target.ids[0], .name = "perf-exec"});
     return;
   }
-  for (const pid_t pid : running_processes(target)) describe_process(pid, wanted, records, files);
+  for (const pid_t pid : running_processes(target)) describe_process(pid, wanted, records);
 }
 
 }  // namespace perflet::record

@@ -4,13 +4,14 @@
 
 namespace perflet::record {
 
-KeptSamples::KeptSamples(const OpenEvents::Source& output,
-                         const scriptlet::Installation& scriptlets)
-    : layout_(output.attribute),
+KeptSamples::KeptSamples(const OpenEvents& events, const scriptlet::Installation& scriptlets)
+    : layout_(events.output().attribute),
       sites_(scriptlets.sites()),
       durations_(sites_.size()),
-      names_(output.attribute) {
-  for (const auto& descriptor : output.descriptors) output_ids_.push_back(descriptor.id);
+      names_(events.output().attribute) {
+  for (const OpenEvents::Source* output : {&events.output(), &events.shallow_output()}) {
+    for (const auto& descriptor : output->descriptors) output_ids_.push_back(descriptor.id);
+  }
   std::ranges::sort(output_ids_);
   for (size_t site = 0; site < sites_.size(); ++site) site_ids_.push_back(scriptlets.id_of(site));
 }

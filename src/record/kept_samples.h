@@ -12,7 +12,7 @@ namespace perflet::record {
 // Turns what scriptlets send into samples of the tracepoints that they stand for.
 class KeptSamples {
  public:
-  KeptSamples(const OpenEvents::Source& output, const scriptlet::Installation& scriptlets);
+  KeptSamples(const OpenEvents& events, const scriptlet::Installation& scriptlets);
 
   bool holds(const perfdata::Record& sample) const {
     // Samples carry no id if there is only one event.

@@ -1,51 +1,154 @@
 #include "record/mapped_files.h"
 
-#include <fmt/format.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "binary/elf_file.h"
 #include "kernel/kernel_code.h"
-#include "record/options.h"
+#include "record/build_id_cache.h"
 #include "stacks/origin.h"
 
 namespace perflet::record {
+namespace {
 
-void MappedFiles::add(const perfdata::Mmap2& mapping, u64 time) {
-  if (!mapping.map.path.starts_with('/') || mapping.inode == 0) return;
-  if ((mapping.protection & PROT_EXEC) == 0) return;
+using perfdata::BuildId;
 
-  auto found = files_.find(mapping.map.path);
-  if (found == files_.end()) {
-    found =
-        files_.emplace(mapping.map.path, File{mapping.inode, mapping.inode_generation, time}).first;
+constexpr size_t most_places = 1000;
+constexpr long spare_descriptors = 200;
+
+// `map_files` has even a deleted file, but needs more privilege than the others.
+Fd open_mapped(const perfdata::Mmap2& mapping, u64 wall_time) {
+  const perfdata::Mmap& map = mapping.map;
+  const stacks::RecordedFile recorded{std::string(map.path), mapping.inode,
+                                      mapping.inode_generation, 0, wall_time};
+  for (const std::string& path :
+       {recorded.path, fmt::format("/proc/{}/root{}", map.pid, map.path),
+        fmt::format("/proc/{}/exe", map.pid),
+        fmt::format("/proc/{}/map_files/{:x}-{:x}", map.pid, map.start, map.start + map.length)}) {
+    Fd file = open_regular_file(path);
+    if (stacks::mismatch(recorded, file).empty()) return file;
   }
-  File& file = found->second;
-  file.first_mapped = std::min(file.first_mapped, time);
-  file.was_replaced |= file.inode != mapping.inode;
+  return {};
 }
 
-perfdata::BuildIds MappedFiles::build_ids() const {
-  perfdata::BuildIds ids;
-  const auto list = [&](u16 cpu_mode, const perfdata::BuildId& id, std::string path) {
-    if (!id.empty()) ids.files.push_back({.cpu_mode = cpu_mode, .id = id, .path = std::move(path)});
-  };
+std::string key_of(const BuildId& id) {
+  return std::string(text_of(id.bytes()));
+}
 
-  list(PERF_RECORD_MISC_KERNEL, stacks::kernel_build_id(), std::string(stacks::kernel_name));
-  for (const kernel::CodeRange& module : kernel::loaded_modules()) {
-    list(PERF_RECORD_MISC_KERNEL, stacks::module_build_id(module.name),
-         fmt::format("[{}]", module.name));
+}  // namespace
+
+BuildId MappedFiles::add(const perfdata::Mmap2& mapping, u64 time) {
+  const perfdata::Mmap& map = mapping.map;
+  if (!map.path.starts_with('/') || mapping.inode == 0) return {};
+  if ((mapping.protection & PROT_EXEC) == 0) return {};
+
+  const std::scoped_lock lock(mutex_);
+  Known& known = known_[{std::string(map.path), mapping.device_major, mapping.device_minor,
+                         mapping.inode, mapping.inode_generation}];
+  // `cp` writes another build into the same inode.
+  if (known.build == nullptr || stacks::time_written(known.build->file) != known.written) {
+    known = open(mapping, time);
+    const BuildId id = known.build != nullptr ? known.build->id : BuildId();
+    BuildId& listed = ids_by_path_.try_emplace(std::string(map.path), id).first->second;
+    if (listed.padded != id.padded) listed = {};
+    if (id.empty()) return {};
   }
 
-  const u64 to_wall_clock = now(CLOCK_REALTIME) - now(record_clock);
-  for (const auto& [path, file] : files_) {
-    if (file.was_replaced) continue;
-    const stacks::RecordedFile recorded{.path = path,
-                                        .inode = file.inode,
-                                        .inode_generation = file.inode_generation,
-                                        .mapped_by = file.first_mapped + to_wall_clock};
-    list(PERF_RECORD_MISC_USER, stacks::identify(recorded).id, path);
+  std::set<AddressRange>& places = known.build->places;
+  if (places.size() < most_places) places.insert({map.start, map.start + map.length});
+  return known.build->id;
+}
+
+MappedFiles::Known MappedFiles::open(const perfdata::Mmap2& mapping, u64 time) {
+  Fd file = open_mapped(mapping, (time != 0 ? time - now(clock_) : 0) + now(CLOCK_REALTIME));
+  const auto elf =
+      file ? binary::ElfFile::open(Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0))) : std::nullopt;
+  if (!elf || elf->build_id().empty()) return {};
+
+  // Descriptors must be left for the output.
+  if (file.get() >= sysconf(_SC_OPEN_MAX) - spare_descriptors) return {};
+
+  Build& build = builds_.emplace_back(BuildId::from(elf->build_id()), std::string(mapping.map.path),
+                                      std::move(file));
+  by_id_[key_of(build.id)] = &build;
+  return {&build, stacks::time_written(build.file)};
+}
+
+std::string MappedFiles::path_of(const BuildId& id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = by_id_.find(key_of(id));
+  return found != by_id_.end() ? fmt::format("/proc/self/fd/{}", found->second->file.get()) : "";
+}
+
+void MappedFiles::add_build_ids_to(perfdata::BuildIds& ids) const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [path, id] : ids_by_path_) {
+    if (!id.empty()) ids.files.push_back({.id = id, .path = path});
+  }
+}
+
+std::vector<const MappedFiles::Build*> MappedFiles::take_new_hits(const HitPages& hits) {
+  const auto is_hit = [&](AddressRange place) { return hits.has_any_in(place); };
+  std::vector<const Build*> found;
+  const std::scoped_lock lock(mutex_);
+  for (Build& build : builds_) {
+    if (build.is_cached) continue;
+    build.is_cached =
+        build.places.size() == most_places || std::ranges::any_of(build.places, is_hit);
+    if (build.is_cached) found.push_back(&build);
+  }
+  return found;
+}
+
+void MappedFiles::cache(const HitPages& hits) {
+  std::vector<std::string> failures;
+  const auto attempt = [&](std::string_view name, const auto& keep) {
+    try {
+      keep();
+    } catch (const std::exception& error) {
+      failures.push_back(fmt::format("{}: {}", name, error.what()));
+    }
+  };
+  if (hits.has_kernel()) attempt(stacks::kernel_name, [&] { cache_kernel_symbols(hits); });
+  for (const Build* build : take_new_hits(hits)) {
+    attempt(build->path, [&] { cache_file(build->id, build->path, build->file); });
+  }
+
+  if (failures.empty() || std::exchange(has_warned_, true)) return;
+  log::warning(
+      "{} not kept in the build-id cache, and will lack names once they change; -N keeps none\n  "
+      "{}",
+      count_of(failures.size(), "file") + (failures.size() == 1 ? " is" : " are"),
+      failures.front());
+}
+
+perfdata::BuildIds build_ids_of_kernel() {
+  perfdata::BuildIds ids;
+  const auto list = [&](const BuildId& id, std::string path) {
+    if (id.empty()) return;
+    ids.files.push_back({.cpu_mode = PERF_RECORD_MISC_KERNEL, .id = id, .path = std::move(path)});
+  };
+  list(stacks::kernel_build_id(), std::string(stacks::kernel_name));
+  for (const kernel::CodeRange& module : kernel::loaded_modules()) {
+    list(stacks::module_build_id(module.name), fmt::format("[{}]", module.name));
   }
   return ids;
+}
+
+void identify_mapping(std::byte* record, const BuildId& id) {
+  // After the header, the two ids, and the start, the length and the offset.
+  constexpr size_t identity_offset = sizeof(perf_event_header) + 4 * sizeof(u64);
+
+  auto header = load<perf_event_header>(record);
+  header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+  store(record, header);
+  store<u32>(record + identity_offset, id.size);
+  store(record + identity_offset + sizeof(u32), id.padded);
 }
 
 }  // namespace perflet::record

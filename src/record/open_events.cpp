@@ -1,10 +1,10 @@
 #include "record/open_events.h"
 
+#include <poll.h>
+
 #include <algorithm>
-#include <bit>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "kernel/cpus.h"
 #include "record/attributes.h"
 
@@ -14,18 +14,6 @@ namespace {
 using kernel::PerfEvent;
 using kernel::Place;
 using Source = OpenEvents::Source;
-
-// A flood of tracepoints writes about 400 MB/s on each CPU, and the drainer is woken at half
-// full. So 2 MB allow it to be 2.5 ms late, where perf's 512 kB allow 0.6 ms.
-// Copies of stacks come at 65 MB/s, but for as long as a CPU is busy, when the drainer must wait
-// for its turn on one. So they get four times as much, which allows 60 ms.
-size_t default_ring_pages(size_t cpus, bool copies_stacks) {
-  constexpr size_t smallest = size_t{512} << 10;
-  constexpr size_t largest = size_t{2} << 20;
-  constexpr size_t for_all_cpus = size_t{64} << 20;
-  const size_t size = std::clamp(for_all_cpus / cpus, smallest, largest) * (copies_stacks ? 4 : 1);
-  return std::bit_floor(size / kernel::page_size());
-}
 
 // Does nothing if the thread has gone.
 void open(Source& source, Place place) {
@@ -46,13 +34,10 @@ void open(Source& source, Place place) {
   source.descriptors.push_back({std::move(*event), place, id});
 }
 
-Error ring_failure(size_t pages) {
-  const bool is_over_limit = errno == EPERM;
-  return Error::system("cannot map a ring buffer of {} for each CPU", count_of(pages, "page"))
-      .note("{}", is_over_limit ? "kernel.perf_event_mlock_kb and `ulimit -l` limit them, unless "
-                                  "perflet has CAP_IPC_LOCK"
-                                : "")
-      .note("ask for less with -m");
+void set_enabled(const Source& source, bool is_on) {
+  for (const auto& descriptor : source.descriptors) {
+    is_on ? descriptor.event.enable() : descriptor.event.disable();
+  }
 }
 
 }  // namespace
@@ -64,24 +49,32 @@ u64 Source::lost() const {
   return total;
 }
 
-OpenEvents::OpenEvents(const Plan& plan, const Target& target, std::optional<size_t> ring_pages)
+OpenEvents::OpenEvents(const Plan& plan, const Target& target)
     : cpus_(kernel::online_cpus()),
-      copies_stacks_(std::ranges::any_of(plan.events(), [](const PlannedEvent& event) {
-        return event.attribute.sample_stack_user > 0;
-      })) {
+      first_of_waits_(plan.waits() ? plan.waits()->departures : plan.events().size()) {
   open_threads(plan, target);
-  for (Source& source : sources_) {
-    if (!is_bpf_output(source.attribute)) continue;
+  if (tracking_.descriptors.empty()) throw Error("what was to be recorded has exited");
+  open_outputs(plan, target);
+  connect_rings(plan);
+}
+
+void OpenEvents::open_outputs(const Plan& plan, const Target& target) {
+  const auto open_on_each_cpu = [&](Source& source) {
     for (const int cpu : target.cpus) open(source, {.cpu = cpu});
+  };
+  for (Source& source : sources_) {
+    if (is_bpf_output(source.attribute)) open_on_each_cpu(source);
   }
 
   const auto site =
       std::ranges::find_if(plan.events(), [](const auto& event) { return event.site.has_value(); });
-  if (site != plan.events().end()) {
-    output_ = {.name = site->name, .attribute = output_attribute(site->attribute)};
-    for (const int cpu : target.cpus) open(output_, {.cpu = cpu});
-  }
-  map_rings(ring_pages);
+  if (site == plan.events().end()) return;
+  output_ = {.name = site->name, .attribute = output_attribute(site->attribute)};
+  open_on_each_cpu(output_);
+
+  if (!plan.options().unwinds()) return;
+  shallow_output_ = {.name = site->name, .attribute = shallow_attribute(output_.attribute)};
+  open_on_each_cpu(shallow_output_);
 }
 
 // A thread that starts meanwhile may have inherited all of the events, some, or none, and there is
@@ -94,11 +87,13 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     // Closing a tracepoint's last event is slow, so the old ones stay until the new are open.
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
+    const bool stores_copies = plan.options().call_graph.method == CallGraph::Method::dwarf;
     tracking_ = {.name = first.name,
-                 .attribute = tracking_attribute(first.attribute, target,
-                                                 copies_stacks_ && !plan.options().unwinds())};
+                 .attribute = tracking_attribute(first.attribute, target, stores_copies)};
+    twins_.clear();
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back({event.name, event.attribute, event.filter});
+      twins_.push_back({event.name, shallow_attribute(event.attribute), event.filter});
     }
     for (const pid_t tid : threads) open_thread(tid, plan, target);
 
@@ -114,47 +109,36 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
 void OpenEvents::open_thread(pid_t tid, const Plan& plan, const Target& target) {
   for (size_t event = 0; event < sources_.size(); ++event) {
     if (plan.events()[event].site || is_bpf_output(sources_[event].attribute)) continue;
-    for (const int cpu : target.cpus) open(sources_[event], {tid, cpu});
+    for (const int cpu : target.cpus) {
+      // The kernel gives a hit to the later of two events first.
+      if (plan.events()[event].has_twin) open(twins_[event], {tid, cpu});
+      open(sources_[event], {tid, cpu});
+    }
   }
   // A task's mappings matter wherever it made them.
   for (const int cpu : cpus_) open(tracking_, {tid, cpu});
 }
 
-void OpenEvents::map_rings(std::optional<size_t> requested_pages) {
-  std::vector<const PerfEvent*> owners(cpus_.size());
-  for (const Descriptor& descriptor : tracking_.descriptors) {
-    owners[ring_of(descriptor.place.cpu)] = &descriptor.event;
-  }
-  if (std::ranges::count(owners, nullptr) > 0) throw Error("what was to be recorded has exited");
-
-  size_t pages = requested_pages.value_or(default_ring_pages(cpus_.size(), copies_stacks_));
-  while (rings_.size() < owners.size()) {
-    if (auto ring = kernel::Ring::map(*owners[rings_.size()], pages)) {
-      rings_.push_back(std::move(*ring));
-    } else if (requested_pages || pages == 1) {
-      throw ring_failure(pages);
-    } else {
-      rings_.clear();
-      pages /= 2;
-    }
-  }
-  log::verbose("each CPU has a ring buffer of {}", count_of(pages, "page"));
-
-  for (const Source* source : all_sources()) {
-    for (const Descriptor& descriptor : source->descriptors) {
-      const PerfEvent* owner = owners[ring_of(descriptor.place.cpu)];
-      if (owner != &descriptor.event) descriptor.event.write_into_ring_of(*owner);
-    }
-  }
+bool OpenEvents::copies_whole_stacks(const Source& source) const {
+  const bool is_shallow = &source == &shallow_output_ ||
+                          std::ranges::any_of(twins_, [&](auto& twin) { return &twin == &source; });
+  return source.attribute.sample_stack_user != 0 && !is_shallow;
 }
 
-size_t OpenEvents::ring_of(int cpu) const {
-  return std::ranges::lower_bound(cpus_, cpu) - cpus_.begin();
+void OpenEvents::connect_rings(const Plan& plan) {
+  rings_.emplace(cpus_, plan);
+  for (const Source* source : all_sources()) {
+    const bool is_for_stacks = copies_whole_stacks(*source);
+    for (const Descriptor& descriptor : source->descriptors) {
+      rings_->connect(descriptor.event, descriptor.place.cpu, is_for_stacks);
+    }
+  }
 }
 
 std::vector<const Source*> OpenEvents::all_sources() const {
-  std::vector<const Source*> all{&output_};
+  std::vector<const Source*> all{&output_, &shallow_output_};
   for (const Source& source : sources_) all.push_back(&source);
+  for (const Source& twin : twins_) all.push_back(&twin);
   all.push_back(&tracking_);
   return all;
 }
@@ -163,26 +147,41 @@ perfdata::IdIndex OpenEvents::id_index() const {
   perfdata::IdIndex index;
   for (const Source* source : all_sources()) {
     for (const auto& [event, place, id] : source->descriptors) {
-      index.entries.push_back({id, ring_of(place.cpu), place.cpu, place.tid});
+      index.entries.push_back({id, rings_->index_of(place.cpu), place.cpu, place.tid});
     }
   }
   return index;
 }
 
 void OpenEvents::enable_tracking() const {
-  for (const Descriptor& descriptor : tracking_.descriptors) descriptor.event.enable();
+  set_enabled(tracking_, true);
+  for (const Source& source : std::span(sources_).subspan(first_of_waits_)) {
+    set_enabled(source, true);
+  }
 }
 
-void OpenEvents::enable_sampling() const {
-  for (const Source& source : sources_) {
-    for (const Descriptor& descriptor : source.descriptors) descriptor.event.enable();
-  }
+void OpenEvents::set_sampling(bool is_on) const {
+  for (size_t event = 0; event < first_of_waits_; ++event) set_sampling(event, is_on);
+}
+
+// A twin counts the hits, and so is on for all that the other sees.
+void OpenEvents::set_sampling(size_t event, bool is_on) const {
+  set_enabled(is_on ? twins_[event] : sources_[event], is_on);
+  set_enabled(is_on ? sources_[event] : twins_[event], is_on);
 }
 
 void OpenEvents::disable() const {
-  for (const Source* source : all_sources()) {
-    for (const Descriptor& descriptor : source->descriptors) descriptor.event.disable();
+  for (const Source* source : all_sources()) set_enabled(*source, false);
+}
+
+// Such an event hangs up.
+bool OpenEvents::has_outlived_its_tasks() {
+  for (; ended_count_ < tracking_.descriptors.size(); ++ended_count_) {
+    pollfd request{.fd = tracking_.descriptors[ended_count_].event.fd()};
+    poll(&request, 1, 0);
+    if ((request.revents & POLLHUP) == 0) return false;
   }
+  return true;
 }
 
 std::vector<int> OpenEvents::tracepoint_descriptors() const {

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "kernel/perf_event.h"
-#include "kernel/ring.h"
 #include "perfdata/header.h"
 #include "perfdata/side_band.h"
 #include "record/plan.h"
+#include "record/rings.h"
 
 namespace perflet::record {
 
@@ -31,11 +31,13 @@ class OpenEvents {
     u64 lost() const;
   };
 
-  // `ring_pages` is what -m asked for.
-  OpenEvents(const Plan& plan, const Target& target, std::optional<size_t> ring_pages);
+  OpenEvents(const Plan& plan, const Target& target);
 
   // For the plan's event of that index. A scriptlet's has no descriptors.
   const Source& source(size_t event) const { return sources_[event]; }
+
+  // The same event with short copies of stacks. Has no descriptors unless it is planned to.
+  const Source& twin(size_t event) const { return twins_[event]; }
 
   // Reports tasks and mappings. It is apart from the others so that its losses are not theirs.
   const Source& tracking() const { return tracking_; }
@@ -43,14 +45,22 @@ class OpenEvents {
   // Takes what scriptlets keep, on each CPU. Has no descriptors if there are no scriptlets.
   const Source& output() const { return output_; }
 
+  // Takes what that has no room for. Has no descriptors unless stacks are unwound.
+  const Source& shallow_output() const { return shallow_output_; }
+
   std::vector<const Source*> all_sources() const;
 
-  std::span<kernel::Ring> rings() { return rings_; }
+  Rings& rings() { return *rings_; }
   perfdata::IdIndex id_index() const;
 
+  // That is all that stays on while sampling is off.
   void enable_tracking() const;
-  void enable_sampling() const;
+  void set_sampling(bool is_on) const;
+  void set_sampling(size_t event, bool is_on) const;
   void disable() const;
+
+  // Whether the recorded threads have all exited, and so have all that they started.
+  bool has_outlived_its_tasks();
 
   // Those that are slow to close.
   std::vector<int> tracepoint_descriptors() const;
@@ -58,15 +68,19 @@ class OpenEvents {
  private:
   void open_threads(const Plan& plan, const Target& target);
   void open_thread(pid_t tid, const Plan& plan, const Target& target);
-  void map_rings(std::optional<size_t> requested_pages);
-  size_t ring_of(int cpu) const;
+  void open_outputs(const Plan& plan, const Target& target);
+  void connect_rings(const Plan& plan);
+  bool copies_whole_stacks(const Source& source) const;
 
   std::vector<int> cpus_;
-  bool copies_stacks_;
+  size_t first_of_waits_;
+  size_t ended_count_ = 0;
   Source tracking_;
   Source output_;
+  Source shallow_output_;
   std::vector<Source> sources_;
-  std::vector<kernel::Ring> rings_;
+  std::vector<Source> twins_;
+  std::optional<Rings> rings_;
 };
 
 }  // namespace perflet::record

@@ -14,9 +14,6 @@
 
 namespace perflet::record {
 
-// The clock of every record. JIT compilers stamp their code with it too.
-constexpr clockid_t record_clock = CLOCK_MONOTONIC;
-
 struct CallGraph {
   // `unwound` copies stacks as `dwarf` does, but stores only the chains that they lead to.
   enum class Method { none, frame_pointers, dwarf, lbr, unwound };
@@ -32,12 +29,22 @@ struct CallGraph {
   u32 stack_size = 0;
 };
 
+// When one file ends and the next begins. An event can do that too.
+struct Switching {
+  bool is_wanted = false;
+  bool on_signal = false;
+  std::optional<u64> size;
+  std::optional<u64> interval_ns;
+  std::optional<size_t> most_files;
+};
+
 struct Options {
   // Stands for the most that the kernel allows.
   static constexpr u64 highest_frequency = -1;
 
   // None means the default event.
   std::vector<kernel::EventRequest> events;
+  bool needs_default_event = false;  // Beside them.
   std::optional<u64> frequency;
   std::optional<u64> period;
 
@@ -48,8 +55,19 @@ struct Options {
 
   bool unwinds() const { return call_graph.method == CallGraph::Method::unwound; }
 
+  // Whether a file can start in the middle of the recording.
+  bool writes_series() const { return overwrites || switching.is_wanted; }
+
   CallGraph call_graph;
-  bool caches_binaries = true;
+  bool records_waits = false;
+  bool runtime_frames = false;
+
+  // JIT compilers stamp their code with this one too.
+  clockid_t clock = CLOCK_MONOTONIC;
+
+  // If it starts with its events off: the milliseconds at which they go on, off, on and so forth.
+  std::optional<std::vector<u64>> delays;
+  std::string control;
 
   // The command is what is recorded, unless one of the four after it is set. It then only
   // decides for how long.
@@ -65,6 +83,14 @@ struct Options {
   std::string output = "perf.data";
   bool names_output = false;
   std::optional<size_t> ring_pages;
+  std::optional<int> compression_level;
+  std::optional<u64> largest_size;
+  bool overwrites = false;
+  Switching switching;
+  bool stores_build_ids = true;
+  bool caches_binaries = true;
+  bool copies_kernel = false;
+  bool shows_status = false;
 
   scriptlet::CompileOptions compiler;
   std::vector<std::pair<std::string, std::string>> globals;

@@ -8,11 +8,22 @@
 #include "kernel/privilege.h"
 #include "probe/running_kernel.h"
 #include "record/attributes.h"
+#include "stacks/waits.h"
 
 namespace perflet::record {
 namespace {
 
 using kernel::EventRequest;
+
+// All that the two events of waits may have, whatever the options add to others.
+constexpr u64 fields_of_waits = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+                                PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+
+bool is_clock(const perf_event_attr& attribute) {
+  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
+                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
+}
 
 // Whether the kernel takes the event on perflet itself. If not, `errno` says why.
 bool is_accepted(perf_event_attr attribute) {
@@ -77,28 +88,36 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
           kernel::sysctl("perf_event_max_sample_rate").value_or(std::numeric_limits<int>::max())) {
   check_frequency();
   for (const EventRequest& request : options.events) {
-    if (request.runs_bpf()) {
-      add_scriptlet(request, scriptlets);
-    } else if (names_kernel_functions(request)) {
-      add_scriptlet(
-          {.kind = EventRequest::Kind::probe, .name = request.name, .filter = request.filter},
-          scriptlets);
-    } else if (request.kind == EventRequest::Kind::tracepoint) {
-      for (const auto& tracepoint : tracefs().find(request.name)) {
-        add_tracepoint(request, tracepoint);
-      }
-    } else {
-      add_named(request);
+    const size_t first = events_.size();
+    add(request, scriptlets);
+    for (PlannedEvent& event : std::span(events_).subspan(first)) {
+      event.switches_output = request.switches_output;
     }
   }
 
+  if (options.unwinds()) add_twins();
+  if (options.records_waits) add_waits();
   // Scriptlets may have nothing but hooks.
-  if (events_.empty()) add_default();
+  if (events_.empty() || (options.needs_default_event && !waits_)) add_default();
   if (options.call_graph.method == CallGraph::Method::lbr) check_branch_stacks(events_);
   for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
 
-  if (events_.size() == 1) return;
+  if (events_.size() == 1 && !events_[0].has_twin) return;
   for (PlannedEvent& event : events_) event.attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
+}
+
+void Plan::add(const EventRequest& request, scriptlet::Installation& scriptlets) {
+  if (request.runs_bpf()) {
+    add_scriptlet(request, scriptlets);
+  } else if (names_kernel_functions(request)) {
+    add_scriptlet(
+        {.kind = EventRequest::Kind::probe, .name = request.name, .filter = request.filter},
+        scriptlets);
+  } else if (request.kind == EventRequest::Kind::tracepoint) {
+    for (const auto& tracepoint : tracefs().find(request.name)) add_tracepoint(request, tracepoint);
+  } else {
+    add_named(request);
+  }
 }
 
 bool Plan::samples_kernel() const {
@@ -119,11 +138,55 @@ PlannedEvent Plan::plan(const EventRequest& request, const std::string& name,
 
 void Plan::add_default() {
   add_named({.name = "cycles", .best_precision = true});
-  if (is_accepted(events_[0].attribute)) return;
+  if (is_accepted(events_.back().attribute)) return;
 
   log::verbose("no counter samples cycles here; using cpu-clock");
-  events_.clear();
+  events_.pop_back();
   add_named({.name = "cpu-clock"});
+}
+
+// Two timers or counters would not fire together, so only events that sample every hit get one.
+void Plan::add_twins() {
+  for (PlannedEvent& event : events_) {
+    perf_event_attr& attribute = event.attribute;
+    event.has_twin =
+        !event.site && attribute.sample_stack_user != 0 && attribute.freq == 0 &&
+        attribute.sample_period == 1 && !is_clock(attribute) &&
+        (attribute.type == PERF_TYPE_TRACEPOINT || attribute.type == PERF_TYPE_SOFTWARE);
+    if (event.has_twin) attribute.sample_type |= PERF_SAMPLE_CPU;
+  }
+}
+
+// The kernel shows a wake-up to the events of the thread that is woken, whoever wakes it.
+void Plan::add_waits() {
+  if (std::ranges::none_of(events_, is_clock, &PlannedEvent::attribute)) {
+    add_named({.name = "cpu-clock"});
+  }
+
+  // Both are always on, so that a wait that began while the others were off has its stack.
+  const auto add_source = [&](const std::string& name, std::string_view label, const char* field) {
+    const kernel::Tracepoint tracepoint = tracefs().find(name).front();
+    PlannedEvent& event = events_.emplace_back(
+        plan({.kind = EventRequest::Kind::tracepoint, .label = std::string(label), .period = 1},
+             name, {PERF_TYPE_TRACEPOINT, tracepoint.format.id}));
+    event.attribute.enable_on_exec = target_.kind == Target::Kind::command ? 1 : 0;
+    return tracepoint.format.field(field)->offset;
+  };
+  const u32 first = events_.size();
+  waits_ = {
+      .departures = first,
+      .wakeups = first + 1,
+      .departing_thread_at =
+          add_source("sched:sched_switch", stacks::blocked_event_name, "prev_pid"),
+      .woken_thread_at = add_source("sched:sched_wakeup", stacks::runnable_event_name, "pid")};
+
+  for (PlannedEvent& event : std::span(events_).subspan(first)) {
+    event.attribute.sample_type &= fields_of_waits;
+  }
+  perf_event_attr& wakeups = events_.back().attribute;
+  wakeups.sample_type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+  wakeups.sample_regs_user = wakeups.sample_stack_user = 0;
+  wakeups.context_switch = 1;
 }
 
 void Plan::add_named(const EventRequest& request) {
@@ -157,6 +220,7 @@ void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& s
   // Before tracefs is opened, whose refusal would name only a part of what is needed.
   scriptlet::require_bpf_privilege();
 
+  has_programs_ = true;
   const size_t first = scriptlets.sites().size();
   const u64 period = request.period.value_or(options_.period.value_or(1));
   const scriptlet::Scriptlet& added = scriptlets.add(request, period, tracefs());

@@ -20,6 +20,20 @@ struct PlannedEvent {
 
   // Which of the scriptlets' sites it stands for. Such an event is never opened as described.
   std::optional<size_t> site;
+
+  // Whether every hit is also sampled with a short copy of the stack; see shallow_twins.h.
+  bool has_twin = false;
+
+  bool switches_output = false;
+};
+
+// The two events from which the lengths of waits are worked out; see waits.h.
+struct WaitEvents {
+  // Indices of the plan's events, and where their records have the kernel's id of the thread.
+  u32 departures = 0;
+  u32 wakeups = 0;
+  u32 departing_thread_at = 0;
+  u32 woken_thread_at = 0;
 };
 
 // What is to be put into a scriptlet's map once it exists.
@@ -39,6 +53,9 @@ class Plan {
 
   std::span<const MapSetting> map_settings() const { return map_settings_; }
 
+  const std::optional<WaitEvents>& waits() const { return waits_; }
+
+  bool has_programs() const { return has_programs_; }
   bool has_tracepoints() const { return !tracepoints_.empty(); }
   bool samples_kernel() const;
   const Options& options() const { return options_; }
@@ -50,7 +67,10 @@ class Plan {
   const kernel::Tracefs& tracefs();
   PlannedEvent plan(const kernel::EventRequest& request, const std::string& name,
                     kernel::EventCode code) const;
+  void add(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
   void add_default();
+  void add_waits();
+  void add_twins();
   void add_named(const kernel::EventRequest& request);
   void add_tracepoint(const kernel::EventRequest& request, const kernel::Tracepoint& tracepoint);
   void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
@@ -65,6 +85,8 @@ class Plan {
   std::vector<kernel::Tracepoint> tracepoints_;
   std::vector<PlannedEvent> events_;
   std::vector<MapSetting> map_settings_;
+  std::optional<WaitEvents> waits_;
+  bool has_programs_ = false;
 };
 
 }  // namespace perflet::record

@@ -1,26 +1,27 @@
 #include "record/record.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/privilege.h"
 #include "record/arming.h"
 #include "record/command.h"
 #include "record/late_close.h"
 #include "record/signals.h"
+#include "record/status_line.h"
+#include "record/steering.h"
 
 namespace perflet::record {
 namespace {
 
-// A slow event would otherwise sit in its ring until that is half full.
-constexpr int longest_pause_ms = 250;
-
 // Hooks see a sample two passes after it was taken, and a file is best opened while its process
 // lives.
-constexpr int longest_live_pause_ms = 25;
+constexpr int longest_pause_ms = 25;
 
 // For a command that has had the terminal's Ctrl-C to end in its own way.
 constexpr int grace_ms = 2000;
@@ -33,16 +34,31 @@ probe::Surroundings surroundings(const Options& options, const Target& target) {
           .vmlinux = options.vmlinux};
 }
 
+// Where that is allowed, the drainer gets a CPU as soon as a ring needs it, however busy the
+// recorded program keeps them. The threads and processes that exist already are not affected.
+class Precedence {
+ public:
+  Precedence() { setpriority(PRIO_PROCESS, 0, before_ - 20); }
+  Precedence(const Precedence&) = delete;
+  Precedence& operator=(const Precedence&) = delete;
+  ~Precedence() { setpriority(PRIO_PROCESS, 0, before_); }
+
+ private:
+  int before_ = getpriority(PRIO_PROCESS, 0);
+};
+
 // The order of starting and stopping. Members are destroyed from the last to the first.
 class Recorder {
  public:
   // The command comes first, so that it inherits nothing that perflet changes or opens.
   explicit Recorder(const Options& options)
       : options_(options),
+        control_(options.control.empty() ? std::nullopt
+                                         : std::make_optional<Control>(options.control)),
         command_(options.command.empty()
                      ? std::nullopt
                      : std::make_optional<Command>(options.command, options.run_as,
-                                                   options.output == "-")),
+                                                   options.output == "-", options.runtime_frames)),
         target_(Target::from(options, command_ ? std::optional(command_->pid()) : std::nullopt)),
         scriptlets_(target_.scope(), options.compiler, surroundings(options, target_)) {}
 
@@ -50,6 +66,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   ~Recorder() {
+    description_.reset();
     std::vector<int> slow = scriptlets_.descriptors();
     if (events_) std::ranges::copy(events_->tracepoint_descriptors(), std::back_inserter(slow));
     if (plan_) slow.push_back(plan_->tracefs_fd());
@@ -62,20 +79,21 @@ class Recorder {
 
     const Signals signals;
     start_hooks_and_arm();
-    Recording recording(options_.output, *plan_, *events_, scriptlets_,
-                        hooks_ ? &*hooks_ : nullptr);
+    Recording recording(*plan_, *description_, *events_, scriptlets_, hooks_ ? &*hooks_ : nullptr);
     if (hooks_ && !hooks_->await_start(stop_on(signals))) {
       throw Error("nothing was recorded, since a hook on record_start did not succeed");
     }
-    start(recording);
-    const std::optional<Signals::Stop> stop = drain_until_the_end(recording, signals);
-    if (has_scriptlets()) scriptlets_.runtime().stop();
-    events_->disable();
+    Steering steering(
+        {*plan_, target_, *events_, scriptlets_, recording, control_ ? &*control_ : nullptr});
+    start(recording, steering);
+    const std::optional<Signals::Stop> stop = drain_until_the_end(recording, steering, signals);
+    steering.stop();
     arming_.reset();
 
     Outcome outcome{.summary = recording.finish(), .was_interrupted = stop && stop->from_terminal};
     if (recording.samples() > 0) recording.publish();
-    if (command_) outcome.exit_status = end_command(stop, signals);
+    outcome.has_failed_to_write = report_early_end(recording.progress());
+    if (command_) outcome.exit_status = end_command(stop, signals, !outcome.has_failed_to_write);
     if (hooks_) {
       hooks_->finish(stop_on(signals));
       outcome.has_failed_hook = hooks_->has_failed();
@@ -86,8 +104,6 @@ class Recorder {
   }
 
  private:
-  bool has_scriptlets() const { return !scriptlets_.scriptlets().empty(); }
-
   static hooks::Runner::Stop stop_on(const Signals& signals) {
     return {signals.fd(), [&signals] { return signals.take().has_value(); }};
   }
@@ -108,16 +124,21 @@ class Recorder {
     kernel::raise_descriptor_limit();
 
     plan_.emplace(options_, target_, scriptlets_);
-    if (has_scriptlets()) scriptlets_.attach();
+    if (!options_.dry_run) description_.emplace(*plan_);
+    if (plan_->has_programs()) scriptlets_.attach();
     for (const scriptlet::Scriptlet& scriptlet : scriptlets_.scriptlets()) {
       hook_table_.add(scriptlet);
     }
     hook_table_.add_summaries(options_.summary_format);
     if (options_.dry_run) return;
 
-    events_.emplace(*plan_, target_, options_.ring_pages);
+    events_.emplace(*plan_, target_);
+    description_->add_events(*events_, scriptlets_);
     for (const auto& output : events_->output().descriptors) {
       scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
+    }
+    for (const auto& output : events_->shallow_output().descriptors) {
+      scriptlets_.runtime().set_shallow_output(output.place.cpu, output.event.fd());
     }
     for (const MapSetting& setting : plan_->map_settings()) apply(setting);
     if (!options_.pin_folder.empty()) scriptlets_.pin(options_.pin_folder);
@@ -126,9 +147,9 @@ class Recorder {
   // The hooks' process is forked before any thread is started.
   void start_hooks_and_arm() {
     if (!hook_table_.all().empty()) {
-      hooks_.emplace(hook_table_, hooks::Runner::Options{
-                                      .header = describe_events(*plan_, *events_, scriptlets_),
-                                      .prints_to_stderr = options_.output == "-"});
+      hooks_.emplace(hook_table_,
+                     hooks::Runner::Options{.header = description_->stored(),
+                                            .prints_to_stderr = options_.output == "-"});
     }
     arming_.emplace(scriptlets_.types_to_arm(), target_);
   }
@@ -143,47 +164,82 @@ class Recorder {
     }
   }
 
-  // Changes are tracked before the state is read, so that none falls between the two. The
-  // command's events are enabled by its exec.
-  void start(Recording& recording) {
-    const bool is_running = target_.kind != Target::Kind::command;
-    if (is_running) events_->enable_tracking();
-    recording.write_initial_state(target_);
-    if (is_running) events_->enable_sampling();
-    if (has_scriptlets()) scriptlets_.runtime().start(target_.cpus);
+  // Changes are tracked before the state is read, so that none falls between the two.
+  void start(Recording& recording, Steering& steering) {
+    const u64 time = now(options_.clock);
+    if (target_.kind != Target::Kind::command) events_->enable_tracking();
+    recording.write_initial_state(target_, time);
+    steering.start(time);
 
     if (command_) command_->start();
     // A scriptlet that prints its result and keeps no sample needs no file.
-    if (!hooks_ || options_.names_output) recording.publish();
+    if (!hooks_ || options_.names_output || options_.writes_series()) recording.publish();
     if (!command_) log::info("recording; press Ctrl-C to stop");
   }
 
-  // Returns the request to stop, if that was the end.
-  std::optional<Signals::Stop> drain_until_the_end(Recording& recording, const Signals& signals) {
-    // Any event of a ring hears that it is filling, and one hangs up when its tasks are all gone.
-    std::vector<pollfd> watched{{.fd = signals.fd(), .events = POLLIN}};
-    for (const auto& descriptor : events_->tracking().descriptors) {
-      watched.push_back({.fd = descriptor.event.fd(), .events = POLLIN});
-    }
+  enum Watched { stop_signals, switch_signal, control_channel, first_ring };
 
-    while (command_ || watched.size() > 1) {
-      poll(watched.data(), watched.size(),
-           hooks_ || options_.unwinds() ? longest_live_pause_ms : longest_pause_ms);
-      if (watched[0].revents != 0) {
+  std::vector<pollfd> things_to_watch(const Signals& signals) {
+    std::vector<pollfd> watched;
+    for (const int fd : {signals.fd(), signals.switch_fd(), control_ ? control_->fd() : -1}) {
+      watched.push_back({.fd = fd, .events = POLLIN});
+    }
+    for (const int fd : events_->rings().descriptors()) {
+      watched.push_back({.fd = fd, .events = POLLIN});
+    }
+    return watched;
+  }
+
+  // Returns the request to stop, if that was the end.
+  std::optional<Signals::Stop> drain_until_the_end(Recording& recording, Steering& steering,
+                                                   const Signals& signals) {
+    const Precedence precedence;
+    StatusLine status(options_.shows_status);
+    std::vector<pollfd> watched = things_to_watch(signals);
+    while (command_ || !events_->has_outlived_its_tasks()) {
+      poll(watched.data(), watched.size(), steering.milliseconds_to_spare(longest_pause_ms));
+      if (watched[stop_signals].revents != 0) {
         if (const auto stop = signals.take()) return stop;
         if (command_ && command_->wait_status()) break;
       }
+      if (watched[switch_signal].revents != 0 && signals.take_switch() &&
+          options_.switching.on_signal) {
+        steering.switch_output();
+      }
+      if (watched[control_channel].revents != 0) {
+        if (!steering.obey()) return Signals::Stop();
+        watched[control_channel].fd = control_->fd();
+      }
+      steering.keep_time();
+
       recording.drain();
       if (recording.samples() > 0) recording.publish();
-      if (hooks_ && hooks_->is_output_closed()) return Signals::Stop();
-      std::erase_if(watched, [](const pollfd& event) { return (event.revents & POLLHUP) != 0; });
+      if (recording.progress().is_full || (hooks_ && hooks_->is_output_closed())) {
+        return Signals::Stop();
+      }
+      status.show(recording.samples(), recording.lost_records(), recording.progress().size);
     }
     return std::nullopt;
   }
 
-  int end_command(std::optional<Signals::Stop> stop, const Signals& signals) {
+  // Returns whether that is a failure.
+  bool report_early_end(const Store::Progress& progress) {
+    if (!progress.failure) {
+      if (progress.is_full) log::info("the recording has reached --max-size");
+      return false;
+    }
+    const bool goes_on = command_ && !command_->wait_status();
+    const Error error = Error(*progress.failure)
+                            .note("the recording ends there, and holds what was written")
+                            .note("{}", goes_on ? options_.command[0] + " runs on" : "");
+    log::write_line("error: ", error.what());
+    return true;
+  }
+
+  // A failure of perflet's own is no reason to end it.
+  int end_command(std::optional<Signals::Stop> stop, const Signals& signals, bool terminates) {
     if (stop && stop->from_terminal && !command_->wait_status()) signals.take(grace_ms);
-    command_->terminate();
+    if (terminates) command_->terminate();
     while (!command_->wait_status()) {
       if (signals.take(-1)) return 0;
     }
@@ -199,10 +255,12 @@ class Recorder {
 
   const Options& options_;
   LateClose late_close_;
+  std::optional<Control> control_;
   std::optional<Command> command_;
   Target target_;
   scriptlet::Installation scriptlets_;
   std::optional<Plan> plan_;
+  std::optional<Description> description_;
   std::optional<OpenEvents> events_;
   hooks::HookTable hook_table_;
   std::optional<hooks::Runner> hooks_;

@@ -13,6 +13,9 @@ struct Outcome {
 
   bool has_failed_hook = false;
 
+  // The user has been told, and the file holds what there was room for.
+  bool has_failed_to_write = false;
+
   // By Ctrl-C at a terminal, which the command has had too.
   bool was_interrupted = false;
 };

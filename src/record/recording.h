@@ -1,65 +1,69 @@
 #pragma once
 
-#include <future>
-
-#include "perfdata/destination.h"
 #include "record/drain.h"
-#include "record/open_events.h"
-#include "record/unwinding.h"
+#include "record/finisher.h"
+#include "record/marks.h"
+#include "record/recording_file.h"
 
 namespace perflet::record {
 
-struct Summary {
-  u64 samples = 0;
+struct Summary : Store::Written {
   u64 lost_samples = 0;
+
+  // In all files.
+  u64 all_samples = 0;
   bool found_a_ring_full = false;
-  u64 file_size = 0;
 
   // False if a scriptlet has printed its result instead.
   bool is_written = true;
 };
 
-// The events that only serve others are listed as parts of those, so that readers see just what
-// was asked for.
-perfdata::Header describe_events(const Plan& plan, const OpenEvents& events,
-                                 const scriptlet::Installation& scriptlets);
-
-// The file that is being recorded: all that goes into it besides the rings' records.
+// The way from the rings to the files:
+//
+//   rings ─► Drain ─┬──────────────► RecordingFile
+//                   └─► Finisher ─► RecordingFile or Series
 class Recording {
  public:
-  Recording(const std::string& path, const Plan& plan, OpenEvents& events,
+  Recording(const Plan& plan, const Description& description, OpenEvents& events,
             scriptlet::Installation& scriptlets, hooks::Runner* hooks);
 
-  void write_initial_state(const Target& target);
+  // `time` is from before the events were enabled.
+  void write_initial_state(const Target& target, u64 time);
 
   // Moves any earlier recording aside.
   void publish();
   bool is_published() const { return is_published_; }
-  u64 samples() const { return drain_.totals().samples; }
 
   void drain();
+  void mark(Mark mark, u64 time);
+
+  u64 samples() const { return finisher_ ? finisher_->samples() : file_->tally().samples(); }
+  u64 lost_records() const { return drain_.lost_records(); }
+  const Store::Progress& progress() const { return progress_; }
 
   // The events are off by now.
   Summary finish();
 
  private:
-  std::unique_ptr<perfdata::Writer> open_writer();
-  std::unique_ptr<Unwinding> start_unwinding();
-  perfdata::Header stored_header() const;
-  u64 write_losses();
-  void finish_unwinding();
+  std::unique_ptr<Store> open_store(const perfdata::Header& header);
+  void append(Bytes records);
+  void warn_of_gaps();
 
   const Plan& plan_;
+  const perfdata::Header& incoming_;
   OpenEvents& events_;
   scriptlet::Installation& scriptlets_;
-  perfdata::Header header_;
-  perfdata::Destination destination_;
-  bool is_published_ = false;
-  std::future<perfdata::Header> surroundings_;
-  std::unique_ptr<perfdata::Writer> writer_;
+  hooks::Runner* hooks_;
   MappedFiles files_;
-  HeldFiles held_;
-  std::unique_ptr<Unwinding> unwinding_;
+  ShallowTwins twins_;
+  Losses losses_;
+  Store::Progress progress_;
+
+  // The store, if the drainer writes to it.
+  RecordingFile* file_ = nullptr;
+  std::unique_ptr<Store> store_;
+  bool is_published_ = false;
+  std::optional<Finisher> finisher_;
   Drain drain_;
 };
 

@@ -25,7 +25,12 @@ Signals::Signals() {
   if (!is_ignored(SIGHUP)) sigaddset(&wanted, SIGHUP);
 
   fd_ = Fd(signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!fd_) throw Error::system("cannot watch for signals");
+  sigset_t switching;
+  sigemptyset(&switching);
+  sigaddset(&switching, SIGUSR2);
+  switch_fd_ = Fd(signalfd(-1, &switching, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!fd_ || !switch_fd_) throw Error::system("cannot watch for signals");
+  sigaddset(&wanted, SIGUSR2);
 
   // These two would kill perflet where a failed write lets it say why.
   sigaddset(&wanted, SIGPIPE);
@@ -35,6 +40,7 @@ Signals::Signals() {
 
 Signals::~Signals() {
   take();
+  take_switch();
   sigaddset(&previous_mask_, SIGPIPE);
   sigaddset(&previous_mask_, SIGXFSZ);
   pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
@@ -49,6 +55,11 @@ std::optional<Signals::Stop> Signals::take(int milliseconds) const {
     if (signal.ssi_signo != SIGCHLD) stop = Stop{.from_terminal = signal.ssi_code == SI_KERNEL};
   }
   return stop;
+}
+
+bool Signals::take_switch() const {
+  signalfd_siginfo signal{};
+  return read(switch_fd(), &signal, sizeof signal) == sizeof signal;
 }
 
 }  // namespace perflet::record

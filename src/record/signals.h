@@ -27,9 +27,14 @@ class Signals {
   // Takes all that have arrived, waiting up to `milliseconds` for one; -1 is no limit.
   std::optional<Stop> take(int milliseconds = 0) const;
 
+  // The same two for SIGUSR2, which asks for the next file.
+  int switch_fd() const { return switch_fd_.get(); }
+  bool take_switch() const;
+
  private:
   sigset_t previous_mask_{};
   Fd fd_;
+  Fd switch_fd_;
 };
 
 }  // namespace perflet::record

@@ -2,34 +2,56 @@
 
 namespace perflet::record {
 
-StackTrimmer::StackTrimmer(const OpenEvents& events) {
-  for (const OpenEvents::Source* source : events.all_sources()) {
-    if (source->attribute.sample_stack_user == 0) continue;
+using perfdata::Record;
 
-    const bool has_ids = layouts_.emplace_back(source->attribute).offsets().id != 0;
-    for (const auto& descriptor : source->descriptors) {
-      by_id_[has_ids ? descriptor.id : 0] = layouts_.size() - 1;
-    }
+MutableBytes StackTrimmer::take(kernel::Ring& ring, MutableBytes space) {
+  size_t size = 0;
+  while (space.size() - size > Record::largest_size) {
+    const Bytes record = ring.front(spare_);
+    if (record.empty()) break;
+    size += copy(Record(record.data()), &space[size]);
+    taken_size_ += record.size();
+    ring.pop(record.size());
   }
+  return space.first(size);
 }
 
-// A copy is its room's size, the room, and how much of it is filled. perflet asks for no field
-// that comes after it.
-void StackTrimmer::trim_copy(std::byte* sample) {
-  const perfdata::Record record(sample);
-  const auto found = by_id_.find(layouts_[0].id(record));
-  if (found == by_id_.end()) return;
+// Null if its event copies none.
+Bytes StackTrimmer::stack_in(const Record& record) {
+  if (record.type() != perfdata::RecordType::sample) return {};
+  perfdata::Entry entry{.record = record};
+  events_.identify(entry);
+  if (entry.event == perfdata::Entry::no_event) return {};
 
-  layouts_[found->second].decode(record, decoded_);
-  const Bytes filled = decoded_.user_stack.first(std::min(decoded_.user_stack.size(), longest_));
-  if (filled.empty()) return;
-  if (filled.size() < decoded_.user_stack.size()) ++cut_count_;
+  decoded_.user_stack = {};
+  events_.layout(entry.event).decode(record, decoded_);
+  return decoded_.user_stack;
+}
 
-  const size_t start = filled.data() - sample;
-  const size_t room = round_up(filled.size(), sizeof(u64));
-  store<u64>(sample + start - sizeof(u64), room);
-  store<u64>(sample + start + room, filled.size());
-  store<u16>(sample + offsetof(perf_event_header, size), start + room + sizeof(u64));
+// A copy is its room's size, the room, and how much of it is filled.
+size_t StackTrimmer::copy(const Record& record, std::byte* out) {
+  const Bytes whole = record.bytes();
+  const Bytes stack = stack_in(record);
+  const size_t given_room = stack.data() != nullptr ? load<u64>(stack.data() - sizeof(u64)) : 0;
+  if (given_room == 0) {
+    std::memcpy(out, whole.data(), whole.size());
+    return whole.size();
+  }
+
+  const size_t start = stack.data() - whole.data();
+  const Bytes after = whole.subspan(start + given_room + sizeof(u64));
+  const size_t filled = std::min(stack.size(), longest_);
+  if (filled < stack.size()) ++cut_count_;
+
+  // Without any room, the last word would have to go too.
+  const size_t room = round_up(std::max<size_t>(filled, 1), sizeof(u64));
+  std::memcpy(out, whole.data(), start + filled);
+  std::memset(out + start + filled, 0, room - filled);
+  store<u64>(out + start - sizeof(u64), room);
+  store<u64>(out + start + room, filled);
+  std::byte* const end = std::ranges::copy(after, out + start + room + sizeof(u64)).out;
+  store<u16>(out + offsetof(perf_event_header, size), end - out);
+  return end - out;
 }
 
 }  // namespace perflet::record

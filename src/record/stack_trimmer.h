@@ -1,21 +1,22 @@
 #pragma once
 
-#include "base/hash_map.h"
-#include "perfdata/sample_layout.h"
-#include "record/open_events.h"
+#include "kernel/ring.h"
+#include "perfdata/event_index.h"
 
 namespace perflet::record {
 
 // The kernel gives each copy of a stack all the room that was asked for, though most stacks end
-// long before that. This takes out what was not filled.
+// long before that. This takes records from a ring without what was not filled.
 class StackTrimmer {
  public:
-  explicit StackTrimmer(const OpenEvents& events);
+  // `events` outlives it.
+  explicit StackTrimmer(const perfdata::EventIndex& events) : events_(events) {}
 
-  // Shortens the sample that starts there, if it has a copy.
-  void trim(std::byte* sample) {
-    if (!layouts_.empty()) trim_copy(sample);
-  }
+  // As Ring::take, except that it stops once the longest record would not fit.
+  MutableBytes take(kernel::Ring& ring, MutableBytes space);
+
+  // How much of the rings has been taken, room included.
+  u64 taken_size() const { return taken_size_; }
 
   // From now on, what lies deeper in a stack is dropped too. `size` is a multiple of 8.
   void limit_to(size_t size) { longest_ = size; }
@@ -24,14 +25,14 @@ class StackTrimmer {
   u64 cut_count() const { return cut_count_; }
 
  private:
-  void trim_copy(std::byte* sample);
+  Bytes stack_in(const perfdata::Record& record);
+  size_t copy(const perfdata::Record& record, std::byte* out);
 
-  // Of the events that copy stacks. The id is 0 if samples have none.
-  std::vector<perfdata::SampleLayout> layouts_;
-  HashMap<u64, size_t> by_id_;
-
+  const perfdata::EventIndex& events_;
+  Buffer spare_;
   perfdata::Sample decoded_;
   size_t longest_ = SIZE_MAX;
+  u64 taken_size_ = 0;
   u64 cut_count_ = 0;
 };
 

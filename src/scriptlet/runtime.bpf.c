@@ -71,11 +71,12 @@ struct {
   __uint(value_size, sizeof(struct scratch));
 } scratches SEC(".maps");
 
+// The second is empty unless stacks are unwound. Its events copy only the top of each.
 struct {
   __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
   __uint(key_size, sizeof(u32));
   __uint(value_size, sizeof(int));
-} outputs SEC(".maps");
+} outputs SEC(".maps"), shallow_outputs SEC(".maps");
 
 // Nothing interrupts one kprobe's programs with another's.
 struct {
@@ -284,16 +285,20 @@ static __always_inline struct scratch* claim_scratch(void) {
   return NULL;
 }
 
+static __always_inline bool output(void* context, struct perflet_kept* kept, u64 size) {
+  return bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, kept, size) == 0 ||
+         bpf_perf_event_output(context, &shallow_outputs, BPF_F_CURRENT_CPU, kept, size) == 0;
+}
+
 static __always_inline bool send(void* record, u32 index, const struct perflet_site* site) {
   struct scratch* scratch = claim_scratch();
   if (!scratch) return false;
 
   scratch->kept.site = index;
   const u64 size = describe(scratch, record, site);
-  const long failure =
-      bpf_perf_event_output(record, &outputs, BPF_F_CURRENT_CPU, &scratch->kept, size);
+  const bool is_sent = output(record, &scratch->kept, size);
   scratch->in_use = 0;
-  return failure == 0;
+  return is_sent;
 }
 
 static __always_inline bool is_due(struct perflet_site* site) {
@@ -342,10 +347,7 @@ int emit_hit(struct pt_regs* registers) {
     const u64 size = pack_texts(hit->record, site);
     hit->kept.site = index;
     hit->kept.record_size = size;
-    if (bpf_perf_event_output(registers, &outputs, BPF_F_CURRENT_CPU, &hit->kept,
-                              sizeof hit->kept + size) == 0) {
-      return 0;
-    }
+    if (output(registers, &hit->kept, sizeof hit->kept + size)) return 0;
   }
   __sync_fetch_and_add(&site->lost, 1);
   return 0;

@@ -97,10 +97,6 @@ void Runtime::seed() {
   }
 }
 
-void Runtime::set_output(int cpu, int event) {
-  update("outputs", cpu, &event);
-}
-
 void Runtime::start(std::span<const int> cpus) {
   for (const int cpu : cpus) shared().cpu_is_recorded[cpu] = 1;
 }

@@ -41,8 +41,10 @@ class Runtime {
   // For a recording with probes in programs.
   void forget_hits_at_exit() { attach("forget_hit"); }
 
-  // `event` is the bpf-output event that takes the samples kept on `cpu`.
-  void set_output(int cpu, int event);
+  // `event` is the bpf-output event that takes the samples kept on `cpu`. A shallow one takes
+  // those that the other has no room for.
+  void set_output(int cpu, int event) { update("outputs", cpu, &event); }
+  void set_shallow_output(int cpu, int event) { update("shallow_outputs", cpu, &event); }
 
   void start(std::span<const int> cpus);
   void stop();

@@ -44,6 +44,7 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
       .command = workload_command(workload),
       .output = outputs.path() / "perf.data",
       .names_output = true,
+      .caches_binaries = false,
       .compiler = {.flags = variation.clang_flags},
       .pin_folder = variation.pin_folder};
   for (kernel::EventRequest& event : options.events) {

@@ -1,5 +1,7 @@
 #include "stacks/kernel_names.h"
 
+#include <filesystem>
+
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/elf_symbols.h"
@@ -76,6 +78,13 @@ ListedNames find_module_list(const Origin& module, const FileSearch& search,
   for (const KernelList* list : {&lists.chosen(), &lists.recorded()}) {
     binary::SymbolTable table = binary::kallsyms_table(list->symbols, name);
     if (table.starts_within({module.start, module.end})) return {std::move(table)};
+  }
+  for (const std::string& path : search.cached(module.build_id, "kallsyms")) {
+    const auto start = KernelList::read(std::filesystem::path(path).parent_path()).start_of(name);
+    std::optional<Mapping> text = map_file(open_regular_file(path));
+    if (!text || start.value_or(0) == 0) continue;
+    return {binary::kallsyms_table(text_of(text->bytes()), name), *start - module.start,
+            std::move(*text)};
   }
   if (!is_running(module, search)) return {};
 

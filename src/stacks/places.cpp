@@ -34,7 +34,7 @@ u32 Places::add(Place place) {
   if (const Origin* origin = place.origin) {
     if (origin->index >= modules_by_origin_.size()) modules_by_origin_.resize(origin->index + 1);
     const Module*& module = modules_by_origin_[origin->index];
-    if (module == nullptr) module = &modules_.of(*origins_.emplace_back(origin));
+    if (module == nullptr) module = &modules_.of(*origin);
     place.module = module;
   }
   place.index = places_.size();

@@ -68,9 +68,6 @@ class Places {
   const Place& operator[](u32 index) const { return places_[index]; }
   size_t size() const { return places_.size(); }
 
-  // Of all the places.
-  const std::vector<const Origin*>& origins() const { return origins_; }
-
   // Whether code may be there. Quicker than asking the place.
   bool is_mapped(u32 index) const { return is_mapped_[index]; }
 
@@ -100,7 +97,6 @@ class Places {
   std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
   HashMap<std::pair<u64, u64>, u32> indices_;
   std::vector<const Module*> modules_by_origin_;
-  std::vector<const Origin*> origins_;
   std::deque<Place> places_;
   std::vector<bool> is_mapped_;
 };

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+
+#include "record/recent_records.h"
+#include "record/recording_file.h"
+
+namespace perflet::record {
+
+// The files of --switch-output and --overwrite, each of which is a whole recording.
+class Series final : public Store {
+ public:
+  explicit Series(const RecordingFile::Sources& sources);
+
+  void add(const perfdata::Entry& entry) override;
+  void flush() override;
+  void switch_output(u64 time) override;
+  void publish() override;
+  Written finish() override { return finish_file(latest_time_); }
+
+ private:
+  void add_state(const TaskState& state);
+  void add_recent();
+  void start_next_file();
+  Written finish_file(u64 time);
+  std::string name_for(u64 time);
+
+  RecordingFile::Sources sources_;
+  const Switching& switching_;
+
+  // With --overwrite, the file is empty until it is finished. Otherwise the state is kept up.
+  std::optional<RecordingFile> file_;
+  std::optional<RecentRecords> recent_;
+  TaskState state_;
+
+  u64 latest_time_ = 0;
+  u64 earliest_switch_ = 0;
+  bool is_switch_due_ = false;
+  u64 latest_stamp_ = 0;
+  std::deque<std::string> names_;
+};
+
+}  // namespace perflet::record

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "perfdata/entry.h"
+
+namespace perflet::record {
+
+// Where finished records go: one file, or a series of them.
+class Store {
+ public:
+  // Of the last file.
+  struct Written {
+    std::string path;
+    u64 samples = 0;
+    u64 size = 0;
+  };
+
+  // Of all files. Any thread may read it.
+  struct Progress {
+    std::atomic<u64> size = 0;
+    std::atomic<u64> lost_samples = 0;
+
+    // Nothing more is taken, because of --max-size or of `failure`.
+    std::atomic<bool> is_full = false;
+    std::optional<Error> failure;
+  };
+
+  virtual ~Store() = default;
+
+  // The record need not outlive the call.
+  virtual void add(const perfdata::Entry& entry) = 0;
+
+  // Writes what has been added, since the recorder may be killed.
+  virtual void flush() = 0;
+
+  // Ends the current file after the latest record, which was at that time.
+  virtual void switch_output(u64 /*time*/) {}
+
+  // Moves any earlier recording aside. Another thread may be adding records.
+  virtual void publish() = 0;
+
+  virtual Written finish() = 0;
+};
+
+}  // namespace perflet::record
