@@ -6,6 +6,7 @@ import tempfile
 
 import hooks
 import inject
+import overhead
 import probes
 import reading
 import record
@@ -13,6 +14,7 @@ from timing import print_heading, print_row
 
 SUITES = {
     "record": record.jobs,
+    "overhead": overhead.jobs,
     "probes": probes.jobs,
     "hooks": hooks.jobs,
     "inject": inject.jobs,
@@ -26,6 +28,10 @@ def main(patterns: list[str]) -> None:
         # No tool finds a cache from an earlier day.
         os.chdir(folder)
         os.environ.update(HOME=folder, XDG_CACHE_HOME=f"{folder}/cache")
+
+        if patterns == ["endurance"]:
+            overhead.endure()
+            return
 
         print_heading()
         for name, jobs in SUITES.items():

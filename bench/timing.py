@@ -87,5 +87,6 @@ def print_row(job: Job) -> None:
     ours = times.pop("perflet")
     scale = 1000 if job.unit == "ms" else 1
     peers = ", ".join(f"{name} {value * scale:.0f} {job.unit}" for name, value in times.items())
-    ratio = min(times[name] for name in job.peers) / ours
-    print(f"| {job.name} | {ours * scale:.1f} {job.unit} | {peers} | {ratio:.1f}x |", flush=True)
+    best = min(times[name] for name in job.peers)
+    ratio = f"{best / ours:.2f}x" if ours > 0 else ""
+    print(f"| {job.name} | {ours * scale:.1f} {job.unit} | {peers} | {ratio} |", flush=True)

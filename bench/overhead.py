@@ -1,0 +1,150 @@
+"""What recording costs: the wait for a picture, the recorder's own CPU time, and the program's."""
+
+import re
+import resource
+import shlex
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from record import EPOLL, calls, perf_records, perflet_record, settle
+from timing import PERFLET, PERFS, Command, Job, run
+from workloads import COMPILE
+
+FLOOD = 8_000_000
+LONGEST_COPIES = ["-F", "999", "--call-graph", "dwarf,65528"]
+
+# Runs a command, and leaves its own elapsed, user and system seconds in a file.
+TIMED = ["bash", "-c", 'TIMEFORMAT="%3R %3U %3S"; { time "$@" 2>&3; } 3>&2 2>own.txt', "timed"]
+
+
+def own_times() -> list[float]:
+    return [float(word) for word in Path("own.txt").read_text().split()]
+
+
+def programs_own_time(command: Command) -> float:
+    run(command)
+    return own_times()[0]
+
+
+def time_beyond(program: Command) -> Callable[[Command], float]:
+    alone = statistics.median(run(program) for _ in range(7))
+    return lambda command: run(command) - alone
+
+
+def recorders_cpu_time(command: Command) -> float:
+    """In nanoseconds for each sample of the flood."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    Path("own.txt").write_text("0 0 0")
+    before = used()
+    run(command)
+    return (used() - before - sum(own_times()[1:])) / FLOOD * 1e9
+
+
+def samples_lost(command: Command) -> float:
+    run(command)
+    events = subprocess.check_output([PERFLET, "script", "-q", "-i", "out.data", "-F", "tid"])
+    return FLOOD - events.count(b"\n")
+
+
+def picture_jobs() -> Iterator[Job]:
+    for name, program in [
+        ("a C++ compile", shlex.split(COMPILE)),
+        (
+            "CPython",
+            ["/usr/bin/python3", "-c", "import json; json.dumps([*map(str, range(9**7))])"],
+        ),
+    ]:
+        peers: dict[str, Command] = {
+            perf: [
+                "sh",
+                "-c",
+                f"{shlex.join(map(str, command))} && {PERFS[perf]} script --no-inline -i out.data",
+            ]
+            for perf, command in perf_records(*LONGEST_COPIES, *program).items()
+        }
+        yield Job(
+            f"time added to {name}, from command to flame graph",
+            [PERFLET, "flamegraph", "-i", "out.data", "--", *program],
+            peers,
+            runs=7,
+            prepare=settle,
+            measure=time_beyond(program),
+        )
+        yield Job(
+            f"own time of {name}, with stacks",
+            perflet_record("-g", *TIMED, *program),
+            perf_records(*LONGEST_COPIES, *TIMED, *program),
+            floor={"alone": [*TIMED, *program]},
+            runs=7,
+            prepare=settle,
+            measure=programs_own_time,
+        )
+
+
+def flood_jobs() -> Iterator[Job]:
+    flood = ["-e", EPOLL, *TIMED, *calls(FLOOD)]
+    run(perflet_record(*flood))
+    size = Path("out.data").stat().st_size
+    copy = ["dd", "if=/dev/zero", "of=out.data", "bs=256K", f"count={size >> 18}"]
+    yield Job(
+        "recorder's CPU time for each sample of a flood",
+        perflet_record(*flood),
+        perf_records(*flood),
+        floor={"a bare copy": copy},
+        runs=5,
+        prepare=settle,
+        measure=recorders_cpu_time,
+        unit="ns",
+    )
+    yield Job(
+        "own time of the flood's program",
+        perflet_record(*flood),
+        perf_records(*flood),
+        floor={"alone": flood[2:]},
+        runs=5,
+        prepare=settle,
+        measure=programs_own_time,
+    )
+    for threads in [1, 2, 8]:
+        flood = ["-e", EPOLL, *calls(FLOOD // threads), "threads", str(threads)]
+        yield Job(
+            f"samples lost of {FLOOD} from {threads} threads",
+            perflet_record(*flood),
+            perf_records(*flood),
+            runs=5,
+            prepare=settle,
+            measure=samples_lost,
+            unit="",
+        )
+
+
+def jobs() -> Iterator[Job]:
+    yield from picture_jobs()
+    yield from flood_jobs()
+
+
+def endure(minutes: int = 10) -> None:
+    """Prints the memory of three recorders of a tree that keeps forking, once a minute."""
+    loop = "while :; do sh -c 'ls / | sort | cksum'; done >/dev/null"
+    tree = ["timeout", str(minutes * 60 + 5), "sh", "-c", loop]
+    modes: list[list[str]] = [[], ["-g"], ["--overwrite", "--off-cpu"]]
+    recorders = [
+        subprocess.Popen([PERFLET, "record", "-o", f"long{index}.data", *mode, *tree])
+        for index, mode in enumerate(modes)
+    ]
+    for minute in range(1, minutes + 1):
+        time.sleep(60)
+        sizes = [
+            re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{it.pid}/status").read_text())[0]
+            for it in recorders
+        ]
+        print(f"| minute {minute} | {' kB | '.join(sizes)} kB |", flush=True)
+    for recorder in recorders:
+        recorder.wait()
