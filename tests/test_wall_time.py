@@ -5,7 +5,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from made_recordings import BLOCKED, HOSTILE_THREAD, MS, PID, MadeRecording, waiting_recording
+from builds import GCC
+from made_recordings import (
+    BLOCKED,
+    HOSTILE_THREAD,
+    MS,
+    PID,
+    RUNNABLE,
+    MadeRecording,
+    waiting_recording,
+)
 
 WORKER = f"app ({PID + 9})"
 
@@ -51,6 +60,26 @@ def test_report_puts_the_working_thread_first_and_the_idle_ones_together(report)
     ]
 
 
+@pytest.mark.root
+@pytest.mark.usefixtures("own_cache")
+def test_a_wait_counts_for_the_function_that_asked_for_it(perflet, target):
+    program = target(f"{GCC} -fno-optimize-sibling-calls", "busy_and_idle.c")
+    perflet("record", "--off-cpu", "-g", program)
+    text = perflet("report", "-g", "none", "-s", "sym", "--percent-limit", 0).stdout
+    _, first, *_, idle = text.split("# Wall time of ")
+    assert {tuple(row[2:]) for row in cells(first.splitlines()[1:])} >= {
+        ("on CPU", "[.] compute"),
+        ("blocked in usleep", "[.] nap"),
+        ("blocked in pthread_mutex_lock", "[.] take_lock"),
+        ("blocked in wait4", "[.] await_child"),
+    }
+    assert re.match(r"(8|9|10) idle threads", idle) and "[.] rest" in idle
+
+    # Callers' graphs go on into the kernel, as far as the scheduler.
+    text = perflet("report", "--children").stdout
+    assert "do_nanosleep" in text and "__schedule" not in text
+
+
 def test_children_add_up_all_states(report):
     _, tables = report(waiting_recording(), "--children", "-s", "sym")
     rows = next(iter(tables.values()))
@@ -85,6 +114,15 @@ def test_a_thread_that_wakes_only_to_look_is_idle_and_one_that_renames_itself_is
         ["179.0 ms", f"app ({PID})"],
         ["1003.0 ms", "1 idle thread (timer)"],
     ]
+
+
+def test_a_thread_that_is_kept_from_a_cpu_is_not_idle_unless_that_is_brief(report):
+    recording = MadeRecording().add("main", 1000 * MS)
+    for thread, runnable in (1, 100), (2, 900):
+        recording.add("rest", (1000 - runnable) * MS, thread=thread, event=BLOCKED)
+        recording.add("rest", runnable * MS, thread=thread, event=RUNNABLE)
+    threads, _ = report(recording)
+    assert [thread[-1] for thread in threads[1:]] == [f"app ({PID + 2})", "1 idle thread (app)"]
 
 
 def test_thousands_of_threads_make_a_few_tables(report):

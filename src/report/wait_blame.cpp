@@ -24,11 +24,8 @@ std::string_view function_at(const Profile& profile, u32 place) {
 // The system call, or else the way into the kernel, such as a page fault.
 std::string_view entry_of(const Profile& profile, std::span<const u32> kernel_frames) {
   for (const u32 place : kernel_frames | std::views::reverse) {
-    std::string_view name = function_at(profile, place);
-    if (remove_prefix(name, "__x64_sys_") || remove_prefix(name, "__arm64_sys_") ||
-        remove_prefix(name, "__do_sys_")) {
-      return name;
-    }
+    const std::string_view name = function_at(profile, place);
+    if (name.starts_with("__") && name.contains("_sys_")) return cut(name, "_sys_").second;
   }
   return kernel_frames.empty() ? "" : function_at(profile, kernel_frames.back());
 }
@@ -54,9 +51,16 @@ Blame blame_in(const Profile& profile, std::span<const u32> stack) {
   return blame;
 }
 
+// Without parameters, versions and the marks of clones and of glibc's aliases.
+std::string_view plain_name(std::string_view function) {
+  remove_prefix(function, "__GI_");
+  while (remove_prefix(function, "_")) continue;
+  return function.substr(0, function.find_first_of("(@."));
+}
+
 std::string blocked_in(std::string_view call) {
   const std::string state(name_of(ThreadState::blocked));
-  const std::string_view name = cut(call, "(").first;
+  const std::string_view name = plain_name(call);
   return name.empty() ? state : state + " in " + one_line(name);
 }
 

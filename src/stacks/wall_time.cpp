@@ -17,6 +17,10 @@ using States = std::vector<std::optional<ThreadState>>;
 constexpr u64 idle_part_of_own = 20;
 constexpr u64 idle_part_of_first = 10;
 
+// On a busy machine even such a thread waits a while for a CPU, so that counts only from a quarter
+// of its time.
+constexpr u64 starved_part = 4;
+
 // Beyond this many active threads, those with less than a tenth of the activity go by their names.
 constexpr size_t most_single_threads = 8;
 constexpr u64 single_part_of_all = 10;
@@ -140,8 +144,11 @@ Pool joined(std::span<const Pool> pools, std::string_view adjective) {
 }
 
 bool is_idle(const Pool& thread, const Pool& first) {
-  return thread.activity < thread.group.total() / idle_part_of_own &&
-         thread.activity < first.activity / idle_part_of_first;
+  const u64 total = thread.group.total();
+  const u64 runnable = thread.group.times[std::to_underlying(ThreadState::runnable)];
+  return runnable < total / starved_part &&
+         thread.activity - runnable <
+             std::min(total / idle_part_of_own, first.activity / idle_part_of_first);
 }
 
 std::vector<Pool> grouped(std::vector<Pool> threads) {

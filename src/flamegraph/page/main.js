@@ -84,7 +84,7 @@ class Page {
     this.reset = byId('reset', HTMLButtonElement);
 
     this.flames = new Flames(data.functions, () => this.updateReset());
-    this.timeline = new Timeline(data.sides[0].duration, () => this.updateSums());
+    this.timeline = new Timeline(data, () => this.updateSums());
     this.table = new FunctionTable(data.functions, func => this.pick(func));
 
     this.describe();

@@ -1,16 +1,31 @@
 const axisHeight = 16;
 const barWidth = 4;
 
+/**
+ * For each node, the layer of a bar that its samples are in: 0, or from 1 that of their state.
+ * @param {Data} data
+ */
+function layersOf({tree: {func, parent}, functions}) {
+  const states = Object.keys(statesInWords);
+  const own = functions.map(it => 1 + states.indexOf(kindOf(it)));
+  const layers = new Uint8Array(func.length);
+  for (let node = 1; node < func.length; ++node)
+    layers[node] = own[func[node]] || layers[parent[node]];
+  return layers;
+}
+
 /** The weight of the chosen threads over time, on which a span can be chosen. */
 class Timeline {
-  /** @param {number} duration @param {() => void} onChange */
-  constructor(duration, onChange) {
-    this.duration = duration;
+  /** @param {Data} data @param {() => void} onChange */
+  constructor(data, onChange) {
+    this.duration = data.sides[0].duration;
+    this.layers = layersOf(data);
     this.onChange = onChange;
     this.canvas = byId('timeline', HTMLCanvasElement);
     /** @type {Span?} */
     this.span = null;
-    this.bars = new Float64Array(1);
+    /** @type {number[][]} The weights of the layers of each. */
+    this.bars = [];
     /** @type {number?} Where the drag started. */
     this.anchor = null;
     this.isChangePending = false;
@@ -27,21 +42,22 @@ class Timeline {
 
   /** @param {Series} series @param {boolean[]} threads Which are chosen. */
   show(series, threads) {
-    const {time, thread, period, lasts} = series;
+    const {node, time, thread, period, lasts} = series;
     // With few samples in each, bars would show only how the two rates beat.
     const count = Math.ceil(clamp(time.length / 10, 30, this.canvas.clientWidth / barWidth));
-    const bars = new Float64Array(count);
+    const bars = Array.from({length: count}, () => [0, ...Object.keys(statesInWords).map(() => 0)]);
     const scale = count / this.duration;
     for (let at = 0; at < time.length; ++at) {
       if (!threads[thread[at]]) continue;
       const last = Math.floor(time[at] * scale);
+      const layer = this.layers[node[at]];
       if (!lasts) {
-        bars[last] += period[at];
+        bars[last][layer] += period[at];
         continue;
       }
       const first = Math.max(0, Math.floor((time[at] - period[at] / 1000) * scale));
       for (let bar = first; bar <= last; ++bar) {
-        bars[bar] += periodWithin(series, at, bar / scale, (bar + 1) / scale) ?? 0;
+        bars[bar][layer] += periodWithin(series, at, bar / scale, (bar + 1) / scale) ?? 0;
       }
     }
     this.bars = bars;
@@ -108,16 +124,22 @@ class Timeline {
       context.fillStyle = themed('accent-wash');
       context.fillRect(left, 0, right - left, floor);
     }
-    context.fillStyle = themed('accent');
+    const fills = [themed('accent'), ...Object.keys(statesInWords).map(it => fillOf(`${it}0`))];
     const step = width / this.bars.length;
-    const scale = (floor - 3) / (Math.max(...this.bars) || 1);
-    this.bars.forEach((weight, at) => {
-      const height = weight > 0 ? Math.max(1, weight * scale) : 0;
+    const scale =
+        (floor - 3) / (Math.max(...this.bars.map(bar => bar.reduce((a, b) => a + b))) || 1);
+    this.bars.forEach((bar, at) => {
       const middle = (at + 0.5) * step;
       context.globalAlpha = left <= middle && middle <= right ? 0.7 : 0.2;
-      context.fillRect(at * step, floor - height, step - 1, height);
+      let top = floor;
+      bar.forEach((weight, layer) => {
+        const height = weight > 0 ? Math.max(1, weight * scale) : 0;
+        context.fillStyle = fills[layer];
+        context.fillRect(at * step, top -= height, step - 1, height);
+      });
     });
 
+    context.fillStyle = fills[0];
     context.globalAlpha = 1;
     for (const edge of this.span ? [left, right] : []) context.fillRect(edge - 1, 0, 2, floor);
     this.paintAxis(context, width, floor);
