@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/program.h"
+#include "record/runtime_frames.h"
 
 namespace perflet::record {
 namespace {
@@ -23,10 +24,12 @@ bool become(const User& user) {
 
 // A byte on the channel means go. A successful exec closes it, and a failed one sends `errno`.
 [[noreturn]] void await_start(const Fd& channel, std::span<std::string> words,
-                              const std::optional<User>& user) {
+                              const std::optional<User>& user, bool runtime_frames) {
   char go = 0;
   if (TEMP_FAILURE_RETRY(read(channel.get(), &go, 1)) == 1) {
-    if (!user || become(*user)) execvp(words[0].c_str(), argv_of(words).data());
+    if ((!user || become(*user)) && (!runtime_frames || enable_runtime_frames())) {
+      execvp(words[0].c_str(), argv_of(words).data());
+    }
     const int failure = errno;
     send(channel.get(), &failure, sizeof failure, MSG_NOSIGNAL);
   }
@@ -36,7 +39,7 @@ bool become(const User& user) {
 }  // namespace
 
 Command::Command(std::vector<std::string> words, const std::optional<User>& user,
-                 bool prints_to_stderr, bool /*runtime_frames*/)
+                 bool prints_to_stderr, bool runtime_frames)
     : name_(words[0]) {
   if (user && geteuid() != 0) {
     throw Error("cannot run {} as {}: --run-as needs root", name_, user->name);
@@ -54,7 +57,7 @@ Command::Command(std::vector<std::string> words, const std::optional<User>& user
   if (pid_ == 0) {
     channel_.close();
     if (prints_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
-    await_start(far_end, words, user);
+    await_start(far_end, words, user, runtime_frames);
   }
 }
 

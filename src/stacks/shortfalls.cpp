@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/text_buffer.h"
 #include "stacks/libraries.h"
+#include "stacks/runtime_hint.h"
 
 namespace perflet::stacks {
 namespace {
@@ -153,13 +154,15 @@ void Shortfalls::report(std::string_view recording, const Resolver& resolver) co
       findings.emplace_back(unnamed_finding(*unnamed.example, resolver.jit)).count = unnamed.count;
     }
   }
-  if (findings.empty()) return;
-
   std::ranges::stable_sort(findings, std::greater(), &Finding::count);
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
-  log::add_closing_note(fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"),
-                                    recording, text_of(shown, sample_count_),
-                                    shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
+  if (!shown.empty()) {
+    log::add_closing_note(
+        fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"), recording,
+                    text_of(shown, sample_count_),
+                    shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
+  }
+  if (const std::string hint = runtime_hint(resolver); !hint.empty()) log::add_closing_note(hint);
 }
 
 }  // namespace perflet::stacks

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // usage: node hot_functions.js COUNT. Makes that many functions, and keeps them all busy.
 const functions = [];
 for (let i = 0; i < Number(process.argv[2]); i++) {
