@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from builds import GCC
+from builds import GCC, line_of
 from harness import CHECKOUT
 
 pytestmark = pytest.mark.root
@@ -218,3 +218,31 @@ def test_signals_sent(perflet):
     sent = re.findall(r"(?m)^[\d.]+ sh \(\d+\) to sh \(\d+\): (.*)$", run.stdout)
     assert sent == [signal.strsignal(n) for n in [signal.SIGUSR1, signal.SIGHUP, signal.SIGUSR1]]
     assert len(run.stdout.splitlines()) == 3
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_leaks(perflet, target):
+    rounds = 4
+    text = perflet(
+        "record", "-g", "-m", "16M", *example("leaks"), target(GCC, "leaks.c"), rounds
+    ).stdout
+    found = re.findall(r"(\d+) bytes in (\d+) blocks\n +leak_(\w+) .*\n +work .*\n +(\w+)", text)
+    truth = ["100", "cleared_21", "grown_5000", "from_nothing_9", "not_grown_33"]
+    assert sorted(found) == sorted(
+        (str(rounds * int(name.split("_")[-1])), str(rounds), name, caller)
+        for name in truth
+        for caller in ("main", "start_thread")
+    )
+    assert f"leaks.c:{line_of('leaks.c', '// the leak')}\n" in text
+
+    # glibc keeps a table for the second thread.
+    assert re.search(rf"never freed: \d+ bytes in {2 * rounds * len(truth) + 1} blocks\n$", text)
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_leaks_says_when_it_is_wrong(perflet, target):
+    """The command stops the recorder, so that the rings fill."""
+    script = "kill -STOP $PPID; $0 300; kill -CONT $PPID"
+    command = ["sh", "-c", script, target(GCC, "leaks.c")]
+    result = perflet("record", "-g", "-m", "256K", *example("leaks"), "--", *command, status=1)
+    assert re.search(r"this is wrong: \d+ of \d+ calls were lost", result.stdout)

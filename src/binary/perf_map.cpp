@@ -13,14 +13,15 @@ std::optional<u64> take_number(std::string_view& line) {
 
 }  // namespace
 
-PerfMap::PerfMap(std::string_view text) {
+void PerfMap::add_lines(std::string_view text) {
   // A last line with no end is still being written, so its name may not be whole.
   for (const std::string_view whole : lines(text.substr(0, text.rfind('\n') + 1))) {
     std::string_view line = trim(whole);
     const std::optional<u64> start = take_number(line);
     const std::optional<u64> size = take_number(line);
-    if (start && size && *start + *size > *start && !line.empty())
+    if (start && size && *start + *size > *start && !line.empty()) {
       add({line, *start}, *start + *size);
+    }
   }
 }
 

@@ -13,7 +13,8 @@ namespace perflet::binary {
 class PerfMap {
  public:
   // Names are views into `text`.
-  explicit PerfMap(std::string_view text);
+  explicit PerfMap(std::string_view text) { add_lines(text); }
+  void add_lines(std::string_view text);
 
   bool empty() const { return pieces_.empty(); }
   std::optional<FoundSymbol> find(u64 address) const;

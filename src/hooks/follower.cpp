@@ -1,10 +1,7 @@
 #include "hooks/follower.h"
 
-#include <perflet_sample.h>
-
 #include "base/clock.h"
-#include "perfdata/reader.h"
-#include "stacks/machine.h"
+#include "hooks/named_stacks.h"
 
 namespace perflet::hooks {
 namespace {
@@ -18,7 +15,12 @@ class Follower {
         machine_(header),
         samples_(header.events.size()),
         caller_(caller),
-        status_(status) {}
+        status_(status) {
+    const auto has_stacks = [](const perfdata::Event& event) {
+      return event.attribute.samples(PERF_SAMPLE_CALLCHAIN);
+    };
+    if (std::ranges::any_of(header.events, has_stacks)) stacks_.emplace(reader_, machine_);
+  }
 
   void run() {
     while (reader_.read([&](const perfdata::Entry& entry) { visit(entry); })) {
@@ -30,7 +32,10 @@ class Follower {
 
  private:
   void visit(const perfdata::Entry& entry) {
-    if (entry.record.type() != perfdata::RecordType::sample) return machine_.apply(entry.record);
+    if (entry.record.type() != perfdata::RecordType::sample) {
+      if (stacks_) stacks_->apply(entry);
+      return machine_.apply(entry.record, entry.time);
+    }
     if (entry.event == perfdata::Entry::no_event) return;
     if (status_.must_skip_samples.load(std::memory_order_relaxed)) {
       ++status_.skipped_samples;
@@ -39,16 +44,20 @@ class Follower {
 
     perfdata::Sample& sample = samples_[entry.event];
     reader_.events().layout(entry.event).decode(entry.record, sample);
-    perflet_sample view{.event = reader_.header().events[entry.event].name.c_str(),
-                        .time = sample.time,
-                        .ip = sample.ip,
-                        .period = sample.period,
-                        .cpu = sample.cpu,
-                        .pid = sample.pid,
-                        .tid = sample.tid,
-                        .size = static_cast<u32>(sample.raw.size()),
-                        .data = aligned(sample.raw)};
-    machine_.thread(sample.pid, sample.tid).name.copy(view.comm, sizeof view.comm - 1);
+    const perfdata::Event& event = reader_.header().events[entry.event];
+    const stacks::Thread& thread = machine_.thread(sample.pid, sample.tid);
+    perflet_sample view{
+        .event = event.name.c_str(),
+        .time = sample.time,
+        .ip = sample.ip,
+        .period = sample.period,
+        .cpu = sample.cpu,
+        .pid = sample.pid,
+        .tid = sample.tid,
+        .size = static_cast<u32>(sample.raw.size()),
+        .data = aligned(sample.raw),
+        .stack = stacks_ ? &stacks_->of(event.attribute, sample, thread) : &NamedStacks::none};
+    thread.name.copy(view.comm, sizeof view.comm - 1);
     caller_.call(Point::sample, &view);
   }
 
@@ -68,6 +77,7 @@ class Follower {
 
   perfdata::Reader reader_;
   stacks::Machine machine_;
+  std::optional<NamedStacks> stacks_;
   std::vector<perfdata::Sample> samples_;
   Buffer raw_;
   Caller& caller_;
@@ -78,7 +88,9 @@ class Follower {
 }  // namespace
 
 void follow(Fd records, const perfdata::Header& header, Caller& caller, Status& status) {
-  Follower(std::move(records), header, caller, status).run();
+  // The hooks on `record_end` may still use stacks and their names.
+  static std::optional<Follower> follower;
+  follower.emplace(std::move(records), header, caller, status).run();
 }
 
 }  // namespace perflet::hooks

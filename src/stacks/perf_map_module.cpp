@@ -2,6 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <deque>
+#include <mutex>
+
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -69,7 +72,8 @@ std::string_view why_stale(const struct statx& status, const Origin& origin,
   return is_later ? "was written by a later process with the same id" : "";
 }
 
-MapText read_map(const Origin& origin, const FileSearch& search) {
+// From the offset `start` on.
+MapText read_map(const Origin& origin, const FileSearch& search, u64 start) {
   const Provenance& provenance = search.provenance();
   const NameOptions& options = search.options();
 
@@ -97,6 +101,7 @@ MapText read_map(const Origin& origin, const FileSearch& search) {
     return {
         .lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
   }
+  lseek(file.get(), static_cast<off_t>(start), SEEK_SET);
   return {read_to_end(file.get()).value_or(""), {"does not list some addresses"}};
 }
 
@@ -116,13 +121,53 @@ class PerfMapModule final : public Module {
  private:
   Origin origin_;
   const FileSearch& search_;
-  Lazy<MapText> text_{[this] { return read_map(origin_, search_); }};
+  Lazy<MapText> text_{[this] { return read_map(origin_, search_, 0); }};
   Lazy<binary::PerfMap> map_{[this] { return binary::PerfMap(text_->text); }};
+};
+
+// For a recording that is still arriving, whose runtime is still adding to its map.
+class GrowingMapModule final : public Module {
+ public:
+  GrowingMapModule(Origin origin, const FileSearch& search)
+      : origin_(std::move(origin)), search_(search) {}
+
+  void prepare(Detail) const override {}
+
+  Description describe(u64 offset, bool, Detail) const override {
+    const std::scoped_lock lock(mutex_);
+    catch_up();
+    return description_of(map_.find(offset), offset, offset);
+  }
+
+  Lack lack() const override {
+    const std::scoped_lock lock(mutex_);
+    return lack_;
+  }
+
+ private:
+  // The last line may be half written.
+  void catch_up() const {
+    auto [text, lack] = read_map(origin_, search_, size_);
+    if (size_ == 0) lack_ = std::move(lack);
+    text.resize(text.rfind('\n') + 1);
+    if (text.empty()) return;
+    size_ += text.size();
+    map_.add_lines(texts_.emplace_back(std::move(text)));
+  }
+
+  Origin origin_;
+  const FileSearch& search_;
+  mutable std::mutex mutex_;
+  mutable std::deque<std::string> texts_;
+  mutable u64 size_ = 0;
+  mutable binary::PerfMap map_{""};
+  mutable Lack lack_;
 };
 
 }  // namespace
 
 std::unique_ptr<Module> perf_map_module(const Origin& origin, const FileSearch& search) {
+  if (search.provenance().end() == 0) return std::make_unique<GrowingMapModule>(origin, search);
   return std::make_unique<PerfMapModule>(origin, search);
 }
 
