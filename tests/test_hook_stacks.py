@@ -1,5 +1,6 @@
 """The stacks that a hook on `sample` is given."""
 
+import os
 import shutil
 import subprocess
 from collections import namedtuple
@@ -82,14 +83,30 @@ def test_without_stacks_there_are_no_frames(perflet, nested):
 def test_a_rebuilt_program_gets_no_other_builds_names(perflet, target, nested, method):
     other = target(f"{GCC} -DINNER=other", "nested_calls.c")
     shutil.copy(nested, "app")
-    script = "./app; cp $0 app; ./app 2"
-    text = perflet("record", method, *CALLS, "--", "sh", "-c", script, other).stdout
+    # The times of files are only as fine as the kernel's tick.
+    script = "./app; sleep 0.05; cp $0 app; ./app 2"
+    command = ["taskset", "-c", max(os.sched_getaffinity(0)), "sh", "-c", script, other]
+    text = perflet("record", method, *CALLS, "--", *command).stdout
     stacks = [
         names(it) for it in stacks_in(text)[:-1] if any("/app" in f.binary for f in it.frames)
     ]
     assert len(stacks) == 6
     assert all("other" not in stack for stack in stacks[:3])
     assert all(stack[1] == "other" for stack in stacks[3:])
+
+
+@pytest.mark.parametrize("name, expected", [("other", ""), ("inner", "inner")])
+def test_a_program_that_is_overwritten_while_it_is_being_named(
+    perflet, target, nested, name, expected
+):
+    """The hook overwrites it after its first sample, with places still to be named."""
+    shutil.copy(nested, "app")
+    shutil.copy(
+        target(f"{GCC} -DINNER=other", "nested_calls.c") if name == "other" else nested, "next"
+    )
+    events = ["-e", scriptlet("hooks_overwriting"), "-e", "syscalls:sys_enter_getppid"]
+    result = perflet("record", "-N", "--call-graph=fp", *events, "--", "./app", 1, "again")
+    assert result.stdout.splitlines()[::3] == ["inner", expected]
 
 
 @pytest.mark.parametrize("method", ["-g", "--call-graph=fp"])

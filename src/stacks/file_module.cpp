@@ -1,6 +1,7 @@
 #include "binary/calls.h"
 #include "stacks/elf_names.h"
 #include "stacks/module_kinds.h"
+#include "stacks/overwrite_watch.h"
 #include "stacks/recorded_code.h"
 
 namespace perflet::stacks {
@@ -17,7 +18,7 @@ class FileModule final : public Module {
 
   Description describe(u64 offset, bool is_return_address, Detail detail) const override {
     const std::optional<u64> address = link_address(offset);
-    if (!address) return {.frames = {{}}};
+    if (!address || (state_->watch && state_->watch->is_overwritten())) return {.frames = {{}}};
 
     // A call that never returns can be the last instruction of its function. After a mere label,
     // the code goes on.
@@ -61,14 +62,21 @@ class FileModule final : public Module {
     std::vector<GElf_Phdr> segments;
     bool has_code = false;
     Lack lack;
+
+    // While a recording is still arriving, its programs may be rebuilt.
+    std::unique_ptr<OverwriteWatch> watch;
   };
 
   State open() const {
     RecordedCode found = origin_.kind == Origin::Kind::vdso ? find_vdso(origin_, search_)
                                                             : find_mapped_file(origin_, search_);
     if (!found.file) return {.lack = std::move(found.lack)};
-    return {std::make_unique<ElfNames>(std::move(*found.file), search_), std::move(found.segments),
-            found.has_code};
+    State state{std::make_unique<ElfNames>(std::move(*found.file), search_),
+                std::move(found.segments), found.has_code};
+    if (search_.provenance().end() == 0 && origin_.kind == Origin::Kind::file) {
+      state.watch = std::make_unique<OverwriteWatch>(state.names->file());
+    }
+    return state;
   }
 
   Origin origin_;

@@ -1,5 +1,5 @@
-// usage: nested_calls DEPTH. Calls getppid three times from `INNER`, below that many frames of 4
-// kB. It then waits for its input to end.
+// usage: nested_calls DEPTH [again]. Calls getppid three times from `INNER`, below that many frames
+// of 4 kB. It then waits for its input to end.
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -9,6 +9,9 @@
 #define INNER inner
 #endif
 
+// Whether to make a fourth call, from another place.
+static int calls_again;
+
 // The call is made here, since libc's functions keep no frame pointers.
 __attribute__((always_inline)) static inline void inlined(void) {
   long number = SYS_getppid;
@@ -17,6 +20,7 @@ __attribute__((always_inline)) static inline void inlined(void) {
 
 __attribute__((noipa)) static void INNER(void) {
   for (volatile int i = 0; i < 3; ++i) inlined();
+  if (calls_again) inlined();
 }
 
 __attribute__((noipa)) static void outer(int depth) {
@@ -31,6 +35,7 @@ __attribute__((noipa)) static void outer(int depth) {
 }
 
 int main(int argc, char** argv) {
+  calls_again = argc > 2;
   outer(argc > 1 ? atoi(argv[1]) : 1);
   char byte = 0;
   return (int)read(STDIN_FILENO, &byte, 1);
