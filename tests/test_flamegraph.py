@@ -120,7 +120,7 @@ def test_a_command_is_recorded_with_whole_stacks(perflet, call_shares):
 
 def test_with_a_command_shared_options_are_those_of_record(perflet, call_shares):
     perflet(*DRAW, "-i", "kept.data", "-c", 5_000_000, "--call-graph", "dwarf,64", call_shares, 100)
-    assert sorted(os.listdir()) == ["kept.data", "out.svg"]
+    assert sorted(os.listdir()) == ["cache", "kept.data", "out.svg"]
     assert set(perflet("script", "-i", "kept.data", "-F", "period").stdout.split()) == {"5000000"}
     assert share_of(r"\[truncated\]") > 90
 

@@ -24,6 +24,7 @@ VMLINUX = f"{KERNEL_CODE} -nostdlib -static -Wl,-Ttext={TEXT:#x},--defsym=_text=
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("PERF_BUILDID_DIR")
 
 
 def running_symbols():

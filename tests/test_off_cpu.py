@@ -85,7 +85,7 @@ def test_waits_that_are_open_at_both_ends_count(perflet, tool, known_waits):
 
 def test_only_the_part_of_a_wait_while_events_are_on_counts(perflet):
     perflet("record", "--off-cpu", "-D", "300-600", "sleep", 1.2)
-    waits = waits_in(perflet, "clock_nanosleep")
+    waits = waits_in(perflet, "do_nanosleep")
     assert 0.2e9 < total(waits) < 0.5e9
 
 

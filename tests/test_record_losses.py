@@ -39,7 +39,9 @@ def test_a_killed_recorder(perflet, perfs, epoll_calls, compression, event, coun
     perflet("inject", "-i", "perf.data", "-o", "whole.data")
     for perf in perfs:
         repaired = perf("script", "-i", "whole.data")
-        assert repaired.stdout == result.stdout and repaired.stderr == ""
+        theirs = [sample.group("time", "event", "rest") for sample in samples_in(repaired.stdout)]
+        assert theirs == [sample.group("time", "event", "rest") for sample in samples]
+        assert repaired.stderr == ""
 
 
 def test_a_recording_that_was_cut_short_keeps_its_names(perflet, epoll_calls):

@@ -166,3 +166,15 @@ def test_a_slow_reader_costs_depth_and_no_samples(perflet, stacks):
     Path("perf.data").write_bytes(result.stdout)
     roots = {stack[-1] for stack in names_by(perflet) if "spin" in stack}
     assert roots == {"_start", "[truncated]"}
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("function", ["leaf", "framed"])
+def test_samples_inside_the_traps_of_probes(perflet, target, function):
+    calls = target(GCC, "probed_calls.c")
+    probe = ["-e", f"exec={calls};{function}%call", "--filter", "duration > 100s"]
+    perflet("record", "-g", "-e", "cpu-clock", *probe, calls)
+    found = [stack for stack in names_by(perflet) if "execve" not in str(stack)]
+    assert sum("asm_exc_int3" in stack for stack in found) > 100
+    assert sum(stack[-1] == "_start" for stack in found) >= 0.99 * len(found)
+    assert sum("main" in stack for stack in found) >= 0.98 * len(found)

@@ -88,10 +88,8 @@ void Recording::mark(Mark mark, u64 time) {
 
 void Recording::warn_of_gaps() {
   if (const u64 count = drain_.stacks().cut_count() + losses_.kept_shallow()) {
-    log::warning(
-        "gave up the depth of {}, which came faster than they could be taken\n"
-        "  they are marked as cut; -m makes room for longer bursts",
-        count_of(count, "stack"));
+    log::warning("gave up the depth of {}, which came faster than they could be taken",
+                 count_of(count, "stack"));
   }
   if (const u64 lost = events_.tracking().lost()) {
     log::warning("lost {} about tasks and mappings, so some names may be missing",

@@ -60,6 +60,9 @@ Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
           "stops copying",
           "record with --call-graph fp; Go keeps frame pointers, and C needs "
           "-fno-omit-frame-pointer"};
+    case StackEnd::given_up:
+      return {"have stacks whose depth was given up, since they came too fast",
+              "record fewer events, or with a larger -m"};
     case StackEnd::marked:
       return {stop("as far as they could be unwound"),
               "`record` or `inject` gave the cause in its own closing note"};

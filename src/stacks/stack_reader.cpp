@@ -15,6 +15,14 @@ bool lists_calls(const Attribute& attribute) {
          (attribute.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
 }
 
+// The kernel stops early only at the end of a page.
+StackEnd why_short(const Attribute& attribute, u64 stack_pointer, size_t size) {
+  constexpr u64 smallest_page = 4096;
+  if (size > nearly_longest_copy) return StackEnd::longest_copy;
+  if (size >= attribute.sample_stack_user) return StackEnd::short_copy;
+  return (stack_pointer + size) % smallest_page == 0 ? StackEnd::other_stack : StackEnd::given_up;
+}
+
 }  // namespace
 
 void StackReader::for_each_end(
@@ -44,13 +52,7 @@ Stack StackReader::find(const Attribute& attribute, const perfdata::Sample& samp
   // simpleperf keeps the copy beside a chain that has the user's frames already.
   if (!sample.user_stack.empty() && !sample.user_registers.values.empty() && user_count <= 1) {
     frames_.resize(user_start);
-    StackEnd end = add_unwound(attribute.sample_regs_user, sample, thread);
-    if (end == StackEnd::short_copy && sample.user_stack.size() > nearly_longest_copy) {
-      end = StackEnd::longest_copy;
-    } else if (end == StackEnd::short_copy &&
-               sample.user_stack.size() < attribute.sample_stack_user) {
-      end = StackEnd::other_stack;
-    }
+    const StackEnd end = add_unwound(attribute, sample, thread);
     if (frames_.empty()) return {};
     return {frames_, end, frames_.back().place, frames_.size() - user_start};
   }
@@ -96,7 +98,8 @@ void StackReader::add_calls(const perfdata::Branches& calls, const Thread& threa
   }
 }
 
-StackEnd StackReader::add_unwound(u64 mask, const perfdata::Sample& sample, const Thread& thread) {
+StackEnd StackReader::add_unwound(const Attribute& attribute, const perfdata::Sample& sample,
+                                  const Thread& thread) {
   const Processor* cpu = processor(sample.user_registers.abi);
   if (cpu == nullptr || header_.order != ByteOrder::little) {
     if (sample.cpu_mode == PERF_RECORD_MISC_USER) {
@@ -106,9 +109,14 @@ StackEnd StackReader::add_unwound(u64 mask, const perfdata::Sample& sample, cons
   }
 
   const Places::View view = places_.view(thread, PERF_RECORD_MISC_USER);
-  return unwinder_.unwind({view, unwound_roles(), cpu->convention,
-                           cpu->decode(mask, sample.user_registers.values), sample.user_stack},
-                          limit_, frames_);
+  const auto registers = cpu->decode(attribute.sample_regs_user, sample.user_registers.values);
+  const StackEnd end =
+      unwinder_.unwind({view, unwound_roles(), cpu->convention, registers, sample.user_stack,
+                        sample.cpu_mode != PERF_RECORD_MISC_USER},
+                       limit_, frames_);
+  if (end != StackEnd::short_copy) return end;
+  return why_short(attribute, registers.values[cpu->convention.stack_pointer],
+                   sample.user_stack.size());
 }
 
 Stack StackReader::judge_chain(const Attribute& attribute, size_t user_start) const {

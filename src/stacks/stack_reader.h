@@ -77,7 +77,8 @@ class StackReader {
              const Thread& thread);
   size_t add_chain(const perfdata::Words& chain, bool is_unwound, const Thread& thread);
   void add_calls(const perfdata::Branches& calls, const Thread& thread);
-  StackEnd add_unwound(u64 mask, const perfdata::Sample& sample, const Thread& thread);
+  StackEnd add_unwound(const perfdata::Attribute& attribute, const perfdata::Sample& sample,
+                       const Thread& thread);
   Stack judge_chain(const perfdata::Attribute& attribute, size_t user_start) const;
 
   const perfdata::Header& header_;

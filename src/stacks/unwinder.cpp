@@ -76,6 +76,16 @@ bool switches_go_stacks(const Place& place) {
   return std::ranges::count(functions, name) > 0;
 }
 
+// The kernel runs a probed instruction in a slot of a page of its own. Most probes are on entries
+// and returns, where the stack is as the call left it, unless the instruction has just made room on
+// it. The two forms of that on x86-64 have these lengths.
+bool steps_probed_instruction(const Place& place) {
+  constexpr u64 slot_size = 128;
+  const u64 stepped = place.offset % slot_size;
+  return place.origin != nullptr && place.origin->name == "[uprobes]" && stepped != 4 &&
+         stepped != 7;
+}
+
 UnwindRule outermost(const binary::FrameConvention& convention) {
   UnwindRule rule = UnwindRule::at_entry(convention);
   rule.changed_count = 1;
@@ -91,8 +101,27 @@ UnwindRule past_one_word(const binary::FrameConvention& convention) {
 
 }  // namespace
 
+// Early in a uprobe's trap, the registers are those of the probed instruction but for the address,
+// which is past the one byte of the breakpoint.
 StackEnd Unwinder::unwind(Start start, size_t limit, std::vector<Frame>& frames) {
-  auto& [view, roles, convention, registers, bytes] = start;
+  const size_t first = frames.size();
+  const StackEnd end = follow(start, limit, frames);
+  const bool may_be_trapped = start.is_in_kernel && !start.convention.link_register &&
+                              (end == StackEnd::no_rule || end == StackEnd::wrong_rule);
+  if (!may_be_trapped) [[likely]] {
+    return end;
+  }
+
+  const size_t second = frames.size();
+  --start.registers.instruction;
+  const bool is_whole = follow(start, limit, frames) == StackEnd::whole;
+  const auto at = [&](size_t index) { return frames.begin() + static_cast<ptrdiff_t>(index); };
+  is_whole ? frames.erase(at(first), at(second)) : frames.erase(at(second), frames.end());
+  return is_whole ? StackEnd::whole : end;
+}
+
+StackEnd Unwinder::follow(Start start, size_t limit, std::vector<Frame>& frames) {
+  auto& [view, roles, convention, registers, bytes, is_in_kernel] = start;
   const binary::StackCopy stack{registers.values[convention.stack_pointer], bytes};
 
   Frame frame{registers.instruction, places_.find(view, registers.instruction, roles)};
@@ -146,6 +175,7 @@ Unwinder::Guide Unwinder::find_guide(const Place& place,
   if (is_in_go(place) && switches_go_stacks(place)) {
     return {intern(UnwindRule::by_frame_pointer(convention)), true};
   }
+  if (steps_probed_instruction(place)) return {intern(UnwindRule::at_entry(convention)), true};
   if (const auto rule = find_rule(place, convention.word_size)) return {intern(*rule)};
 
   const binary::ElfFile* file = place.module != nullptr ? place.module->code() : nullptr;

@@ -15,6 +15,7 @@ enum class StackEnd {
   short_copy,
   longest_copy,  // Too short all the same.
   other_stack,   // Or an untouched page, at which the kernel stops copying too.
+  given_up,      // By a recorder under pressure.
   no_rule,
   wrong_rule,
   no_frame_pointer,  // Of a chain that the kernel followed.
@@ -34,6 +35,7 @@ class Unwinder {
     const binary::FrameConvention& convention;
     binary::FrameRegisters registers;
     Bytes stack;
+    bool is_in_kernel = false;
   };
 
   // Appends from one to `limit` frames. A caller's address is one less than its return address,
@@ -59,6 +61,7 @@ class Unwinder {
     return guides_[place];
   }
 
+  StackEnd follow(Start start, size_t limit, std::vector<Frame>& frames);
   bool is_python_trampoline(const Start& start, const binary::StackCopy& stack,
                             std::span<const Frame, 2> frames);
   Guide find_guide(const Place& place, const binary::FrameConvention& convention);
