@@ -61,6 +61,9 @@ static int (*const perflet_recorded)(u32 tid) = (void*)0x70666c01;
 // What a program on a probe receives first. A file that uses its members is given <vmlinux.h>.
 struct pt_regs;
 
+// The same for a program on a sampling event. It has `regs`, `sample_period` and `addr`.
+struct bpf_perf_event_data;
+
 // The bytes that can be read of a probe's text argument. A NUL is always among them.
 #define PERFLET_TEXT_SIZE 1024
 

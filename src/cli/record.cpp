@@ -13,15 +13,11 @@ namespace perflet::cli {
 namespace {
 
 constexpr std::string_view perf_options =
-    "-b -d -G -I -j -n -P -r -R -s -S -T -u -W --affinity --aio --all-cgroups --all-kernel "
-    "--all-user --aux-sample --branch-any --branch-filter --buildid-all --buildid-mmap --cgroup "
-    "--code-page-size --data --data-page-size --debuginfod --exclude-perf --group --intr-regs "
-    "--kernel-callchains --mmap-flush --namespaces --no-bpf-event --no-buffering --no-samples "
-    "--num-thread-synthesize --per-thread --period --phys-data --proc-map-timeout --raw-samples "
-    "--realtime --running-time --sample-cpu --sample-identifier --setup-filter --snapshot --stat "
-    "--strict-freq --switch-events --synth --tail-synthesize --threads --timestamp "
-    "--timestamp-boundary --timestamp-filename --transaction --uid --user-callchains --user-regs "
-    "--weight";
+    "-b -I -j -n -r -s -S --affinity --aio --aux-sample --branch-any --branch-filter "
+    "--buildid-mmap --debuginfod --exclude-perf --group --intr-regs --mmap-flush --no-buffering "
+    "--no-samples --num-thread-synthesize --per-thread --proc-map-timeout --realtime "
+    "--running-time --setup-filter --snapshot --stat --synth --tail-synthesize --threads "
+    "--timestamp-boundary --timestamp-filename --transaction --user-regs";
 
 using Settings = RecordSettings;
 
@@ -35,14 +31,31 @@ hooks::SummaryFormat parse_summary_format(std::string_view text) {
   return text == "json" ? hooks::SummaryFormat::json : hooks::SummaryFormat::text;
 }
 
-void check(const record::Options& options) {
-  const auto exclude = [](bool both, std::string_view first, std::string_view second) {
-    if (both) throw Error::usage("{} and {} exclude each other", first, second);
-  };
-  exclude(options.frequency && options.period, "-F", "-c");
+void exclude(bool both, std::string_view first, std::string_view second) {
+  if (both) throw Error::usage("{} and {} exclude each other", first, second);
+}
+
+void check_target(const record::Options& options) {
+  const bool has_cgroups =
+      !options.cgroup.empty() ||
+      std::ranges::any_of(options.events, [](const auto& event) { return !event.cgroup.empty(); });
+  const std::string_view whole_system = has_cgroups ? "-G" : "-a";
+  exclude(options.all_cpus && !options.pids.empty(), whole_system, "-p");
+  exclude(options.all_cpus && !options.tids.empty(), whole_system, "-t");
+  exclude(options.all_cpus && options.uid, whole_system, "-u");
+  exclude(options.uid && !options.pids.empty(), "-u", "-p");
+  exclude(options.uid && !options.tids.empty(), "-u", "-t");
+  exclude(options.records_waits && has_cgroups, "--off-cpu", "-G");
   exclude(!options.pids.empty() && !options.tids.empty(), "-p", "-t");
-  exclude(options.all_cpus && !options.pids.empty(), "-a", "-p");
-  exclude(options.all_cpus && !options.tids.empty(), "-a", "-t");
+}
+
+void check(const record::Options& options) {
+  check_target(options);
+  exclude(options.frequency && options.period, "-F", "-c");
+  exclude(options.records_waits && options.sampled_side != record::Side::both, "--off-cpu",
+          options.sampled_side == record::Side::user ? "--all-user" : "--all-kernel");
+  exclude(options.records_waits && options.stack_side == record::Side::kernel, "--off-cpu",
+          "--kernel-callchains");
   exclude(options.copies_kernel && options.switching.is_wanted, "--kcore", "--switch-output");
   exclude(options.overwrites && options.switching.size, "--overwrite", "--switch-output=SIZE");
   exclude(options.records_waits && !options.cpus.empty(), "--off-cpu", "-C");

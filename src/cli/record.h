@@ -9,6 +9,9 @@ namespace perflet::cli {
 struct RecordSettings : record::Options {
   // Where the events of the last -e start; a --filter applies to all of them.
   size_t latest_events = 0;
+
+  // How many events -G has named a cgroup for.
+  size_t cgroup_count = 0;
 };
 
 std::vector<Option> options_for(RecordSettings& s);

@@ -1,12 +1,15 @@
 #include <filesystem>
 #include <map>
+#include <ranges>
 
 #include "cli/record.h"
 
 namespace perflet::cli {
 namespace {
 
+using record::CallGraph;
 using Settings = RecordSettings;
+using Text = const std::string&;
 
 void add_events(const std::string& text, Settings& settings) {
   settings.latest_events = settings.events.size();
@@ -27,20 +30,50 @@ void add_filter(const std::string& filter, Settings& settings) {
 
 record::CallGraph parse_call_graph(std::string_view text) {
   using enum record::CallGraph::Method;
-  constexpr u32 default_size = 8192;
-  constexpr u32 largest_size = record::CallGraph::largest_stack;
-
   if (text == "fp") return {frame_pointers};
   if (text == "lbr") return {lbr};
-  if (text == "dwarf") return {dwarf, default_size};
-  if (!remove_prefix(text, "dwarf,")) {
-    throw Error::usage("`{}` is not fp, dwarf, dwarf,SIZE or lbr", text);
+  if (text == "dwarf") return {dwarf, CallGraph::usual_stack};
+  if (remove_prefix(text, "fp,")) {
+    return {frame_pointers, 0, CallGraph::checked_depth(positive_number<u32>(text))};
   }
-  const u32 size = positive_number<u32>(text);
-  if (size > largest_size) {
-    throw Error::usage("a sample holds at most {} bytes of stack", largest_size);
+  if (remove_prefix(text, "dwarf,")) {
+    return {dwarf, CallGraph::checked_stack_size(positive_number<u32>(text))};
   }
-  return {dwarf, static_cast<u32>(round_up(size, sizeof(u64)))};
+  throw Error::usage("`{}` is not fp, dwarf or lbr, nor fp,FRAMES or dwarf,SIZE", text);
+}
+
+// As for perf, the names go to the events in turn, but a lone one to all so far.
+void add_cgroups(std::string_view names, Settings& settings) {
+  if (names.empty()) throw Error::usage("the list is empty");
+  settings.all_cpus = true;
+  if (settings.events.empty() && settings.cgroup.empty() && !names.contains(',')) {
+    settings.cgroup = names;
+    return;
+  }
+
+  for (const auto name : std::views::split(names, ',')) {
+    if (settings.cgroup_count == settings.events.size()) {
+      throw Error::usage("there are more cgroups than earlier events");
+    }
+    settings.events[settings.cgroup_count++].cgroup.assign(name.begin(), name.end());
+  }
+  if (settings.cgroup_count > 1) return;
+  for (kernel::EventRequest& event : settings.events) event.cgroup = names;
+}
+
+// A user in a container often has a number and no name.
+uid_t parse_uid(const std::string& text) {
+  const auto number = parse_integer<uid_t>(text);
+  return number ? *number : User::find(text).uid;
+}
+
+auto choose(record::Side& setting, record::Side side) {
+  return [&setting, side](const std::string&) {
+    if (setting != record::Side::both && setting != side) {
+      throw Error::usage("only one of user space and the kernel can be chosen");
+    }
+    setting = side;
+  };
 }
 
 void add_ids(std::string_view text, std::vector<pid_t>& ids) {
@@ -79,10 +112,7 @@ clockid_t parse_clock(std::string text) {
   throw Error::usage("`{}` is not monotonic, monotonic_raw, realtime, boottime or tai", text);
 }
 
-}  // namespace
-
-std::vector<Option> event_options(RecordSettings& s) {
-  using Text = const std::string&;
+std::vector<Option> sampling_options(Settings& s) {
   return {
       {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
        [&](Text text) { add_events(text, s); }},
@@ -92,8 +122,11 @@ std::vector<Option> event_options(RecordSettings& s) {
        [&](Text text) { add_filter(text, s); }},
       {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000, and 999 with -g)",
        [&](Text text) {
-         s.frequency = text == "max" ? Settings::highest_frequency : positive_number<s64>(text);
+         // 0x passes "-F 1000" as one word.
+         s.frequency =
+             text == "max" ? Settings::highest_frequency : positive_number<s64>(trim(text));
        }},
+      {0, "strict-freq", "", "Fail if the kernel does not allow that", set(s.is_frequency_strict)},
       {'c', "count", "N", "Sample one in every N events",
        [&](Text text) { s.period = positive_number<s64>(text); }},
       {'g', "unwind", "", "Record whole call stacks, with no need for frame pointers",
@@ -102,15 +135,31 @@ std::vector<Option> event_options(RecordSettings& s) {
            s.call_graph = record::CallGraph::unwinding();
          }
        }},
-      {0, "call-graph", "METHOD", "Record them as perf does, by fp, lbr or dwarf[,BYTES]",
+      {0, "call-graph", "METHOD", "Record them as perf does, by fp[,FRAMES], lbr or dwarf[,BYTES]",
        [&](Text text) { s.call_graph = parse_call_graph(text); }},
+      {0, "user-callchains", "", "Keep only the user's part of each stack",
+       choose(s.stack_side, record::Side::user)},
+      {0, "kernel-callchains", "", "Keep only the kernel's part",
+       choose(s.stack_side, record::Side::kernel)},
+      {0, "all-user", "", "Sample only in user space", choose(s.sampled_side, record::Side::user)},
+      {0, "all-kernel", "", "Sample only in the kernel",
+       choose(s.sampled_side, record::Side::kernel)},
       {0, "off-cpu", "", "Record each wait too, with its stack and length", set(s.records_waits)},
       {'k', "clockid", "CLOCK", "Time records by this clock (default: monotonic)",
        [&](Text text) { s.clock = parse_clock(text); }},
+  };
+}
+
+std::vector<Option> target_options(Settings& s) {
+  return {
       {'p', "pid", "PIDS", "Record these running processes",
        [&](Text text) { add_ids(text, s.pids); }},
       {'t', "tid", "TIDS", "Record just these running threads",
        [&](Text text) { add_ids(text, s.tids); }},
+      {'u', "uid", "USER", "Record this user's running processes",
+       [&](Text text) { s.uid = parse_uid(text); }},
+      {'G', "cgroup", "CGROUPS", "Record the preceding events, or all, in these cgroups",
+       [&](Text text) { add_cgroups(text, s); }},
       {'a', "all-cpus", "", "Record the whole system (the default without a command)",
        set(s.all_cpus)},
       {'C', "cpu", "CPUS", "Record what runs on these CPUs",
@@ -118,6 +167,42 @@ std::vector<Option> event_options(RecordSettings& s) {
       {'i', "no-inherit", "", "Leave out new threads and child processes",
        [&](Text) { s.inherit = false; }},
   };
+}
+
+std::vector<Option> content_options(Settings& s) {
+  const auto sample = [&s](u64 fields) {
+    return [&s, fields](Text) { s.sample_fields |= fields; };
+  };
+  const auto is_so_already = [](Text) {};
+  return {
+      {'T', "timestamp", "", "Store each sample's time, as always", is_so_already},
+      {0, "sample-cpu", "", "Store its CPU", sample(PERF_SAMPLE_CPU)},
+      {0, "sample-identifier", "", "Store its event's id", sample(PERF_SAMPLE_IDENTIFIER)},
+      {'P', "period", "", "Store its period", sample(PERF_SAMPLE_PERIOD)},
+      {'R', "raw-samples", "", "Store its raw record", sample(PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
+      {'W', "weight", "", "Store its cost, such as a latency", sample(PERF_SAMPLE_WEIGHT_STRUCT)},
+      {'d', "data", "", "Store the address of its data, and the mappings of data",
+       sample(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
+      {0, "phys-data", "", "Store the physical address", sample(PERF_SAMPLE_PHYS_ADDR)},
+      {0, "data-page-size", "", "Store the size of that page", sample(PERF_SAMPLE_DATA_PAGE_SIZE)},
+      {0, "code-page-size", "", "Store that of the code's", sample(PERF_SAMPLE_CODE_PAGE_SIZE)},
+      {0, "all-cgroups", "", "Store its cgroup, and the cgroups' names",
+       sample(PERF_SAMPLE_CGROUP)},
+      {0, "switch-events", "", "Record context switches", set(s.tracks_switches)},
+      {0, "namespaces", "", "Record the namespaces of tasks", set(s.tracks_namespaces)},
+      {0, "no-bpf-event", "", "Store no BPF programs, as always", is_so_already},
+      {0, "buildid-all", "", "Store build ids of files that were not hit, as always",
+       is_so_already},
+  };
+}
+
+}  // namespace
+
+std::vector<Option> event_options(RecordSettings& s) {
+  std::vector<Option> all = sampling_options(s);
+  std::ranges::move(target_options(s), std::back_inserter(all));
+  std::ranges::move(content_options(s), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace perflet::cli

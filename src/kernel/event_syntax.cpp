@@ -12,7 +12,28 @@ namespace {
 using Kind = EventRequest::Kind;
 using IsFile = std::function<bool(const std::string&)>;
 
+using Stacks = EventRequest::Stacks;
+
 constexpr int highest_precision = 3;
+
+// All but `p`, which can be repeated.
+constexpr auto switches = std::to_array<std::pair<char, bool EventRequest::*>>({
+    {'u', &EventRequest::user},
+    {'k', &EventRequest::kernel},
+    {'h', &EventRequest::hypervisor},
+    {'P', &EventRequest::best_precision},
+    {'G', &EventRequest::guest},
+    {'H', &EventRequest::host},
+    {'I', &EventRequest::skips_idle},
+    {'D', &EventRequest::pinned},
+    {'e', &EventRequest::exclusive},
+    {'S', &EventRequest::reads_counters},
+});
+
+// perf's own, as opposed to those of a PMU.
+constexpr auto lacking_terms = std::to_array<std::string_view>(
+    {"time", "branch_type", "overwrite", "no-overwrite", "percore", "aux-output", "aux-action",
+     "aux-sample-size", "metric-id", "nr", "cpu", "config3"});
 
 bool is_scriptlet_name(std::string_view path) {
   return path.ends_with(".c") || path.ends_with(".o") || path.ends_with(".obj");
@@ -45,8 +66,9 @@ bool take(std::string_view& text, char wanted) {
   return true;
 }
 
+// Those that perflet lacks too, so that they are refused by name.
 bool looks_like_modifiers(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("ukhpP") == std::string_view::npos;
+  return !text.empty() && text.find_first_not_of("ukhpPGHIDeSWbR") == std::string_view::npos;
 }
 
 void take_name(std::string_view& text, const IsFile& is_file, EventRequest& event) {
@@ -60,10 +82,10 @@ void take_name(std::string_view& text, const IsFile& is_file, EventRequest& even
       text.starts_with('/') || (path.find_first_of("./") != path.npos && is_file(path))) {
     throw Error::usage("`{}` is not a scriptlet, whose name ends in .c or .o", path);
   }
-  if (text.starts_with('{')) throw Error::usage("event groups `{{...}}` are not supported");
 
   event.name = trim(take_until(text, ",/:"));
   if (event.name.empty()) throw Error::usage("an event name is missing");
+  if (event.name.contains('}')) throw Error::usage("the `}}` in `{}` closes no group", event.name);
 
   std::string_view rest = text;
   if (!take(rest, ':') || find_named_event(event.name)) return;
@@ -80,6 +102,19 @@ u64 positive_term(std::string_view key, std::string_view value) {
   return *number;
 }
 
+Stacks parse_stacks(std::string_view value) {
+  if (value == "no") return Stacks::none;
+  if (value == "fp") return Stacks::frame_pointers;
+  if (value == "dwarf") return Stacks::dwarf;
+  if (value == "lbr") return Stacks::lbr;
+  throw Error::usage("`call-graph` is fp, dwarf, lbr or no, not `{}`", value);
+}
+
+bool may_be_for_a_pmu(std::string_view key, const EventRequest& event) {
+  return event.kind == Kind::named && !find_named_event(event.name) && !key.starts_with("map:") &&
+         std::ranges::count(lacking_terms, key) == 0;
+}
+
 void apply_term(std::string_view key, std::string_view value, EventRequest& event) {
   if (key == "period") {
     event.period = positive_term(key, value);
@@ -90,12 +125,21 @@ void apply_term(std::string_view key, std::string_view value, EventRequest& even
     event.label = value;
   } else if (key == "inherit" || key == "no-inherit") {
     event.inherit = (key == "inherit") == (value != "0");
+  } else if (key == "call-graph") {
+    event.stacks = parse_stacks(value);
+  } else if (key == "stack-size") {
+    event.stack_size = positive_term(key, value);
+  } else if (key == "max-stack") {
+    event.max_stack = positive_term(key, value);
   } else if (key.starts_with("map:") && event.kind == Kind::scriptlet) {
     event.map_terms.push_back(MapTerm::parse(cut(key, ":").second, value));
+  } else if (may_be_for_a_pmu(key, event)) {
+    event.pmu_terms.push_back({std::string(key), std::string(value)});
   } else {
     throw Error::usage("the term `{}` is not supported", key)
         .note(
-            "the terms are period=N, freq=N, name=NAME, inherit and no-inherit,\n"
+            "the terms are period=N, freq=N, name=NAME, inherit, no-inherit, call-graph=METHOD,\n"
+            "stack-size=N and max-stack=N; after a PMU's name, its own;\n"
             "and for a scriptlet, map:NAME.value=N and map:NAME.event=EVENT");
   }
 }
@@ -112,24 +156,31 @@ void take_terms(std::string_view& text, EventRequest& event) {
   while (!take(text, '/')) {
     if (text.empty()) throw Error::usage("the terms of `{}` lack their closing `/`", event.name);
     const std::string_view key = trim(take_until(text, text.starts_with("map:") ? "=/" : "=,/"));
-    apply_term(key, take(text, '=') ? take_value(text) : "", event);
+    if (key.empty()) throw Error::usage("a term of `{}` has no name", event.name);
+
+    const bool has_value = take(text, '=');
+    const std::string_view value = has_value ? take_value(text) : "";
+    if (has_value && value.empty()) throw Error::usage("`{}` needs a value", key);
+    apply_term(key, value, event);
     take(text, ',');
   }
   if (event.period && event.frequency) throw Error::usage("`period` and `freq` exclude each other");
 }
 
+// A group's modifiers add to those of its events.
 void apply_modifiers(std::string_view modifiers, EventRequest& event) {
   for (const char modifier : modifiers) {
-    if (!looks_like_modifiers({&modifier, 1})) {
+    const auto* found =
+        std::ranges::find(switches, modifier, [](auto entry) { return entry.first; });
+    if (found != switches.end()) {
+      event.*found->second = true;
+    } else if (modifier == 'p') {
+      ++event.precision;
+    } else {
       throw Error::usage("the modifier `{}` of `{}` is not supported", modifier, event.name)
-          .note("the modifiers are u, k, h, p and P");
+          .note("the modifiers are u, k, h, p, P, G, H, I, D, e and S");
     }
   }
-  event.user = modifiers.contains('u');
-  event.kernel = modifiers.contains('k');
-  event.hypervisor = modifiers.contains('h');
-  event.best_precision = modifiers.contains('P');
-  event.precision = static_cast<int>(std::ranges::count(modifiers, 'p'));
   if (event.precision > highest_precision) throw Error::usage("`ppp` is the highest precision");
 }
 
@@ -157,6 +208,8 @@ size_t length_outside_brackets(std::string_view text, std::string_view separator
 }
 
 EventRequest take_event(std::string_view& text, const IsFile& is_file) {
+  if (text.starts_with("mem:0x")) throw Error::usage("breakpoints, `mem:`, are not supported");
+
   // Commas in the paths of its terms do not end a probe.
   const size_t scriptlet = scriptlet_length(text, is_file);
   const bool is_existing = scriptlet > 0 && is_file(std::string(text.substr(0, scriptlet))) &&
@@ -183,7 +236,65 @@ EventRequest take_event(std::string_view& text, const IsFile& is_file) {
   return event;
 }
 
+bool starts_with_group(std::string_view text) {
+  const std::string_view name = text.substr(0, text.find('{'));
+  return name.size() < text.size() && std::ranges::all_of(
+                                          name,
+                                          [](unsigned char letter) {
+                                            return std::isalnum(letter) != 0 || letter == '_' ||
+                                                   letter == '-';
+                                          });
+}
+
+// What comes before the brace that closes a group, which is taken too.
+std::string_view take_members(std::string_view& text) {
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\'') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (text[at] == '{') throw Error::usage("a group cannot hold another");
+    if (text[at] == '}') return std::exchange(text, text.substr(at + 1)).substr(0, at);
+  }
+  throw Error::usage("a group lacks its closing `}}`");
+}
+
+void check_member(const EventRequest& member, const EventRequest& leader) {
+  if (member.runs_bpf()) {
+    throw Error::usage("`{}` cannot be in a group, since it is a scriptlet or a probe",
+                       member.name);
+  }
+  if (member.reads_counters && !leader.reads_counters) {
+    throw Error::usage("`S` belongs on the group or on its first event, not on `{}`", member.name);
+  }
+  if (member.is_member && leader.reads_counters && (member.period || member.frequency)) {
+    throw Error::usage("`{}` has no rate of its own: with `S` only the leader samples",
+                       member.name);
+  }
+}
+
+std::vector<EventRequest> take_group(std::string_view& text, const IsFile& is_file) {
+  const std::string_view name = take_until(text, "{");
+  take(text, '{');
+  std::vector<EventRequest> members = parse_events(take_members(text), is_file);
+  take(text, ':');
+  const std::string_view modifiers = trim(take_until(text, ","));
+
+  members.front().group_name = name;
+  for (EventRequest& member : members) {
+    member.is_member = !member.group_name;
+    apply_modifiers(modifiers, member);
+    check_member(member, members.front());
+    member.reads_counters = members.front().reads_counters;
+  }
+  return members;
+}
+
 }  // namespace
+
+bool EventRequest::has_modifiers() const {
+  return precision > 0 ||
+         std::ranges::any_of(switches, [this](const auto& entry) { return this->*entry.second; });
+}
 
 bool is_libbpf_probe(std::string_view text) {
   return std::ranges::count(libbpf_probe_kinds, cut(text, "/").first) > 0;
@@ -220,7 +331,11 @@ std::vector<EventRequest> parse_events(std::string_view text, const IsFile& is_f
   std::vector<EventRequest> events;
   do {
     text = trim(text);
-    events.push_back(take_event(text, is_file));
+    if (starts_with_group(text) && scriptlet_length(text, is_file) != text.size()) {
+      std::ranges::move(take_group(text, is_file), std::back_inserter(events));
+    } else {
+      events.push_back(take_event(text, is_file));
+    }
   } while (take(text, ','));
   return events;
 }

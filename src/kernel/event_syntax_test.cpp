@@ -66,13 +66,50 @@ TEST(EventSyntax, ALabelIsNotAPath) {
   EXPECT_EQ(parse("cs/name=x.c/")[0].kind, Kind::named);
 }
 
+TEST(EventSyntax, APmuKeepsItsOwnTerms) {
+  const auto events = parse("cpu/mem-loads,ldlat=30,period=7/pp,r1a8:u");
+  ASSERT_EQ(events.size(), 2);
+  ASSERT_EQ(events[0].pmu_terms.size(), 2);
+  EXPECT_EQ(events[0].pmu_terms[0].key, "mem-loads");
+  EXPECT_EQ(events[0].pmu_terms[1].value, "30");
+  EXPECT_EQ(events[0].period, 7);
+  EXPECT_EQ(events[1].kind, Kind::named);
+}
+
+TEST(EventSyntax, AGroupsModifiersAddToThoseOfItsEvents) {
+  const auto events = parse("cs, mine{cycles:kp, cpu/inv,name='}'/, a:b_c}:up, {faults}");
+  ASSERT_EQ(events.size(), 5);
+  EXPECT_FALSE(events[0].group_name || events[0].is_member);
+  EXPECT_EQ(events[1].group_name, "mine");
+  EXPECT_TRUE(events[1].user && events[1].kernel);
+  EXPECT_EQ(events[1].precision, 2);
+  EXPECT_TRUE(events[2].is_member && events[2].user && !events[2].kernel);
+  EXPECT_EQ(events[2].label, "}");
+  EXPECT_EQ(events[3].kind, Kind::tracepoint);
+  EXPECT_EQ(events[4].group_name, "");
+}
+
+TEST(EventSyntax, RefusesBadGroups) {
+  EXPECT_THAT([] { parse("{cycles,cs"); }, refuses("closing `}`"));
+  EXPECT_THAT([] { parse("cycles,cs}"); }, refuses("closes no group"));
+  EXPECT_THAT([] { parse("{}"); }, refuses("missing"));
+  EXPECT_THAT([] { parse("{cs,{faults}}"); }, refuses("cannot hold another"));
+  EXPECT_THAT([] { parse("{cs,a.c}"); }, refuses("scriptlet or a probe"));
+  EXPECT_THAT([] { parse("{cs,faults:S}"); }, refuses("not on `faults`"));
+  EXPECT_THAT([] { parse("{cs,faults/period=2/}:S"); }, refuses("only the leader samples"));
+}
+
 TEST(EventSyntax, RefusesByName) {
-  EXPECT_THAT([] { parse("cycles:S"); }, refuses("modifier `S`"));
+  EXPECT_THAT([] { parse("cycles:W"); }, refuses("modifier `W`"));
   EXPECT_THAT([] { parse("cycles:pppp"); }, refuses("highest precision"));
   EXPECT_THAT([] { parse("cycles/aux-output/"); }, refuses("term `aux-output`"));
   EXPECT_THAT([] { parse("cycles/period=0/"); }, refuses("positive number"));
   EXPECT_THAT([] { parse("cycles/period=1"); }, refuses("closing `/`"));
-  EXPECT_THAT([] { parse("{cycles,cs}"); }, refuses("groups"));
+  EXPECT_THAT([] { parse("cpu/percore/"); }, refuses("term `percore`"));
+  EXPECT_THAT([] { parse("cpu/event=/"); }, refuses("`event` needs a value"));
+  EXPECT_THAT([] { parse("cpu/,inv/"); }, refuses("has no name"));
+  EXPECT_THAT([] { parse("cs/call-graph=yes/"); }, refuses("not `yes`"));
+  EXPECT_THAT([] { parse("mem:0x1000:w"); }, refuses("breakpoints"));
   EXPECT_THAT([] { parse("cycles,"); }, refuses("missing"));
 }
 

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
+#include "kernel/pmu.h"
 #include "perfdata/features.h"
 
 namespace perflet::kernel {
@@ -19,7 +20,6 @@ using namespace perfdata;
 
 constexpr std::string_view cpu_folder = "/sys/devices/system/cpu";
 constexpr std::string_view node_folder = "/sys/devices/system/node";
-constexpr std::string_view pmu_folder = "/sys/bus/event_source/devices";
 
 template <std::integral Integer>
 Integer read_number(const std::string& path, Integer otherwise = 0) {
@@ -126,8 +126,8 @@ void describe_memory(Header& header) {
   if (memory.block_size != 0) header.set(std::move(memory));
 }
 
-std::vector<Capability> capabilities_of(const std::string& pmu) {
-  const std::string folder = fmt::format("{}/{}/caps/", pmu_folder, pmu);
+std::vector<Capability> capabilities_of(const Pmu& pmu) {
+  const std::string folder = pmu.folder + "caps/";
   std::vector<Capability> capabilities;
   for (const std::string& name : list_folder(folder)) {
     capabilities.push_back({name, read_setting(folder + name)});
@@ -139,17 +139,16 @@ void describe_pmus(Header& header) {
   PmuMappings mappings;
   PmuCapabilities others;
   HybridTopology hybrid;
-  for (const std::string& name : list_folder(std::string(pmu_folder))) {
-    const std::string folder = fmt::format("{}/{}/", pmu_folder, name);
-    mappings.pmus.push_back({read_number<u32>(folder + "type"), name});
-    if (name.starts_with("cpu_")) hybrid.pmus.push_back({name, read_setting(folder + "cpus")});
+  for (const Pmu& pmu : Pmu::all()) {
+    mappings.pmus.push_back({pmu.type, pmu.name});
+    if (pmu.is_hybrid) hybrid.pmus.push_back({pmu.name, pmu.read("cpus")});
 
-    std::vector<Capability> capabilities = capabilities_of(name);
+    std::vector<Capability> capabilities = capabilities_of(pmu);
     if (capabilities.empty()) continue;
-    if (name == "cpu") {
+    if (pmu.name == "cpu") {
       header.set(CpuPmuCapabilities{std::move(capabilities)});
     } else {
-      others.pmus.push_back({name, std::move(capabilities)});
+      others.pmus.push_back({pmu.name, std::move(capabilities)});
     }
   }
   header.set(std::move(mappings));

@@ -82,7 +82,12 @@ const Table& all_events() {
 
 std::optional<EventCode> find_named_event(std::string_view name) {
   const auto found = all_events().find(name);
-  return found != all_events().end() ? std::optional(found->second) : std::nullopt;
+  if (found != all_events().end()) return found->second;
+
+  // Nobody who types this word means the counter 0xead.
+  if (name == "read" || !remove_prefix(name, "r")) return std::nullopt;
+  const auto number = parse_integer<u64>(name, 16);
+  return number ? std::optional(EventCode{PERF_TYPE_RAW, *number}) : std::nullopt;
 }
 
 std::vector<std::string> named_events() {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -34,8 +35,9 @@ std::optional<CodeMapping> parse_code_mapping(std::string_view line, Mappings wa
   };
   const auto [start, end] = cut(next_word(), "-");
   const std::string_view access = next_word();
-  const bool is_wanted_file = wanted == Mappings::also_of_files && line.contains('/');
-  if (!access.contains('x') && !is_wanted_file) return std::nullopt;
+  const bool is_wanted_data =
+      wanted == Mappings::all || (wanted == Mappings::also_of_files && line.contains('/'));
+  if (!access.contains('x') && !is_wanted_data) return std::nullopt;
 
   const std::string_view offset = next_word();
   const auto [major, minor] = cut(next_word(), ":");
@@ -60,6 +62,15 @@ std::optional<CodeMapping> parse_code_mapping(std::string_view line, Mappings wa
 
 std::vector<pid_t> all_processes() {
   return ids_in("/proc");
+}
+
+std::vector<pid_t> processes_of_user(uid_t uid) {
+  std::vector<pid_t> pids = all_processes();
+  std::erase_if(pids, [uid](pid_t pid) {
+    struct stat status{};
+    return stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0 || status.st_uid != uid;
+  });
+  return pids;
 }
 
 std::vector<pid_t> threads_of(pid_t pid) {

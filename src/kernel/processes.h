@@ -35,11 +35,12 @@ struct CodeMapping {
 };
 
 std::vector<pid_t> all_processes();
+std::vector<pid_t> processes_of_user(uid_t uid);
 std::vector<pid_t> threads_of(pid_t pid);
 std::optional<Thread> find_thread(pid_t tid);
 
 // Unwind tables are usually in a mapping of their file that is not executable.
-enum class Mappings { executable, also_of_files };
+enum class Mappings { executable, also_of_files, all };
 
 std::vector<CodeMapping> code_mappings_of(pid_t tid, Mappings wanted = Mappings::executable);
 

@@ -1,7 +1,7 @@
 #include "listing/events.h"
 
 #include "base/log.h"
-#include "kernel/named_events.h"
+#include "kernel/event_encoding.h"
 #include "kernel/perf_event.h"
 #include "kernel/probe_definitions.h"
 
@@ -37,6 +37,25 @@ void add_named_events(const Query& query, std::vector<Item>& items) {
         items.push_back({name, {kind}});
       }
     }
+  }
+}
+
+// Each can at least be read as a member of a group, so none is tried.
+void add_pmu_events(const Query& query, std::vector<Item>& items) {
+  for (const kernel::Pmu& pmu : kernel::Pmu::all()) {
+    if (!kernel::reason_to_refuse(pmu).empty()) continue;
+
+    for (const std::string& event : pmu.events()) {
+      const std::string name = fmt::format("{}/{}/", pmu.name, event);
+      if (!query.matches(name) && !query.matches(event)) continue;
+      items.push_back({name, {"PMU event", pmu.read("events/" + event)}});
+    }
+
+    Item terms{pmu.name + "/TERMS/", {"PMU"}};
+    for (const std::string& field : pmu.fields()) {
+      terms.rows.push_back({field, pmu.read("format/" + field)});
+    }
+    if (!terms.rows.empty() && query.matches(terms.name)) items.push_back(std::move(terms));
   }
 }
 
@@ -82,6 +101,7 @@ std::vector<Item> events(const Query& query) {
     }
   };
   try_to(add_named_events, "hardware and software events");
+  add_pmu_events(query, items);
   try_to(add_tracepoints, "tracepoints");
 
   if (!items.empty()) return items;

@@ -77,6 +77,25 @@ void RecordBuffer::add(const Ksymbol& symbol, const SampleId& origin) {
   end(origin);
 }
 
+void RecordBuffer::add(const Namespaces& namespaces, const SampleId& origin) {
+  begin(RecordType::namespaces);
+  out_.write<s32>(namespaces.pid);
+  out_.write<s32>(namespaces.tid);
+  out_.write<u64>(namespaces.links.size());
+  for (const auto [device, inode] : namespaces.links) {
+    out_.write<u64>(device);
+    out_.write<u64>(inode);
+  }
+  end(origin);
+}
+
+void RecordBuffer::add(const Cgroup& cgroup, const SampleId& origin) {
+  begin(RecordType::cgroup);
+  out_.write<u64>(cgroup.id);
+  write_name(cgroup.path);
+  end(origin);
+}
+
 void RecordBuffer::add(const LostSamples& lost, const SampleId& origin) {
   begin(RecordType::lost_samples, lost.is_by_filter ? LostSamples::by_filter : 0);
   out_.write<u64>(lost.count);

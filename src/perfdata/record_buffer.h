@@ -20,6 +20,8 @@ class RecordBuffer {
   void add(const Mmap& map, const SampleId& origin = {});
   void add(const Mmap2& map, const SampleId& origin = {});
   void add(const Ksymbol& symbol, const SampleId& origin = {});
+  void add(const Namespaces& namespaces, const SampleId& origin = {});
+  void add(const Cgroup& cgroup, const SampleId& origin = {});
   void add(const LostSamples& lost, const SampleId& origin = {});
 
   // A copy of another event's record, whose own trailer is left out.

@@ -85,6 +85,21 @@ struct Ksymbol {
   std::string_view name;
 };
 
+struct Namespaces {
+  struct Link {
+    u64 device = 0;
+    u64 inode = 0;
+  };
+  s32 pid = 0;
+  s32 tid = 0;
+  std::vector<Link> links;
+};
+
+struct Cgroup {
+  u64 id = 0;
+  std::string_view path;
+};
+
 // Records of any type that did not fit in a ring buffer.
 struct Lost {
   static Lost decode(const Record& record);

@@ -1,1 +1,1 @@
-perflet_library(record hooks inject)
+perflet_library(record hooks inject views)

@@ -11,15 +11,6 @@ using kernel::Place;
 // Tasks whose samples include their own counts must keep their own events.
 constexpr u64 forbidding_swaps = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
 
-bool can_forbid_swaps() {
-  const perf_event_attr attribute{.type = PERF_TYPE_SOFTWARE,
-                                  .config = PERF_COUNT_SW_DUMMY,
-                                  .sample_type = forbidding_swaps,
-                                  .disabled = 1,
-                                  .inherit = 1};
-  return PerfEvent::open(attribute, {.tid = Place::this_thread}).has_value();
-}
-
 }  // namespace
 
 Arming::Arming(std::vector<u32> types, const Target& target) : types_(std::move(types)) {
@@ -36,7 +27,7 @@ void Arming::arm_threads(const Target& target) {
 
   // The waiting command is still a copy of perflet, which is spared by waiting for its exec.
   const perf_event_attr own{.enable_on_exec = target.kind == Target::Kind::command ? 1U : 0U};
-  const bool must_watch = target.inherit && !can_forbid_swaps();
+  const bool must_watch = target.inherit && !kernel::can_read_inherited_counters();
   perf_event_attr inherited = own;
   inherited.inherit = 1;
   inherited.sample_type = must_watch ? 0 : forbidding_swaps;

@@ -2,7 +2,7 @@
 
 #include <linux/perf_event.h>
 
-#include "kernel/named_events.h"
+#include "kernel/event_encoding.h"
 #include "record/options.h"
 #include "record/target.h"
 
@@ -10,12 +10,12 @@
 namespace perflet::record {
 
 // `highest_frequency` is the kernel's limit.
-perf_event_attr attribute_for(const kernel::EventRequest& request, kernel::EventCode code,
+perf_event_attr attribute_for(const kernel::EventRequest& request, const kernel::Encoding& encoding,
                               const Options& options, const Target& target, u64 highest_frequency);
 
 // For the event that takes no samples, and reports tasks and mappings on behalf of `first`.
-perf_event_attr tracking_attribute(const perf_event_attr& first, const Target& target,
-                                   bool stores_stack_copies);
+perf_event_attr tracking_attribute(const perf_event_attr& first, const Options& options,
+                                   const Target& target, bool stores_stack_copies);
 
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);
@@ -31,8 +31,15 @@ perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size);
 void leave_out_kernel_frames(perf_event_attr& attribute);
 
 bool is_bpf_output(const perf_event_attr& attribute);
+bool is_clock(const perf_event_attr& attribute);
+
+// Whether the kernel itself counts its hits, one by one.
+bool counts_hits(const perf_event_attr& attribute);
+
+// Whether its samples hold counters that have a total in each thread.
+bool reads_thread_totals(const perf_event_attr& attribute);
 
 // Asks for the records about tasks and mappings.
-void add_tracking(perf_event_attr& attribute);
+void add_tracking(const Options& options, perf_event_attr& attribute);
 
 }  // namespace perflet::record

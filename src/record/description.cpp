@@ -6,7 +6,9 @@
 #include "inject/chain_conversion.h"
 #include "kernel/machine.h"
 #include "record/attributes.h"
+#include "record/event_groups.h"
 #include "record/mapped_files.h"
+#include "record/thread_totals.h"
 #include "record/waits.h"
 
 namespace perflet::record {
@@ -66,9 +68,13 @@ void Description::add_events(const OpenEvents& events, const scriptlet::Installa
     }
   }
   add_ids(events.tracking(), incoming_.events[0]);
-  add_tracking(incoming_.events[0].attribute);
+  add_tracking(plan_.options(), incoming_.events[0].attribute);
+  if (auto described = describe_groups(plan_.events()); !described.groups.empty()) {
+    incoming_.set(std::move(described));
+  }
 
   stored_ = incoming_;
+  ThreadTotals::describe(stored_);
   if (plan_.options().unwinds()) inject::ChainConversion::describe(stored_);
   if (plan_.waits()) Waits::describe(*plan_.waits(), stored_);
   stored_.set(perfdata::EventDescriptions{stored_.events});

@@ -13,7 +13,8 @@ constexpr size_t buffer_size = size_t{256} << 10;
 
 Drain::Drain(const perfdata::Header& incoming, KeptSamples kept, MappedFiles* files, Tally* tally,
              Consumer consumer)
-    : kept_(std::move(kept)),
+    : totals_(incoming, events_),
+      kept_(std::move(kept)),
       files_(files),
       tally_(tally),
       consumer_(std::move(consumer)),
@@ -68,6 +69,7 @@ void Drain::pass_on(MutableBytes records, bool keeps_losses) {
     std::byte* const start = &records[at];
     const Record record(start);
     at += record.size();
+    totals_.sum_up(start);
 
     if (record.type() == RecordType::sample) [[likely]] {
       if (kept_.holds(record)) {

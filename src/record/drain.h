@@ -4,6 +4,7 @@
 #include "record/mapped_files.h"
 #include "record/stack_trimmer.h"
 #include "record/tally.h"
+#include "record/thread_totals.h"
 
 namespace perflet::record {
 
@@ -47,6 +48,7 @@ class Drain {
 
   perfdata::EventIndex events_;
   StackTrimmer stacks_{events_};
+  ThreadTotals totals_;
   KeptSamples kept_;
   MappedFiles* files_;
   Tally* tally_;

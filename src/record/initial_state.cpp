@@ -2,10 +2,13 @@
 
 #include <sys/mman.h>
 
-#include <set>
+#include <algorithm>
 
 #include "base/log.h"
+#include "kernel/cgroups.h"
 #include "kernel/kernel_code.h"
+#include "kernel/namespaces.h"
+#include "kernel/processes.h"
 #include "stacks/origin.h"
 
 namespace perflet::record {
@@ -66,17 +69,23 @@ void describe_process(pid_t pid, kernel::Mappings wanted, RecordBuffer& records)
   }
 }
 
-std::set<pid_t> running_processes(const Target& target) {
-  std::set<pid_t> pids;
-  for (const pid_t id :
-       target.kind == Target::Kind::system ? kernel::all_processes() : target.ids) {
-    if (target.kind != Target::Kind::threads) {
-      pids.insert(id);
-    } else if (const auto thread = kernel::find_thread(id)) {
-      pids.insert(thread->pid);
-    }
+kernel::Mappings wanted_mappings(const Plan& plan) {
+  if (plan.options().samples(PERF_SAMPLE_ADDR)) return kernel::Mappings::all;
+  return plan.stores_stack_copies() ? kernel::Mappings::also_of_files
+                                    : kernel::Mappings::executable;
+}
+
+void describe_namespaces(pid_t pid, RecordBuffer& records) {
+  for (const pid_t tid : kernel::threads_of(pid)) {
+    if (const auto namespaces = kernel::namespaces_of(pid, tid)) records.add(*namespaces);
   }
-  return pids;
+}
+
+// Samples still have the ids, and the kernel names the cgroups that are made later.
+void describe_cgroups(RecordBuffer& records) try {
+  for (const auto& [id, path] : kernel::all_cgroups()) records.add(Cgroup{id, path});
+} catch (const Error& error) {
+  log::warning("the cgroups that exist already will have no names: {}", error.what());
 }
 
 }  // namespace
@@ -101,18 +110,24 @@ void describe_kernel_code(RecordBuffer& records) {
   }
 }
 
-void describe_target(const Target& target, kernel::Mappings wanted, RecordBuffer& records) {
+void describe_target(const Target& target, const Plan& plan, RecordBuffer& records) {
   ThreadMap threads;
   for (const pid_t tid : target.threads()) threads.threads.push_back({.tid = tid});
   records.add(threads);
   records.add(CpuMap{target.cpus});
 
-  if (target.kind == Target::Kind::command) {
-    // A sample can come between the exec's enabling the events and its naming the task.
-    records.add(Comm{.pid = target.ids[0], .tid = target.ids[0], .name = "perf-exec"});
-    return;
+  if (plan.options().samples(PERF_SAMPLE_CGROUP)) describe_cgroups(records);
+
+  const kernel::Mappings wanted = wanted_mappings(plan);
+  for (const pid_t pid : target.processes()) {
+    if (target.kind == Target::Kind::command) {
+      // A sample can come between the exec's enabling the events and its naming the task.
+      records.add(Comm{.pid = pid, .tid = pid, .name = "perf-exec"});
+    } else {
+      describe_process(pid, wanted, records);
+    }
+    if (plan.options().tracks_namespaces) describe_namespaces(pid, records);
   }
-  for (const pid_t pid : running_processes(target)) describe_process(pid, wanted, records);
 }
 
 }  // namespace perflet::record

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/log.h"
 #include "kernel/cpus.h"
@@ -16,22 +17,36 @@ using kernel::Place;
 using Source = OpenEvents::Source;
 
 // Does nothing if the thread has gone.
-void open(Source& source, Place place) {
-  auto event = PerfEvent::open(source.attribute, place);
+void open(Source& source, Place place, const PerfEvent* leader = nullptr) {
+  auto event = PerfEvent::open(source.attribute, place, leader);
   if (!event && errno == EINVAL && source.descriptors.empty() &&
       kernel::counts_losses(source.attribute)) {
-    source.attribute.read_format = 0;
-    event = PerfEvent::open(source.attribute, place);
+    source.attribute.read_format &= ~u64{PERF_FORMAT_LOST};
+    event = PerfEvent::open(source.attribute, place, leader);
   }
   if (!event && errno == ESRCH) return;
-  if (!event) throw kernel::open_failure(source.name, source.attribute, place);
+  if (!event) {
+    const bool may_be_the_group = leader != nullptr && errno == EINVAL;
+    throw kernel::open_failure(source.name, source.attribute, place)
+        .note("{}",
+              may_be_the_group ? "a group's events must all fit the counters of one PMU" : "");
+  }
 
   if (!source.filter.empty() && !event->set_filter(source.filter)) {
     throw Error("the kernel does not accept the filter `{}` for {}", source.filter, source.name)
         .note("a filter compares the tracepoint's fields, as in 'ret < 0 && comm ~ \"cc*\"'");
   }
+  if (source.program != nullptr) event->set_program(source.program->attached_fd());
   const u64 id = event->id();
   source.descriptors.push_back({std::move(*event), place, id});
+}
+
+// Does nothing if the thread had gone before the leader was opened.
+void open_member(Source& source, Place place, const Source& leader) {
+  for (const auto& descriptor : std::views::reverse(leader.descriptors)) {
+    if (descriptor.place.tid != place.tid) return;
+    if (descriptor.place.cpu == place.cpu) return open(source, place, &descriptor.event);
+  }
 }
 
 void set_enabled(const Source& source, bool is_on) {
@@ -87,15 +102,19 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     // Closing a tracepoint's last event is slow, so the old ones stay until the new are open.
     const std::vector<Source> previous = std::exchange(sources_, {});
     const PlannedEvent& first = plan.events().front();
-    const bool stores_copies = plan.options().call_graph.method == CallGraph::Method::dwarf;
     tracking_ = {.name = first.name,
-                 .attribute = tracking_attribute(first.attribute, target, stores_copies)};
+                 .attribute = tracking_attribute(first.attribute, plan.options(), target,
+                                                 plan.stores_stack_copies())};
     twins_.clear();
     for (const PlannedEvent& event : plan.events()) {
-      sources_.push_back({event.name, event.attribute, event.filter});
+      sources_.push_back(
+          {event.name, event.attribute, event.filter, event.program, event.is_member});
       twins_.push_back({event.name, shallow_attribute(event.attribute), event.filter});
     }
-    for (const pid_t tid : threads) open_thread(tid, plan, target);
+    for (const pid_t tid : threads) {
+      open_thread(tid, plan);
+      open_tracking(tid, target);
+    }
 
     const std::vector<pid_t> opened = std::exchange(threads, target.threads());
     if (std::ranges::includes(opened, threads)) return;
@@ -106,17 +125,32 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
   }
 }
 
-void OpenEvents::open_thread(pid_t tid, const Plan& plan, const Target& target) {
+void OpenEvents::open_thread(pid_t tid, const Plan& plan) {
+  size_t leader = 0;
   for (size_t event = 0; event < sources_.size(); ++event) {
-    if (plan.events()[event].site || is_bpf_output(sources_[event].attribute)) continue;
-    for (const int cpu : target.cpus) {
+    const PlannedEvent& planned = plan.events()[event];
+    if (planned.site || is_bpf_output(planned.attribute)) continue;
+    if (!planned.is_member) leader = event;
+
+    for (const int cpu : planned.cpus) {
+      const Place place{tid, cpu, planned.cgroup};
       // The kernel gives a hit to the later of two events first.
-      if (plan.events()[event].has_twin) open(twins_[event], {tid, cpu});
-      open(sources_[event], {tid, cpu});
+      if (planned.has_twin) open(twins_[event], place);
+      planned.is_member ? open_member(sources_[event], place, sources_[leader])
+                        : open(sources_[event], place);
     }
   }
-  // A task's mappings matter wherever it made them.
-  for (const int cpu : cpus_) open(tracking_, {tid, cpu});
+}
+
+// A task's mappings matter wherever it made them, but its switches only on the recorded CPUs.
+void OpenEvents::open_tracking(pid_t tid, const Target& target) {
+  const bool tracks_switches = tracking_.attribute.context_switch != 0;
+  for (const int cpu : cpus_) {
+    tracking_.attribute.context_switch =
+        tracks_switches && std::ranges::binary_search(target.cpus, cpu) ? 1 : 0;
+    open(tracking_, {tid, cpu});
+  }
+  tracking_.attribute.context_switch = tracks_switches ? 1 : 0;
 }
 
 bool OpenEvents::copies_whole_stacks(const Source& source) const {
@@ -161,7 +195,10 @@ void OpenEvents::enable_tracking() const {
 }
 
 void OpenEvents::set_sampling(bool is_on) const {
-  for (size_t event = 0; event < first_of_waits_; ++event) set_sampling(event, is_on);
+  // A group goes on and off with its leader, all at once.
+  for (size_t event = 0; event < first_of_waits_; ++event) {
+    if (!sources_[event].is_member) set_sampling(event, is_on);
+  }
 }
 
 // A twin counts the hits, and so is on for all that the other sees.

@@ -25,6 +25,8 @@ class OpenEvents {
     std::string name;
     perf_event_attr attribute{};
     std::string filter;
+    const scriptlet::Program* program = nullptr;
+    bool is_member = false;
     std::vector<Descriptor> descriptors;
 
     // Records that found the ring full; 0 where the kernel does not count them.
@@ -67,7 +69,8 @@ class OpenEvents {
 
  private:
   void open_threads(const Plan& plan, const Target& target);
-  void open_thread(pid_t tid, const Plan& plan, const Target& target);
+  void open_thread(pid_t tid, const Plan& plan);
+  void open_tracking(pid_t tid, const Target& target);
   void open_outputs(const Plan& plan, const Target& target);
   void connect_rings(const Plan& plan);
   bool copies_whole_stacks(const Source& source) const;

@@ -21,13 +21,24 @@ struct CallGraph {
   // A record's size has 16 bits.
   static constexpr u32 largest_stack = 65528;
 
+  static constexpr u32 usual_stack = 8192;
+
+  // Throws if a sample cannot hold that many bytes of stack, or frames.
+  static u32 checked_stack_size(u64 bytes);
+  static u16 checked_depth(u64 frames);
+
   static CallGraph unwinding() { return {Method::unwound, largest_stack}; }
 
   Method method = Method::none;
 
   // How many bytes of the user's stack each sample copies.
   u32 stack_size = 0;
+
+  // How many frames the kernel walks, if not as many as it can.
+  u16 depth = 0;
 };
+
+enum class Side { both, user, kernel };
 
 // When one file ends and the next begins. An event can do that too.
 struct Switching {
@@ -47,6 +58,18 @@ struct Options {
   bool needs_default_event = false;  // Beside them.
   std::optional<u64> frequency;
   std::optional<u64> period;
+  bool is_frequency_strict = false;
+
+  // For the events that name no mode and no cgroup themselves.
+  Side sampled_side = Side::both;
+  std::string cgroup;
+
+  // The PERF_SAMPLE_ bits that were asked for. Events may need more.
+  u64 sample_fields = 0;
+  bool samples(u64 field) const { return (sample_fields & field) != 0; }
+
+  bool tracks_switches = false;
+  bool tracks_namespaces = false;
 
   // For events other than tracepoints and probes, when neither of those two is given. The longest
   // copies of stacks take 65 MB of a ring each second even at the lower rate, and an odd one keeps
@@ -59,6 +82,7 @@ struct Options {
   bool writes_series() const { return overwrites || switching.is_wanted; }
 
   CallGraph call_graph;
+  Side stack_side = Side::both;
   bool records_waits = false;
   bool runtime_frames = false;
 
@@ -69,11 +93,12 @@ struct Options {
   std::optional<std::vector<u64>> delays;
   std::string control;
 
-  // The command is what is recorded, unless one of the four after it is set. It then only
+  // The command is what is recorded, unless one of the five after it is set. It then only
   // decides for how long.
   std::vector<std::string> command;
   std::vector<pid_t> pids;
   std::vector<pid_t> tids;
+  std::optional<uid_t> uid;
   std::vector<int> cpus;
   bool all_cpus = false;
 

@@ -5,10 +5,14 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "kernel/cgroups.h"
 #include "kernel/privilege.h"
 #include "probe/running_kernel.h"
 #include "record/attributes.h"
+#include "record/event_groups.h"
+#include "record/settling.h"
 #include "stacks/waits.h"
+#include "views/event_text.h"
 
 namespace perflet::record {
 namespace {
@@ -20,47 +24,14 @@ constexpr u64 fields_of_waits = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_T
                                 PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
                                 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
-bool is_clock(const perf_event_attr& attribute) {
-  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
-// Whether the kernel takes the event on perflet itself. If not, `errno` says why.
-bool is_accepted(perf_event_attr attribute) {
-  attribute.read_format = 0;
-  return kernel::PerfEvent::open(attribute, {.tid = kernel::Place::this_thread}).has_value();
-}
-
-// An ordinary user may be allowed to sample only user space. As perf does, the name then says so.
-void settle_modes(PlannedEvent& event, const EventRequest& request) {
-  if (request.names_a_mode() || is_accepted(event.attribute) || errno != EACCES) return;
-
-  event.attribute.exclude_kernel = 1;
-  event.attribute.exclude_hv = 1;
-  leave_out_kernel_frames(event.attribute);
-  if (!request.label) event.name += request.suffix.empty() ? ":u" : "u";
-}
-
-void settle_precision(perf_event_attr& attribute) {
-  attribute.precise_ip = 3;
-  while (attribute.precise_ip > 0 && !is_accepted(attribute)) --attribute.precise_ip;
-}
-
 void check_branch_stacks(std::span<const PlannedEvent> events) {
   for (const PlannedEvent& event : events) {
     const u32 type = event.attribute.type;
-    if (is_bpf_output(event.attribute)) continue;
+    if ((event.attribute.sample_type & PERF_SAMPLE_BRANCH_STACK) == 0) continue;
     if (type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT) continue;
     throw Error("`--call-graph lbr` needs a hardware event, and {} is not one", event.name)
         .note("`--call-graph dwarf` works with every event");
   }
-}
-
-// A bare word that is no event may be a probe with neither name nor arguments.
-bool names_kernel_functions(const EventRequest& request) {
-  return request.kind == EventRequest::Kind::named && request.suffix.empty() &&
-         !kernel::find_named_event(request.name) &&
-         !probe::kernel_functions(kernel::KernelSymbols::running(), request.name, "").empty();
 }
 
 // The kernel applies none of these to the samples that a program sends.
@@ -71,12 +42,14 @@ void check_scriptlet_request(const EventRequest& request) {
   };
   if (request.kind == EventRequest::Kind::probe) return;
   if (!request.filter.empty()) refuse("--filter", "write the condition in the scriptlet");
-  if (request.names_a_mode() || request.precision != 0 || request.best_precision) {
+  if (request.has_modifiers()) {
     refuse(fmt::format("the modifier in `{}`", request.suffix),
            "write the condition in the scriptlet");
   }
-  if (request.frequency) refuse("the term `freq`", "period=N samples one in N kept events");
   if (request.inherit) refuse("the term `inherit`", "--no-inherit applies to all events");
+  if (request.stacks || request.stack_size || request.max_stack) {
+    refuse("a term about stacks", "-g and --call-graph apply to all events");
+  }
 }
 
 }  // namespace
@@ -86,38 +59,47 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
       target_(target),
       highest_frequency_(
           kernel::sysctl("perf_event_max_sample_rate").value_or(std::numeric_limits<int>::max())) {
-  check_frequency();
-  for (const EventRequest& request : options.events) {
+  for (auto next = options.events.begin(); next != options.events.end();) {
+    const auto end =
+        std::ranges::find(next + 1, options.events.end(), false, &EventRequest::is_member);
     const size_t first = events_.size();
-    add(request, scriptlets);
+    next->group_name ? add_group({next, end}) : add(*next, scriptlets);
     for (PlannedEvent& event : std::span(events_).subspan(first)) {
-      event.switches_output = request.switches_output;
+      event.switches_output = next->switches_output;
     }
+    next = end;
   }
+  check_frequency();
+  check_counters();
 
   if (options.unwinds()) add_twins();
   if (options.records_waits) add_waits();
   // Scriptlets may have nothing but hooks.
   if (events_.empty() || (options.needs_default_event && !waits_)) add_default();
-  if (options.call_graph.method == CallGraph::Method::lbr) check_branch_stacks(events_);
+  check_branch_stacks(events_);
   for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
 
-  if (events_.size() == 1 && !events_[0].has_twin) return;
-  for (PlannedEvent& event : events_) event.attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
+  if (events_.size() > 1 || events_[0].has_twin) {
+    for (PlannedEvent& event : events_) event.attribute.sample_type |= PERF_SAMPLE_IDENTIFIER;
+  }
+  if (log::enabled(log::Level::verbose)) log_events();
 }
 
-void Plan::add(const EventRequest& request, scriptlet::Installation& scriptlets) {
-  if (request.runs_bpf()) {
-    add_scriptlet(request, scriptlets);
-  } else if (names_kernel_functions(request)) {
-    add_scriptlet(
-        {.kind = EventRequest::Kind::probe, .name = request.name, .filter = request.filter},
-        scriptlets);
-  } else if (request.kind == EventRequest::Kind::tracepoint) {
-    for (const auto& tracepoint : tracefs().find(request.name)) add_tracepoint(request, tracepoint);
-  } else {
-    add_named(request);
+void Plan::add(EventRequest request, scriptlet::Installation& scriptlets) {
+  // A bare word that is no event may be a probe with neither name nor arguments.
+  if (request.kind == EventRequest::Kind::named && request.suffix.empty() &&
+      encode(request).empty() &&
+      !probe::kernel_functions(kernel::KernelSymbols::running(), request.name, "").empty()) {
+    request.kind = EventRequest::Kind::probe;
   }
+  if (request.cgroup.empty()) request.cgroup = options_.cgroup;
+  request.runs_bpf() ? add_scriptlet(request, scriptlets) : append(expand(request));
+}
+
+void Plan::add_group(std::span<const EventRequest> requests) {
+  std::vector<Events> members;
+  for (const EventRequest& request : requests) members.push_back(expand(request));
+  append(form_groups(members));
 }
 
 bool Plan::samples_kernel() const {
@@ -125,34 +107,123 @@ bool Plan::samples_kernel() const {
       events_, [](const PlannedEvent& event) { return event.attribute.exclude_kernel == 0; });
 }
 
+bool Plan::stores_stack_copies() const {
+  return !options_.unwinds() && std::ranges::any_of(events_, [](const PlannedEvent& event) {
+    return event.attribute.sample_stack_user != 0;
+  });
+}
+
 const kernel::Tracefs& Plan::tracefs() {
   return tracefs_ ? *tracefs_ : tracefs_.emplace();
 }
 
-PlannedEvent Plan::plan(const EventRequest& request, const std::string& name,
-                        kernel::EventCode code) const {
-  return {.name = request.label.value_or(request.runs_bpf() ? name : name + request.suffix),
-          .attribute = attribute_for(request, code, options_, target_, highest_frequency_),
-          .filter = request.runs_bpf() ? "" : request.filter};
+std::span<const kernel::Pmu> Plan::pmus() {
+  return pmus_ ? *pmus_ : pmus_.emplace(kernel::Pmu::all());
+}
+
+int Plan::cgroup_fd(const std::string& name) {
+  if (name.empty()) return -1;
+  Fd& folder = cgroups_[name];
+  if (!folder) folder = kernel::open_cgroup(name);
+  return folder.get();
+}
+
+std::vector<kernel::Encoding> Plan::encode(const EventRequest& request) {
+  try {
+    return kernel::encode(request, pmus());
+  } catch (const Error& error) {
+    throw error.within(request.name + request.suffix);
+  }
+}
+
+Error Plan::unknown_event(const EventRequest& request) {
+  if (request.name == "cpu") {
+    const bool is_hybrid = std::ranges::any_of(pmus(), &kernel::Pmu::is_hybrid);
+    return Error("this machine has no PMU `cpu`")
+        .note("{}", is_hybrid ? "each kind of core has its own; `perflet list /TERMS/` shows them"
+                              : "virtual machines often have none; `-e cpu-clock` samples by time");
+  }
+
+  std::vector<std::string> names = kernel::encodable_names(pmus());
+  try {
+    std::ranges::move(tracefs().all_names(), std::back_inserter(names));
+  } catch (const Error& error) {
+    log::verbose("tracepoints are not among the suggestions: {}", error.what());
+  }
+  return Error("unknown event {}`{}`", request.suffix.starts_with('/') ? "or PMU " : "",
+               request.name)
+      .note("{}", suggest(request.name, names))
+      .note("{}", request.name.contains('.')
+                      ? "perflet has no tables of vendors' events; `perf list "
+                        "--details` gives the terms for cpu/TERMS/"
+                      : "");
+}
+
+PlannedEvent Plan::plan(const EventRequest& request, const kernel::Encoding& encoding) {
+  PlannedEvent event{
+      .request = request,
+      .name = encoding.name,
+      .attribute = attribute_for(request, encoding, options_, target_, highest_frequency_),
+      .filter = request.runs_bpf() ? "" : request.filter,
+      .pmu = encoding.pmu,
+      .cgroup = cgroup_fd(request.cgroup.empty() ? options_.cgroup : request.cgroup)};
+  std::ranges::set_intersection(target_.cpus, encoding.cpus.value_or(target_.cpus),
+                                std::back_inserter(event.cpus));
+  return event;
+}
+
+PlannedEvent Plan::plan(const EventRequest& request, const kernel::Tracepoint& tracepoint) {
+  const std::string name = tracepoint.name() + (request.runs_bpf() ? "" : request.suffix);
+  return plan(request, kernel::Encoding{request.label.value_or(name),
+                                        {PERF_TYPE_TRACEPOINT, tracepoint.format.id}});
+}
+
+// There is one for each tracepoint that a pattern matches, and for each PMU that has the event.
+Plan::Events Plan::expand(const EventRequest& request) {
+  Events events;
+  if (request.kind == EventRequest::Kind::tracepoint) {
+    for (const kernel::Tracepoint& tracepoint : tracefs().find(request.name)) {
+      events.push_back(plan(request, tracepoints_.emplace_back(tracepoint)));
+    }
+    return events;
+  }
+
+  for (const kernel::Encoding& encoding : encode(request)) {
+    events.push_back(plan(request, encoding));
+  }
+  if (events.empty()) throw unknown_event(request);
+  if (!request.filter.empty()) {
+    throw Error::usage("--filter applies to tracepoints and probes, and `{}` is neither",
+                       request.name);
+  }
+  return events;
+}
+
+void Plan::append(Events events) {
+  const std::string name = events.front().name;
+  std::erase_if(events, [](const PlannedEvent& event) { return event.cpus.empty(); });
+  if (events.empty()) throw Error("{} is on none of the recorded CPUs", name);
+
+  for (PlannedEvent& event : events) settle(events_.emplace_back(std::move(event)));
 }
 
 void Plan::add_default() {
-  add_named({.name = "cycles", .best_precision = true});
-  if (is_accepted(events_.back().attribute)) return;
+  const size_t first = events_.size();
+  append(expand({.name = "cycles", .best_precision = true}));
+  if (is_accepted(events_[first].attribute)) return;
 
-  log::verbose("no counter samples cycles here; using cpu-clock");
-  events_.pop_back();
-  add_named({.name = "cpu-clock"});
+  log::verbose("no counter samples {} here; using cpu-clock", events_[first].name);
+  events_.resize(first);
+  append(expand({.name = "cpu-clock"}));
 }
 
 // Two timers or counters would not fire together, so only events that sample every hit get one.
 void Plan::add_twins() {
   for (PlannedEvent& event : events_) {
     perf_event_attr& attribute = event.attribute;
-    event.has_twin =
-        !event.site && attribute.sample_stack_user != 0 && attribute.freq == 0 &&
-        attribute.sample_period == 1 && !is_clock(attribute) &&
-        (attribute.type == PERF_TYPE_TRACEPOINT || attribute.type == PERF_TYPE_SOFTWARE);
+    const bool is_plain = !event.site && event.program == nullptr && !event.request.reads_counters;
+    event.has_twin = is_plain && counts_hits(attribute) && attribute.sample_stack_user != 0 &&
+                     attribute.freq == 0 && attribute.sample_period == 1;
     if (event.has_twin) attribute.sample_type |= PERF_SAMPLE_CPU;
   }
 }
@@ -160,7 +231,7 @@ void Plan::add_twins() {
 // The kernel shows a wake-up to the events of the thread that is woken, whoever wakes it.
 void Plan::add_waits() {
   if (std::ranges::none_of(events_, is_clock, &PlannedEvent::attribute)) {
-    add_named({.name = "cpu-clock"});
+    append(expand({.name = "cpu-clock"}));
   }
 
   // Both are always on, so that a wait that began while the others were off has its stack.
@@ -168,7 +239,7 @@ void Plan::add_waits() {
     const kernel::Tracepoint tracepoint = tracefs().find(name).front();
     PlannedEvent& event = events_.emplace_back(
         plan({.kind = EventRequest::Kind::tracepoint, .label = std::string(label), .period = 1},
-             name, {PERF_TYPE_TRACEPOINT, tracepoint.format.id}));
+             tracepoint));
     event.attribute.enable_on_exec = target_.kind == Target::Kind::command ? 1 : 0;
     return tracepoint.format.field(field)->offset;
   };
@@ -189,32 +260,6 @@ void Plan::add_waits() {
   wakeups.context_switch = 1;
 }
 
-void Plan::add_named(const EventRequest& request) {
-  const auto code = kernel::find_named_event(request.name);
-  if (!code) {
-    std::vector<std::string> names = kernel::named_events();
-    try {
-      std::ranges::move(tracefs().all_names(), std::back_inserter(names));
-    } catch (const Error& error) {
-      log::verbose("tracepoints are not among the suggestions: {}", error.what());
-    }
-    throw Error("unknown event `{}`", request.name).note("{}", suggest(request.name, names));
-  }
-  if (!request.filter.empty()) {
-    throw Error::usage("--filter applies to tracepoints and probes, and `{}` is neither",
-                       request.name);
-  }
-
-  PlannedEvent& event = events_.emplace_back(plan(request, request.name, *code));
-  settle_modes(event, request);
-  if (request.best_precision) settle_precision(event.attribute);
-}
-
-void Plan::add_tracepoint(const EventRequest& request, const kernel::Tracepoint& tracepoint) {
-  events_.push_back(plan(request, tracepoint.name(), {PERF_TYPE_TRACEPOINT, tracepoint.format.id}));
-  tracepoints_.push_back(tracepoint);
-}
-
 void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {
   check_scriptlet_request(request);
   // Before tracefs is opened, whose refusal would name only a part of what is needed.
@@ -224,11 +269,49 @@ void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& s
   const size_t first = scriptlets.sites().size();
   const u64 period = request.period.value_or(options_.period.value_or(1));
   const scriptlet::Scriptlet& added = scriptlets.add(request, period, tracefs());
+  const size_t events_before = events_.size();
+  for (const scriptlet::Program& program : added.programs()) {
+    try {
+      if (program.section.sampled) add_sampled(request, program);
+    } catch (const Error& error) {
+      throw error.within(added.describe(program));
+    }
+  }
+  if (request.frequency && events_.size() == events_before) {
+    throw Error::usage("the term `freq` cannot be applied to the scriptlet {}", request.name)
+        .note("period=N samples one in N kept events");
+  }
+
   for (size_t site = first; site < scriptlets.sites().size(); ++site) {
-    add_tracepoint(request, scriptlets.sites()[site].tracepoint);
+    if (options_.sampled_side != Side::both) {
+      throw Error::usage("--all-user and --all-kernel cannot be applied to {}", request.name)
+          .note("give the other events the modifier u or k");
+    }
+    const kernel::Tracepoint& tracepoint = scriptlets.sites()[site].tracepoint;
+    EventRequest counted = request;
+    counted.frequency.reset();
+    events_.push_back(plan(counted, tracepoints_.emplace_back(tracepoint)));
     events_.back().site = site;
   }
   add_map_settings(request, added);
+}
+
+// The section's own terms come before those of the scriptlet.
+void Plan::add_sampled(const EventRequest& request, const scriptlet::Program& program) {
+  EventRequest sampled = *program.section.sampled;
+  if (!sampled.period && !sampled.frequency) {
+    sampled.period = request.period;
+    sampled.frequency = request.frequency;
+  }
+  if (!sampled.label) sampled.label = request.label;
+  sampled.cgroup = request.cgroup;
+
+  Events events = expand(sampled);
+  for (PlannedEvent& event : events) {
+    if (is_bpf_output(event.attribute)) throw Error("bpf-output takes no samples of its own");
+    event.program = &program;
+  }
+  append(std::move(events));
 }
 
 // An output map that no term mentions gets an event of its own name.
@@ -244,7 +327,7 @@ void Plan::add_map_settings(const EventRequest& request, const scriptlet::Script
       continue;
     }
     if (std::ranges::count(events_, map.name, &PlannedEvent::name) == 0) {
-      add_named({.name = "bpf-output", .label = map.name});
+      append(expand({.name = "bpf-output", .label = map.name}));
     }
     map_settings_.push_back(
         {&scriptlet, {.map = map.name, .event = map.name}, find_output(map.name)});
@@ -263,16 +346,43 @@ size_t Plan::find_output(const std::string& name) const {
 void Plan::check_frequency() const {
   if (!options_.frequency) return;
 
-  if (!options_.events.empty() && std::ranges::all_of(options_.events, &EventRequest::runs_bpf)) {
+  const auto has_a_rate = [](const PlannedEvent& event) {
+    return !event.site && !is_bpf_output(event.attribute);
+  };
+  if (!options_.events.empty() && std::ranges::none_of(events_, has_a_rate)) {
     throw Error::usage("-F cannot be applied to a scriptlet or a probe")
         .note("-c N samples one in N kept events");
   }
   if (*options_.frequency > highest_frequency_ &&
       *options_.frequency != Options::highest_frequency) {
+    if (options_.is_frequency_strict) {
+      throw Error("{} Hz is above kernel.perf_event_max_sample_rate, which is {}",
+                  *options_.frequency, highest_frequency_);
+    }
     log::warning(
         "sampling at {} Hz, not {}: that is the limit in kernel.perf_event_max_sample_rate",
         highest_frequency_, *options_.frequency);
   }
+}
+
+// Readers would give a file's first sample all that was counted before that file.
+void Plan::check_counters() const {
+  if (options_.writes_series() &&
+      std::ranges::any_of(options_.events, &EventRequest::reads_counters)) {
+    throw Error::usage("the modifier `S` cannot be used with --overwrite or --switch-output");
+  }
+}
+
+void Plan::log_events() const {
+  perfdata::EventDescriptions described;
+  for (const PlannedEvent& event : events_) {
+    described.events.push_back({.attribute = event.attribute, .name = event.name});
+    if (event.cpus == target_.cpus) continue;
+    log::verbose("{} is only on CPUs {}", event.name, fmt::join(event.cpus, ","));
+  }
+  perfdata::Header header;
+  header.set(std::move(described));
+  log::verbose("{}", trim(views::event_descriptions_text(header)));
 }
 
 }  // namespace perflet::record

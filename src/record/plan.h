@@ -1,31 +1,18 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "kernel/named_events.h"
+#include "kernel/event_encoding.h"
 #include "kernel/tracefs.h"
 #include "record/options.h"
+#include "record/planned_event.h"
 #include "record/target.h"
 #include "scriptlet/installation.h"
 
 namespace perflet::record {
-
-// An event as the recording will list it.
-struct PlannedEvent {
-  std::string name;
-  perf_event_attr attribute{};
-  std::string filter;
-
-  // Which of the scriptlets' sites it stands for. Such an event is never opened as described.
-  std::optional<size_t> site;
-
-  // Whether every hit is also sampled with a short copy of the stack; see shallow_twins.h.
-  bool has_twin = false;
-
-  bool switches_output = false;
-};
 
 // The two events from which the lengths of waits are worked out; see waits.h.
 struct WaitEvents {
@@ -58,30 +45,45 @@ class Plan {
   bool has_programs() const { return has_programs_; }
   bool has_tracepoints() const { return !tracepoints_.empty(); }
   bool samples_kernel() const;
+  bool stores_stack_copies() const;
   const Options& options() const { return options_; }
 
   perfdata::TracingData tracing_data() const { return tracefs_->describe(tracepoints_); }
   int tracefs_fd() const { return tracefs_ ? tracefs_->fd() : -1; }
 
  private:
+  using Events = std::vector<PlannedEvent>;
+
   const kernel::Tracefs& tracefs();
-  PlannedEvent plan(const kernel::EventRequest& request, const std::string& name,
-                    kernel::EventCode code) const;
-  void add(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
+  std::span<const kernel::Pmu> pmus();
+  int cgroup_fd(const std::string& name);
+  std::vector<kernel::Encoding> encode(const kernel::EventRequest& request);
+  Error unknown_event(const kernel::EventRequest& request);
+
+  PlannedEvent plan(const kernel::EventRequest& request, const kernel::Encoding& encoding);
+  PlannedEvent plan(const kernel::EventRequest& request, const kernel::Tracepoint& tracepoint);
+  Events expand(const kernel::EventRequest& request);
+  void append(Events events);
+
+  void add(kernel::EventRequest request, scriptlet::Installation& scriptlets);
+  void add_group(std::span<const kernel::EventRequest> requests);
   void add_default();
   void add_waits();
   void add_twins();
-  void add_named(const kernel::EventRequest& request);
-  void add_tracepoint(const kernel::EventRequest& request, const kernel::Tracepoint& tracepoint);
   void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
+  void add_sampled(const kernel::EventRequest& request, const scriptlet::Program& program);
   void add_map_settings(const kernel::EventRequest& request, const scriptlet::Scriptlet& scriptlet);
   size_t find_output(const std::string& name) const;
   void check_frequency() const;
+  void check_counters() const;
+  void log_events() const;
 
   const Options& options_;
   const Target& target_;
   u64 highest_frequency_;
   std::optional<kernel::Tracefs> tracefs_;
+  std::optional<std::vector<kernel::Pmu>> pmus_;
+  std::map<std::string, Fd> cgroups_;
   std::vector<kernel::Tracepoint> tracepoints_;
   std::vector<PlannedEvent> events_;
   std::vector<MapSetting> map_settings_;

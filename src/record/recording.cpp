@@ -46,10 +46,7 @@ void Recording::write_initial_state(const Target& target, u64 time) {
   perfdata::RecordBuffer records(incoming_.events[0].attribute);
   records.add(events_.id_index());
   if (plan_.samples_kernel()) describe_kernel_code(records);
-  const bool tracks_data = events_.tracking().attribute.mmap_data != 0;
-  describe_target(target,
-                  tracks_data ? kernel::Mappings::also_of_files : kernel::Mappings::executable,
-                  records);
+  describe_target(target, plan_, records);
   records.add(perfdata::FinishedInit{});
   drain_.append_initial({records.bytes().begin(), records.bytes().end()});
 

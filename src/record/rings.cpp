@@ -29,7 +29,7 @@ size_t times_as_many_for_stacks(const Plan& plan) {
   size_t times = 0;
   for (const PlannedEvent& event : plan.events()) {
     const perf_event_attr& attribute = event.attribute;
-    if (attribute.sample_stack_user == 0) continue;
+    if (attribute.sample_stack_user == 0 || attribute.sample_period == 0) continue;
     const bool is_paced =
         attribute.freq != 0 && attribute.sample_freq * attribute.sample_stack_user < fast_stream;
     times = std::max<size_t>(times, is_paced ? 4 : 16);

@@ -1,5 +1,7 @@
 #include "record/target.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -30,6 +32,13 @@ std::vector<pid_t> existing(std::span<const pid_t> ids, Target::Kind kind) {
   return {found.begin(), found.end()};
 }
 
+// perflet would only record its own recording.
+std::vector<pid_t> processes_of(uid_t uid) {
+  std::vector<pid_t> pids = kernel::processes_of_user(uid);
+  std::erase(pids, getpid());
+  return pids;
+}
+
 }  // namespace
 
 Target Target::from(const Options& options, std::optional<pid_t> command) {
@@ -41,6 +50,11 @@ Target Target::from(const Options& options, std::optional<pid_t> command) {
     target.kind = Kind::threads;
     target.ids = existing(options.tids, target.kind);
     target.inherit = false;
+  } else if (options.uid) {
+    target.kind = Kind::processes;
+    target.uid = options.uid;
+    target.ids = processes_of(*options.uid);
+    if (target.ids.empty()) throw Error("user {} has no process", *options.uid);
   } else if (command && !options.all_cpus && options.cpus.empty()) {
     target.kind = Kind::command;
     target.ids = {*command};
@@ -48,12 +62,24 @@ Target Target::from(const Options& options, std::optional<pid_t> command) {
   return target;
 }
 
+std::vector<pid_t> Target::processes() const {
+  if (kind == Kind::system) return kernel::all_processes();
+  if (uid) return processes_of(*uid);
+  if (kind != Kind::threads) return ids;
+
+  std::set<pid_t> pids;
+  for (const pid_t tid : ids) {
+    if (const auto thread = kernel::find_thread(tid)) pids.insert(thread->pid);
+  }
+  return {pids.begin(), pids.end()};
+}
+
 std::vector<pid_t> Target::threads() const {
   if (kind == Kind::system) return {kernel::Place::any};
   if (kind != Kind::processes) return ids;
 
   std::vector<pid_t> threads;
-  for (const pid_t pid : ids) {
+  for (const pid_t pid : processes()) {
     std::ranges::copy(kernel::threads_of(pid), std::back_inserter(threads));
   }
   std::ranges::sort(threads);

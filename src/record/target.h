@@ -16,6 +16,9 @@ struct Target {
   // `command` is the waiting command's pid, if there is one.
   static Target from(const Options& options, std::optional<pid_t> command);
 
+  // Those that are recorded now, in whole or in part.
+  std::vector<pid_t> processes() const;
+
   // The threads as they are now; for the whole system, just Place::any.
   std::vector<pid_t> threads() const;
 
@@ -23,6 +26,7 @@ struct Target {
 
   Kind kind = Kind::system;
   std::vector<pid_t> ids;
+  std::optional<uid_t> uid;  // If the processes are that user's.
   std::vector<int> cpus;
   bool inherit = true;
 };

@@ -1,5 +1,6 @@
 #include "scriptlet/code.h"
 
+#include <algorithm>
 #include <map>
 
 namespace perflet::scriptlet {
@@ -81,6 +82,25 @@ Instructions argument(const bpf_insn& call, const ProbeRecord& record, const Lin
   }
   code << op::exit();
   return std::move(code).finish();
+}
+
+// Tries the task's cgroups from the root down, since a cgroup namespace hides how deep one is. The
+// kernel's own test needs a kind of map that sleepable programs may not have.
+void check_cgroup(Assembler& code, u64 cgroup, Label outside) {
+  constexpr s32 deepest = 64;
+
+  const Label next = code.new_label();
+  const Label inside = code.new_label();
+  code << op::set(r7, 0);
+  code.mark(next);
+  code << op::set(r1, r7) << op::call_kernel(BPF_FUNC_get_current_ancestor_cgroup_id)
+       << op::set_wide(r1, static_cast<s64>(cgroup));
+  code.jump_if(BPF_JEQ, r0, r1, inside);
+  code.jump_if(BPF_JEQ, r0, 0, outside);
+  code << op::compute(BPF_ADD, r7, 1);
+  code.jump_if(BPF_JLE, r7, deepest, next);
+  code.jump(outside);
+  code.mark(inside);
 }
 
 // Returns where it starts.
@@ -170,6 +190,7 @@ std::optional<u32> find_unknown_argument(const Code& code, const ProbeRecord* re
 }
 
 void check_scope(Assembler& code, bool for_every_task, const Linkage& linkage, Label outside) {
+  if (linkage.cgroup != 0) check_cgroup(code, linkage.cgroup, outside);
   code << op::call_kernel(BPF_FUNC_get_smp_processor_id)
        << op::compute(BPF_AND, r0, PERFLET_MAX_CPUS - 1)
        << op::set_to_address(r1, linkage.scope_map, offsetof(perflet_scope, cpu_is_recorded))
@@ -246,6 +267,19 @@ Code behind_gate(const Code& program, const GateOptions& options, const Linkage&
   // The event is perflet's own, so nobody loses by a result of 0, which spares the kernel the rest.
   return join(close_gate(std::move(code), out, options, linkage.hit_emitter_map, 0), program,
               options.static_type);
+}
+
+Code with_narrow_result(const Code& program, const GateOptions& options) {
+  Instructions gate;
+  gate << bpf_insn{} << op::skip_if(BPF_JEQ, r0, 0, 1) << op::set(r0, 1) << op::exit();
+  gate[0] = op::call_local(0, gate.size());
+  return join(std::move(gate), program, options.static_type);
+}
+
+bool asks_about_threads(const Code& code) {
+  return std::ranges::any_of(code.instructions, [](const bpf_insn& instruction) {
+    return op::calls_kernel(instruction, recorded_function);
+  });
 }
 
 Code pager(const perflet_site& site, const Linkage& linkage) {

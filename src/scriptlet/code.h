@@ -25,6 +25,9 @@ struct Linkage {
   int user_hit_map = -1;
   std::span<const Fd> legacy_maps;
 
+  // If not 0, the id of the cgroup outside which no task is recorded.
+  u64 cgroup = 0;
+
   // The BTF type that a generated function is given.
   u32 builtin_type = 0;
 };
@@ -59,6 +62,14 @@ Code behind_gate(const Code& program, const GateOptions& options, const Linkage&
 //   if (hit->is_ready && program(registers, hit->failed, a, b, c) != 0) tail_call(emit_hit);
 Code behind_gate(const Code& program, const GateOptions& options, const Linkage& linkage,
                  const ProbeRecord& record);
+
+// For a program on a sampling event, of whose result the kernel looks at only 32 bits:
+//
+//   return program(context) != 0;
+Code with_narrow_result(const Code& program, const GateOptions& options);
+
+// Whether it calls perflet_recorded.
+bool asks_about_threads(const Code& code);
 
 // A program that pages in what a system call's arguments point to, and keeps no samples. It must
 // be loaded as sleepable.

@@ -90,10 +90,11 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
 
 // Changes `attempt` if the diagnostics show that another could succeed.
 bool improve(Attempt& attempt, std::string_view diagnostics) {
-  constexpr std::array<std::pair<std::string_view, bool Attempt::*>, 7> remedies{{
+  constexpr std::array<std::pair<std::string_view, bool Attempt::*>, 8> remedies{{
       {"conflicting types for 'jit_helper__", &Attempt::with_own_prototypes},
       {"'vmlinux.h' file not found", &Attempt::with_kernel_header},
       {"incomplete definition of type 'struct pt_regs'", &Attempt::with_kernel_header},
+      {"incomplete definition of type 'struct bpf_perf_event_data'", &Attempt::with_kernel_header},
       {"incomplete type 'struct bpf_map_def'", &Attempt::with_map_definition},
       {"undeclared function 'perflet_printf'", &Attempt::with_log},
       {"undeclared function 'ubpf_", &Attempt::with_ubpf_functions},

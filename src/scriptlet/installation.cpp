@@ -72,9 +72,11 @@ const Scriptlet& Installation::add(const kernel::EventRequest& request, u64 peri
     Scriptlet::claim_sections();
     loading_runtime_ = std::async(std::launch::async, [this] { return Runtime(scope_); });
   }
-  return request.kind == kernel::EventRequest::Kind::probe
-             ? add_one_liner(request, period, tracefs)
-             : add_file(request.name, period, tracefs);
+  Scriptlet& added = request.kind == kernel::EventRequest::Kind::probe
+                         ? add_one_liner(request, period, tracefs)
+                         : add_file(request.name, period, tracefs);
+  if (!request.cgroup.empty()) added.confine_to(request.cgroup);
+  return added;
 }
 
 Scriptlet& Installation::add_file(const std::string& path, u64 period,
@@ -84,7 +86,7 @@ Scriptlet& Installation::add_file(const std::string& path, u64 period,
       path.ends_with(".c") ? compile(path, InstructionSet::native, compiler_) : read_file(path));
 
   for (Program& program : scriptlet.programs()) {
-    if (!program.section.attached) continue;
+    if (!program.section.attached || program.section.sampled) continue;
     try {
       if (program.section.probe) {
         add_site(scriptlet, program, define(*program.section.probe, tracefs), period);
@@ -180,8 +182,8 @@ void Installation::attach() {
 void Installation::attach(const Site& site, u32 index) {
   runtime_->set_site(index, site.shape.site());
   if (site.probe != nullptr) {
-    site_ids_.push_back(
-        site.probe->attach(site.program->attached_fd(), index, runtime_->linkage()));
+    site_ids_.push_back(site.probe->attach(site.program->attached_fd(), index,
+                                           site.scriptlet->confined(runtime_->linkage())));
     return;
   }
   if (site.shape.site().user_argument_count > 0) attach_pager(site);
@@ -196,7 +198,8 @@ void Installation::attach(const Site& site, u32 index) {
 // The tracepoint itself waits for a string that is not paged in, which a scriptlet cannot do. This
 // program can, since Linux 7.2, and runs first. Without it such a string shows as "(fault)".
 void Installation::attach_pager(const Site& site) {
-  const Instructions code = pager(site.shape.site(), runtime_->linkage()).instructions;
+  const Instructions code =
+      pager(site.shape.site(), site.scriptlet->confined(runtime_->linkage())).instructions;
   bpf_prog_load_opts options{.sz = sizeof options, .prog_flags = BPF_F_SLEEPABLE};
   const Fd program(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, "perflet_pager", "Dual MIT/GPL",
                                  code.data(), code.size(), &options));

@@ -33,6 +33,7 @@ class Installation {
         surroundings_(std::move(surroundings)) {}
 
   // Appends the sites of a scriptlet, which is compiled if it is C, or of a probe and its filter.
+  // Programs on sampling events have no site: whoever opens those events attaches them.
   const Scriptlet& add(const kernel::EventRequest& request, u64 period,
                        const kernel::Tracefs& tracefs);
 

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "kernel/cgroups.h"
 #include "kernel/cpus.h"
 #include "kernel/event_syntax.h"
 #include "scriptlet/function_types.h"
@@ -76,6 +77,32 @@ Error load_failure(const bpf_object& object, std::string_view warnings) {
   return creation_failure(bpf_map__name(map), MapShape::of(*map));
 }
 
+// A probe's program has parameters that only its gate can supply. One on a sampling event needs no
+// gate: the event belongs to the recorded tasks, and no other tracer has it.
+Code as_first_loaded(const Program& program, const Linkage& linkage) {
+  if (program.record != nullptr) {
+    return behind_gate(program.code, program.gate_options, linkage, *program.record);
+  }
+  return program.section.sampled && program.gate_options.has_wide_result
+             ? with_narrow_result(program.code, program.gate_options)
+             : program.code;
+}
+
+bpf_prog_type type_for(const SectionName& section) {
+  if (section.sampled) return BPF_PROG_TYPE_PERF_EVENT;
+  return section.probe ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_TRACEPOINT;
+}
+
+// A tail call leads only to a program of the caller's type.
+bpf_prog_type type_for_tail_calls(std::span<const Program> programs) {
+  for (const auto type : {BPF_PROG_TYPE_TRACEPOINT, BPF_PROG_TYPE_KPROBE}) {
+    for (const Program& program : programs) {
+      if (program.section.attached && type_for(program.section) == type) return type;
+    }
+  }
+  return BPF_PROG_TYPE_PERF_EVENT;
+}
+
 }  // namespace
 
 // libbpf calls back with each program when it has relocated it and is about to load it, and gives
@@ -96,13 +123,8 @@ struct Scriptlet::Loading {
     current->unknown_argument = find_unknown_argument(program.code, program.record);
     if (current->unknown_argument) return -EINVAL;
 
-    // A probe's program has parameters that only its gate can supply.
     const Linkage& linkage = current->linkage;
-    current->linked =
-        link(program.record == nullptr
-                 ? program.code
-                 : behind_gate(program.code, program.gate_options, linkage, *program.record),
-             linkage, program.record);
+    current->linked = link(as_first_loaded(program, linkage), linkage, program.record);
     attach_debug_info(current->linked, *options);
     Instructions& instructions = current->linked.instructions;
     return bpf_program__set_insns(handle, instructions.data(), instructions.size());
@@ -187,12 +209,34 @@ Program Scriptlet::inspect(bpf_program* handle) {
   return program;
 }
 
+void Scriptlet::confine_to(const std::string& cgroup) {
+  for (const Program& program : programs_) {
+    const SectionName& section = program.section;
+    if (section.probe ? section.probe->for_every_task : section.for_every_task) {
+      throw Error::usage("{} has `scope=all`, which cannot follow -G", describe(program));
+    }
+  }
+
+  const auto id = kernel::unified_cgroup_id(kernel::open_cgroup(cgroup));
+  if (!id) {
+    throw Error("cannot apply -G {} to {}", cgroup, path_)
+        .note("scriptlets and probes follow only cgroups of version 2");
+  }
+  cgroup_ = *id;
+}
+
+Linkage Scriptlet::confined(Linkage linkage) const {
+  linkage.cgroup = cgroup_;
+  return linkage;
+}
+
 void Scriptlet::load(Linkage linkage) {
   try {
     legacy_maps_ = create_legacy_maps(file_.legacy_maps);
   } catch (const Error& error) {
     throw error.within(path_);
   }
+  linkage = confined(linkage);
   linkage.legacy_maps = legacy_maps_;
   linkage.builtin_type = add_static_function(bpf_object__btf(object_.get()), "perflet_recorded");
 
@@ -217,7 +261,10 @@ void Scriptlet::load(Linkage linkage) {
     log::verbose("{}: map `{}`: {}", path_, map.name, map.shape.describe());
   }
   for (Program& program : programs_) {
-    if (program.section.attached && !program.section.probe) load_gated(program, loading);
+    if (cgroup_ != 0 && asks_about_threads(program.code)) {
+      throw Error::usage("{} calls perflet_recorded, which cannot follow -G", describe(program));
+    }
+    if (!program.section.tracepoints.empty()) load_gated(program, loading);
   }
 }
 
@@ -239,17 +286,11 @@ void Scriptlet::load_gated(Program& program, const Loading& loading) {
   if (!program.gated) throw rejection(program, code, loading.log.get());
 }
 
-// A tail call leads only to a program of the caller's type.
 void Scriptlet::set_program_types() {
-  const bool has_tracepoints = std::ranges::any_of(programs_, [](const Program& program) {
-    return program.section.attached && !program.section.probe;
-  });
   for (const Program& program : programs_) {
-    const bool is_for_probes =
-        program.section.attached ? program.section.probe.has_value() : !has_tracepoints;
-    if (is_for_probes && bpf_program__type(program.handle) != BPF_PROG_TYPE_KPROBE) {
-      bpf_program__set_type(program.handle, BPF_PROG_TYPE_KPROBE);
-    }
+    const bpf_prog_type type =
+        program.section.attached ? type_for(program.section) : type_for_tail_calls(programs_);
+    if (bpf_program__type(program.handle) != type) bpf_program__set_type(program.handle, type);
   }
 }
 

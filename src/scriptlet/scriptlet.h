@@ -42,6 +42,10 @@ class Scriptlet {
   // Checks `object`, which needs no privilege. `path` is what messages call it.
   Scriptlet(std::string path, std::string_view object);
 
+  // Before it is loaded: has its programs run only for tasks in or below that cgroup.
+  void confine_to(const std::string& cgroup);
+  Linkage confined(Linkage linkage) const;
+
   // Creates the maps and has the kernel verify the programs.
   void load(Linkage linkage);
 
@@ -81,6 +85,7 @@ class Scriptlet {
   BpfObject object_;
   std::vector<Program> programs_;
   std::vector<Fd> legacy_maps_;
+  u64 cgroup_ = 0;
 };
 
 }  // namespace perflet::scriptlet

@@ -24,6 +24,16 @@ TEST(SectionName, NamesProbesInEitherStyle) {
   }
 }
 
+TEST(SectionName, NamesASamplingEvent) {
+  const auto event = SectionName::parse("sample:cpu/event=0x3c,freq=99/u").sampled;
+  EXPECT_EQ(event.value_or(kernel::EventRequest{}).frequency, 99);
+
+  for (const char* text : {"sample:", "sample:a,b", "sample:{a}", "sample:sched:sched_switch",
+                           "sample:cycles:S", "scope=all;sample:cycles"}) {
+    EXPECT_THROW(SectionName::parse(text), Error) << text;
+  }
+}
+
 TEST(SectionName, ExclamationMarkAttachesNothing) {
   EXPECT_FALSE(SectionName::parse("!anything").attached);
 }
