@@ -145,7 +145,8 @@ std::vector<int> parse_cpus(std::string_view text) {
 
 Option compression_option(std::optional<int>& level) {
   return {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
-          [&level](const std::string& text) {
+          [&level](std::string_view text) {
+            remove_prefix(text, "=");  // cargo flamegraph passes -z=N.
             level = text.empty() ? 1 : positive_number<int>(text);
             const int highest = perfdata::Compressor::highest_level();
             if (level > highest) throw Error::usage("the highest level is {}", highest);
