@@ -1,6 +1,5 @@
 """The stacks that a hook on `sample` is given."""
 
-import os
 import shutil
 import subprocess
 from collections import namedtuple
@@ -85,7 +84,7 @@ def test_a_rebuilt_program_gets_no_other_builds_names(perflet, target, nested, m
     shutil.copy(nested, "app")
     # The times of files are only as fine as the kernel's tick.
     script = "./app; sleep 0.05; cp $0 app; ./app 2"
-    command = ["taskset", "-c", max(os.sched_getaffinity(0)), "sh", "-c", script, other]
+    command = ["sh", "-c", script, other]
     text = perflet("record", method, *CALLS, "--", *command).stdout
     stacks = [
         names(it) for it in stacks_in(text)[:-1] if any("/app" in f.binary for f in it.frames)

@@ -96,9 +96,10 @@ def test_into_a_pipe(perflet, new_perf, stacks):
     assert new_perf("script", "--no-inline").stdout.count(" recurse+") > 1200
 
 
-def test_each_build_at_one_path_keeps_its_names(perflet, stacks, target):
-    other = target(CLANG, "stacks.c")
-    steps = f"cp {stacks} a; ./a recursion; rm a; cp {other} a; ./a recursion; rm a"
+@pytest.mark.parametrize("removal", ["rm a", ": >a"])
+def test_each_build_at_one_path_keeps_its_names(perflet, stacks, target, removal):
+    builds = [stacks, target(CLANG, "stacks.c")]
+    steps = "; ".join(f"cp {build} a; ./a recursion; {removal}" for build in builds)
     perflet("record", "-g", "-e", "cpu-clock:u", "sh", "-c", steps)
 
     samples = [sample for sample in samples_by(perflet, "--no-inline") if "spin" in sample["names"]]

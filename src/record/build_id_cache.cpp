@@ -43,11 +43,10 @@ void make_entry(const fs::path& entry, const BuildId& id, const fs::path& name) 
   fs::rename(link, entry);
 }
 
-// Packages are upgraded by renaming. Elsewhere a file may be overwritten, and a link to it with it.
 bool link_installed(const std::string& path, const Fd& file, const fs::path& to) {
   const AsSudoUser rights;
   const std::string self = fmt::format("/proc/self/fd/{}", file.get());
-  return path.starts_with("/usr/") && !path.starts_with("/usr/local/") &&
+  return is_installed(path) &&
          linkat(AT_FDCWD, self.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 

@@ -8,6 +8,11 @@
 // user's. These do nothing for a build that it has already.
 namespace perflet::record {
 
+// Whether it is a package's file. Those are upgraded by renaming; any other may be overwritten.
+inline bool is_installed(std::string_view path) {
+  return path.starts_with("/usr/") && !path.starts_with("/usr/local/");
+}
+
 // `path` is the one that the file was mapped by.
 void cache_file(const perfdata::BuildId& id, const std::string& path, const Fd& file);
 

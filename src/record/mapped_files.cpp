@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -47,12 +48,14 @@ BuildId MappedFiles::add(const perfdata::Mmap2& mapping, u64 time) {
   if (!map.path.starts_with('/') || mapping.inode == 0) return {};
   if ((mapping.protection & PROT_EXEC) == 0) return {};
 
+  const u64 wall_time = (time != 0 ? time - now(clock_) : 0) + now(CLOCK_REALTIME);
   const std::scoped_lock lock(mutex_);
   Known& known = known_[{std::string(map.path), mapping.device_major, mapping.device_minor,
                          mapping.inode, mapping.inode_generation}];
-  // `cp` writes another build into the same inode.
-  if (known.build == nullptr || stacks::time_written(known.build->file) != known.written) {
-    known = open(mapping, time);
+  // `cp` writes another build into the same inode, and rings are not drained in the order of time.
+  if (known.build == nullptr || known.written > wall_time ||
+      stacks::time_written(known.build->file) != known.written) {
+    known = open(mapping, wall_time);
     const BuildId id = known.build != nullptr ? known.build->id : BuildId();
     BuildId& listed = ids_by_path_.try_emplace(std::string(map.path), id).first->second;
     if (listed.padded != id.padded) listed = {};
@@ -64,25 +67,41 @@ BuildId MappedFiles::add(const perfdata::Mmap2& mapping, u64 time) {
   return known.build->id;
 }
 
-MappedFiles::Known MappedFiles::open(const perfdata::Mmap2& mapping, u64 time) {
-  Fd file = open_mapped(mapping, (time != 0 ? time - now(clock_) : 0) + now(CLOCK_REALTIME));
-  const auto elf =
-      file ? binary::ElfFile::open(Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0))) : std::nullopt;
-  if (!elf || elf->build_id().empty()) return {};
-
+MappedFiles::Known MappedFiles::open(const perfdata::Mmap2& mapping, u64 wall_time) {
+  Fd file = open_mapped(mapping, wall_time);
   // Descriptors must be left for the output.
-  if (file.get() >= sysconf(_SC_OPEN_MAX) - spare_descriptors) return {};
+  if (!file || file.get() >= sysconf(_SC_OPEN_MAX) - spare_descriptors) return {};
+
+  Fd copy = is_installed(mapping.map.path) ? Fd() : copy_if_small(file);
+  const auto elf = binary::ElfFile::open(Fd(fcntl((copy ? copy : file).get(), F_DUPFD_CLOEXEC, 0)));
+  const u64 written = stacks::time_written(file);
+  if (!elf || elf->build_id().empty() || written > wall_time) return {};
 
   Build& build = builds_.emplace_back(BuildId::from(elf->build_id()), std::string(mapping.map.path),
-                                      std::move(file));
+                                      std::move(file), std::move(copy));
   by_id_[key_of(build.id)] = &build;
-  return {&build, stacks::time_written(build.file)};
+  return {&build, written};
+}
+
+// The drainer waits for this, at about a millisecond for each 2 MB.
+Fd MappedFiles::copy_if_small(const Fd& file) {
+  constexpr off_t largest_file = off_t{8} << 20;
+  constexpr u64 for_all_files = u64{64} << 20;
+
+  const off_t size = lseek(file.get(), 0, SEEK_END);
+  if (size > largest_file || copied_size_ + size > for_all_files) return {};
+  copied_size_ += size;
+
+  Fd copy(memfd_create("perflet-binary", MFD_CLOEXEC));
+  off_t start = 0;
+  return sendfile(copy.get(), file.get(), &start, size) == size ? std::move(copy) : Fd();
 }
 
 std::string MappedFiles::path_of(const BuildId& id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = by_id_.find(key_of(id));
-  return found != by_id_.end() ? fmt::format("/proc/self/fd/{}", found->second->file.get()) : "";
+  return found != by_id_.end() ? fmt::format("/proc/self/fd/{}", found->second->content().get())
+                               : "";
 }
 
 void MappedFiles::add_build_ids_to(perfdata::BuildIds& ids) const {
@@ -116,7 +135,7 @@ void MappedFiles::cache(const HitPages& hits) {
   };
   if (hits.has_kernel()) attempt(stacks::kernel_name, [&] { cache_kernel_symbols(hits); });
   for (const Build* build : take_new_hits(hits)) {
-    attempt(build->path, [&] { cache_file(build->id, build->path, build->file); });
+    attempt(build->path, [&] { cache_file(build->id, build->path, build->content()); });
   }
 
   if (failures.empty() || std::exchange(has_warned_, true)) return;

@@ -38,6 +38,11 @@ class MappedFiles {
     perfdata::BuildId id;
     std::string path;
     Fd file;
+
+    // Of a small file that could be overwritten in place.
+    Fd copy;
+    const Fd& content() const { return copy ? copy : file; }
+
     bool is_cached = false;
 
     // Where processes have had it. Past a limit, it counts as hit.
@@ -49,7 +54,8 @@ class MappedFiles {
     u64 written = 0;
   };
 
-  Known open(const perfdata::Mmap2& mapping, u64 time);
+  Known open(const perfdata::Mmap2& mapping, u64 wall_time);
+  Fd copy_if_small(const Fd& file);
   std::vector<const Build*> take_new_hits(const HitPages& hits);
 
   clockid_t clock_;
@@ -60,6 +66,7 @@ class MappedFiles {
 
   // The id is empty if the path has had several.
   std::map<std::string, perfdata::BuildId, std::less<>> ids_by_path_;
+  u64 copied_size_ = 0;
   bool has_warned_ = false;
 };
 
