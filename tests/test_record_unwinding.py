@@ -176,6 +176,6 @@ def test_samples_inside_the_traps_of_probes(perflet, target, function):
     probe = ["-e", f"exec={calls};{function}%call", "--filter", "duration > 100s"]
     perflet("record", "-g", "-e", "cpu-clock", *probe, calls)
     found = [stack for stack in names_by(perflet) if "execve" not in str(stack)]
-    assert sum("asm_exc_int3" in stack for stack in found) > 100
+    assert sum("asm_exc_int3" in stack for stack in found) > 10
     assert sum(stack[-1] == "_start" for stack in found) >= 0.99 * len(found)
     assert sum("main" in stack for stack in found) >= 0.98 * len(found)

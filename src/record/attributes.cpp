@@ -40,6 +40,17 @@ void follow(const Target& target, perf_event_attr& attribute) {
   attribute.enable_on_exec = target.kind == Target::Kind::command ? 1 : 0;
 }
 
+// Its records end as those of `like` do.
+perf_event_attr dummy_attribute(const perf_event_attr& like, const Target& target) {
+  perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
+                                               like.sample_type & trailer_fields, like.clockid);
+  attribute.sample_period = 1;
+  attribute.exclude_kernel = 1;
+  attribute.exclude_hv = 1;
+  follow(target, attribute);
+  return attribute;
+}
+
 void set_rate(const kernel::EventRequest& request, const Options& options, u64 highest_frequency,
               perf_event_attr& attribute) {
   using Kind = kernel::EventRequest::Kind;
@@ -157,15 +168,16 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, const kernel:
 
 perf_event_attr tracking_attribute(const perf_event_attr& first, const Options& options,
                                    const Target& target, bool stores_stack_copies) {
-  perf_event_attr attribute = common_attribute({PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
-                                               first.sample_type & trailer_fields, first.clockid);
-  attribute.sample_period = 1;
-  attribute.exclude_kernel = 1;
-  attribute.exclude_hv = 1;
-  follow(target, attribute);
+  perf_event_attr attribute = dummy_attribute(first, target);
   add_tracking(options, attribute);
   // perf finds unwind tables by their addresses, and they are not in the mapping of the code.
   if (stores_stack_copies) attribute.mmap_data = 1;
+  return attribute;
+}
+
+perf_event_attr switching_attribute(const perf_event_attr& wakeups, const Target& target) {
+  perf_event_attr attribute = dummy_attribute(wakeups, target);
+  attribute.context_switch = 1;
   return attribute;
 }
 

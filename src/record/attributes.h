@@ -17,6 +17,9 @@ perf_event_attr attribute_for(const kernel::EventRequest& request, const kernel:
 perf_event_attr tracking_attribute(const perf_event_attr& first, const Options& options,
                                    const Target& target, bool stores_stack_copies);
 
+// For the event that takes no samples, and reports switches on behalf of `wakeups`.
+perf_event_attr switching_attribute(const perf_event_attr& wakeups, const Target& target);
+
 // For the event through which scriptlets send the samples that are described as `site`.
 perf_event_attr output_attribute(const perf_event_attr& site);
 

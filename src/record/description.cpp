@@ -67,6 +67,7 @@ void Description::add_events(const OpenEvents& events, const scriptlet::Installa
       add_ids(events.shallow_output(), event);
     }
   }
+  if (plan_.waits()) add_ids(events.switches(), incoming_.events[plan_.waits()->wakeups]);
   add_ids(events.tracking(), incoming_.events[0]);
   add_tracking(plan_.options(), incoming_.events[0].attribute);
   if (auto described = describe_groups(plan_.events()); !described.groups.empty()) {

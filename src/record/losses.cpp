@@ -23,8 +23,8 @@ u64 Losses::lost(size_t event) const {
   if (planned.site) return scriptlets_.runtime().lost(*planned.site);
   if (planned.has_twin) return excess(events_.twin(event).lost(), twins_.unpaired(event));
 
-  // A wait whose stack is lost is recorded all the same.
-  if (plan_.waits() && event == plan_.waits()->departures) return 0;
+  // What these two lose are parts of waits, and not samples.
+  if (plan_.waits() && event >= plan_.waits()->departures) return 0;
   return events_.source(event).lost();
 }
 

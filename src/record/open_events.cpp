@@ -105,6 +105,8 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     tracking_ = {.name = first.name,
                  .attribute = tracking_attribute(first.attribute, plan.options(), target,
                                                  plan.stores_stack_copies())};
+    switches_ = {.name = first.name,
+                 .attribute = switching_attribute(plan.events().back().attribute, target)};
     twins_.clear();
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back(
@@ -114,6 +116,7 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     for (const pid_t tid : threads) {
       open_thread(tid, plan);
       open_tracking(tid, target);
+      for (const int cpu : plan.waits() ? cpus_ : std::vector<int>()) open(switches_, {tid, cpu});
     }
 
     const std::vector<pid_t> opened = std::exchange(threads, target.threads());
@@ -170,7 +173,7 @@ void OpenEvents::connect_rings(const Plan& plan) {
 }
 
 std::vector<const Source*> OpenEvents::all_sources() const {
-  std::vector<const Source*> all{&output_, &shallow_output_};
+  std::vector<const Source*> all{&output_, &shallow_output_, &switches_};
   for (const Source& source : sources_) all.push_back(&source);
   for (const Source& twin : twins_) all.push_back(&twin);
   all.push_back(&tracking_);
@@ -189,6 +192,7 @@ perfdata::IdIndex OpenEvents::id_index() const {
 
 void OpenEvents::enable_tracking() const {
   set_enabled(tracking_, true);
+  set_enabled(switches_, true);
   for (const Source& source : std::span(sources_).subspan(first_of_waits_)) {
     set_enabled(source, true);
   }

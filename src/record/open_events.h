@@ -44,6 +44,9 @@ class OpenEvents {
   // Reports tasks and mappings. It is apart from the others so that its losses are not theirs.
   const Source& tracking() const { return tracking_; }
 
+  // Reports each thread's leaving and getting a CPU. Has no descriptors unless waits are recorded.
+  const Source& switches() const { return switches_; }
+
   // Takes what scriptlets keep, on each CPU. Has no descriptors if there are no scriptlets.
   const Source& output() const { return output_; }
 
@@ -79,6 +82,7 @@ class OpenEvents {
   size_t first_of_waits_;
   size_t ended_count_ = 0;
   Source tracking_;
+  Source switches_;
   Source output_;
   Source shallow_output_;
   std::vector<Source> sources_;

@@ -73,7 +73,7 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
   check_counters();
 
   if (options.unwinds()) add_twins();
-  if (options.records_waits) add_waits();
+  if (options.records_waits) add_waits(scriptlets);
   // Scriptlets may have nothing but hooks.
   if (events_.empty() || (options.needs_default_event && !waits_)) add_default();
   check_branch_stacks(events_);
@@ -228,36 +228,28 @@ void Plan::add_twins() {
   }
 }
 
-// The kernel shows a wake-up to the events of the thread that is woken, whoever wakes it.
-void Plan::add_waits() {
+void Plan::add_waits(scriptlet::Installation& scriptlets) {
+  scriptlet::require_bpf_privilege();
+  scriptlets.start_loading_runtime();
+  has_programs_ = true;
   if (std::ranges::none_of(events_, is_clock, &PlannedEvent::attribute)) {
     append(expand({.name = "cpu-clock"}));
   }
 
-  // Both are always on, so that a wait that began while the others were off has its stack.
-  const auto add_source = [&](const std::string& name, std::string_view label, const char* field) {
-    const kernel::Tracepoint tracepoint = tracefs().find(name).front();
-    PlannedEvent& event = events_.emplace_back(
-        plan({.kind = EventRequest::Kind::tracepoint, .label = std::string(label), .period = 1},
-             tracepoint));
-    event.attribute.enable_on_exec = target_.kind == Target::Kind::command ? 1 : 0;
-    return tracepoint.format.field(field)->offset;
-  };
+  const kernel::Tracepoint departure = tracefs().find("sched:sched_switch").front();
   const u32 first = events_.size();
-  waits_ = {
-      .departures = first,
-      .wakeups = first + 1,
-      .departing_thread_at =
-          add_source("sched:sched_switch", stacks::blocked_event_name, "prev_pid"),
-      .woken_thread_at = add_source("sched:sched_wakeup", stacks::runnable_event_name, "pid")};
+  waits_ = {first, first + 1, departure.format.field("prev_pid")->offset};
+  events_.push_back(plan({.kind = EventRequest::Kind::tracepoint,
+                          .label = std::string(stacks::blocked_event_name),
+                          .period = 1},
+                         departure));
+  append(expand({.name = "bpf-output", .label = std::string(stacks::runnable_event_name)}));
 
+  // It is always on, so that a wait that began while the others were off has its stack.
+  events_[first].attribute.enable_on_exec = target_.kind == Target::Kind::command ? 1 : 0;
   for (PlannedEvent& event : std::span(events_).subspan(first)) {
     event.attribute.sample_type &= fields_of_waits;
   }
-  perf_event_attr& wakeups = events_.back().attribute;
-  wakeups.sample_type &= ~(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-  wakeups.sample_regs_user = wakeups.sample_stack_user = 0;
-  wakeups.context_switch = 1;
 }
 
 void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {

@@ -16,11 +16,12 @@ namespace perflet::record {
 
 // The two events from which the lengths of waits are worked out; see waits.h.
 struct WaitEvents {
-  // Indices of the plan's events, and where their records have the kernel's id of the thread.
+  // Indices of the plan's events.
   u32 departures = 0;
   u32 wakeups = 0;
+
+  // Where the records of the first have the kernel's id of the thread.
   u32 departing_thread_at = 0;
-  u32 woken_thread_at = 0;
 };
 
 // What is to be put into a scriptlet's map once it exists.
@@ -68,7 +69,7 @@ class Plan {
   void add(kernel::EventRequest request, scriptlet::Installation& scriptlets);
   void add_group(std::span<const kernel::EventRequest> requests);
   void add_default();
-  void add_waits();
+  void add_waits(scriptlet::Installation& scriptlets);
   void add_twins();
   void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
   void add_sampled(const kernel::EventRequest& request, const scriptlet::Program& program);

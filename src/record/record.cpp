@@ -134,14 +134,23 @@ class Recorder {
 
     events_.emplace(*plan_, target_);
     description_->add_events(*events_, scriptlets_);
-    for (const auto& output : events_->output().descriptors) {
-      scriptlets_.runtime().set_output(output.place.cpu, output.event.fd());
-    }
-    for (const auto& output : events_->shallow_output().descriptors) {
-      scriptlets_.runtime().set_shallow_output(output.place.cpu, output.event.fd());
-    }
+    if (plan_->has_programs()) connect_outputs(scriptlets_.runtime());
     for (const MapSetting& setting : plan_->map_settings()) apply(setting);
     if (!options_.pin_folder.empty()) scriptlets_.pin(options_.pin_folder);
+  }
+
+  void connect_outputs(scriptlet::Runtime& runtime) const {
+    for (const auto& output : events_->output().descriptors) {
+      runtime.set_output(output.place.cpu, output.event.fd());
+    }
+    for (const auto& output : events_->shallow_output().descriptors) {
+      runtime.set_shallow_output(output.place.cpu, output.event.fd());
+    }
+    if (!plan_->waits()) return;
+    for (const auto& output : events_->source(plan_->waits()->wakeups).descriptors) {
+      runtime.set_wakeup_output(output.place.cpu, output.event.fd());
+    }
+    runtime.follow_wakeups();
   }
 
   // The hooks' process is forked before any thread is started.

@@ -88,6 +88,12 @@ void Recording::warn_of_gaps() {
     log::warning("gave up the depth of {}, which came faster than they could be taken",
                  count_of(count, "stack"));
   }
+  if (const u64 lost =
+          plan_.waits() ? events_.switches().lost() + events_.source(plan_.waits()->wakeups).lost()
+                        : 0) {
+    log::warning("lost {} about switches, so some waits are missing or wrong",
+                 count_of(lost, "record"));
+  }
   if (const u64 lost = events_.tracking().lost()) {
     log::warning("lost {} about tasks and mappings, so some names may be missing",
                  count_of(lost, "record"));

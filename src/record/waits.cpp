@@ -63,7 +63,7 @@ void Waits::depart(const Record& sample) {
 
 void Waits::wake(const Entry& sample) {
   const size_t raw = wakeup_layout_.raw_offset(sample.record) + sizeof(u32);
-  const auto woken = by_kernel_id_.find(load<s32>(&sample.bytes()[raw + events_.woken_thread_at]));
+  const auto woken = by_kernel_id_.find(load<s32>(&sample.bytes()[raw]));
   if (woken == by_kernel_id_.end()) return;
 
   Thread& thread = threads_[woken->second];

@@ -65,13 +65,16 @@ std::string kernel_complaint(int program) {
 
 }  // namespace
 
+void Installation::start_loading_runtime() {
+  if (loading_runtime_.valid()) return;
+  Scriptlet::claim_sections();
+  loading_runtime_ = std::async(std::launch::async, [this] { return Runtime(scope_); });
+}
+
 const Scriptlet& Installation::add(const kernel::EventRequest& request, u64 period,
                                    const kernel::Tracefs& tracefs) {
-  if (scriptlets_.empty()) {
-    // It loads while clang runs.
-    Scriptlet::claim_sections();
-    loading_runtime_ = std::async(std::launch::async, [this] { return Runtime(scope_); });
-  }
+  // It loads while clang runs.
+  start_loading_runtime();
   Scriptlet& added = request.kind == kernel::EventRequest::Kind::probe
                          ? add_one_liner(request, period, tracefs)
                          : add_file(request.name, period, tracefs);

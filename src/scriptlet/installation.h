@@ -37,6 +37,9 @@ class Installation {
   const Scriptlet& add(const kernel::EventRequest& request, u64 period,
                        const kernel::Tracefs& tracefs);
 
+  // `add` does this too.
+  void start_loading_runtime();
+
   // Gives a global its first value, in every scriptlet that has one of that name.
   void set_global(const std::string& name, const std::string& value);
 

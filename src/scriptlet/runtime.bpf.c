@@ -78,6 +78,12 @@ struct {
   __uint(value_size, sizeof(int));
 } outputs SEC(".maps"), shallow_outputs SEC(".maps");
 
+struct {
+  __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+  __uint(key_size, sizeof(u32));
+  __uint(value_size, sizeof(int));
+} wakeups SEC(".maps");
+
 // Nothing interrupts one kprobe's programs with another's.
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -196,6 +202,17 @@ SEC("raw_tp/sched_process_exit")
 int BPF_PROG(on_exit) {
   struct perflet_scope* shared = only_value(&scope);
   if (shared) set_recorded(shared, current_tid(), false);
+  return 0;
+}
+
+// It fires in whichever task does the waking, so the woken thread's own events miss it.
+SEC("raw_tp/sched_wakeup")
+int BPF_PROG(on_wakeup, struct task_struct* task) {
+  struct perflet_scope* shared = only_value(&scope);
+  u32 tid = BPF_CORE_READ(task, pid);
+  if (shared && is_recorded(shared, tid)) {
+    bpf_perf_event_output(ctx, &wakeups, BPF_F_CURRENT_CPU, &tid, sizeof tid);
+  }
   return 0;
 }
 

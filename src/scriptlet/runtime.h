@@ -46,6 +46,10 @@ class Runtime {
   void set_output(int cpu, int event) { update("outputs", cpu, &event); }
   void set_shallow_output(int cpu, int event) { update("shallow_outputs", cpu, &event); }
 
+  // Each wake-up of a recorded thread then sends the kernel's id of it to the event of its CPU.
+  void follow_wakeups() { attach("on_wakeup"); }
+  void set_wakeup_output(int cpu, int event) { update("wakeups", cpu, &event); }
+
   void start(std::span<const int> cpus);
   void stop();
 
