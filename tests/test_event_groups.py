@@ -29,6 +29,12 @@ def test_each_member_samples(record, perf, epoll_calls):
     assert f"# group: calls{{{ENTER},{EXIT}}}" in header
 
 
+@pytest.mark.usefixtures("own_cache")
+def test_members_are_unwound_once(perflet, epoll_calls):
+    perflet("record", "-g", "-e", f"{{{ENTER},{EXIT}}}", epoll_calls, 100)
+    assert totals(perflet) == {ENTER: 100, EXIT: 100}
+
+
 @pytest.mark.guest
 @pytest.mark.parametrize("mode", ["threads", "children"])
 def test_the_leader_reads_the_members(perflet, perfs, epoll_calls, mode):

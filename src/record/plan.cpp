@@ -218,10 +218,12 @@ void Plan::add_default() {
 }
 
 // Two timers or counters would not fire together, so only events that sample every hit get one.
+// A group's member would get its hits after its twin, since it takes the place of its leader.
 void Plan::add_twins() {
   for (PlannedEvent& event : events_) {
     perf_event_attr& attribute = event.attribute;
-    const bool is_plain = !event.site && event.program == nullptr && !event.request.reads_counters;
+    const bool is_plain = !event.site && event.program == nullptr && !event.is_member &&
+                          !event.request.reads_counters;
     event.has_twin = is_plain && counts_hits(attribute) && attribute.sample_stack_user != 0 &&
                      attribute.freq == 0 && attribute.sample_period == 1;
     if (event.has_twin) attribute.sample_type |= PERF_SAMPLE_CPU;
