@@ -117,3 +117,58 @@ def test_a_function_that_dwarf_names_otherwise(both, new_perf):
         )
 
     assert [has_lone_inlined_frame(text) for text in both("script")] == [False, True]
+
+
+def two_stacks(program):
+    staged = Staged().map_code(program)
+    for leaf in ("work", "spin", "recurse", "spin", "work", "recurse"):
+        staged.sample(inside(program, leaf), inside(program, "main"))
+    staged.write()
+
+
+def test_rows_of_equal_weight(perflet, program):
+    two_stacks(program)
+    text = perflet("report", "--stdio", "-g", "none", "--no-children").stdout
+    assert re.findall(r"\[\.\] (\w+)", text) == ["work", "spin", "recurse"]
+
+
+def test_one_symbol_keeps_its_column(both, program):
+    two_stacks(program)
+    texts = both("report", "--stdio", "-g", "none", "--symbols", "spin")
+    assert ["Symbol" in text for text in texts] == [True, False]
+
+
+def test_relative_shares_in_call_graphs(both, program):
+    staged = Staged().map_code(program)
+    for stack in (["spin", "work"], ["spin", "recurse"], ["main"], ["main"]):
+        staged.sample(*[inside(program, name) for name in stack])
+    staged.write()
+    texts = both("report", "--stdio", "--no-children", "-S", "spin", "--percentage", "relative")
+    assert [re.findall(r"--([\d.]+)%--", text) for text in texts] == [["50.00"] * 2, ["25.00"] * 2]
+
+
+def test_a_stray_word_that_points_at_a_variable(both, program):
+    # That variable is the first in its section.
+    variable = program.mapped(program.sections[".rodata"][2])
+    Staged().map(program.path).sample(inside(program, "spin"), variable).write()
+    names = [symbols_in(text)[0][1] for text in both("script")]
+    assert names == ["[unknown]", "_IO_stdin_used"]
+
+
+def test_a_group_has_a_table_for_each_event(both, new_perf, program):
+    new_perf(*RECORD, "-e", "{cpu-clock:u,task-clock:u}", program.path, "recursion")
+    assert [text.count("# Samples: ") for text in both("report", "--stdio")] == [2, 1]
+
+
+def test_events_of_one_type_have_their_own_fields(both, new_perf, program):
+    new_perf(*RECORD, "-e", "cpu-clock/time=0/u,task-clock:u", program.path, "recursion")
+    timed = r"\d\.\d{6}: +\d+ +task-clock"
+    assert [bool(re.search(timed, text)) for text in both("script")] == [True, False]
+
+
+def test_branch_stacks_count_as_samples(perflet, new_perf, corpus):
+    path = next(path for path in sorted(corpus.rglob("*branch*")) if path.is_file())
+    options = ["report", "--stdio", "-f", "-s", "comm", "-n", "-g", "none", "-i", path]
+    ours = rows_of(perflet(*options).stdout)
+    assert ours == rows_of(new_perf(*options, "--no-branch-stack").stdout)
+    assert ours != rows_of(new_perf(*options).stdout)

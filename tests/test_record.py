@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from naming import build_id_of
 from recordings import EPOLL, EVERY_OTHER, keep_all, samples_in
 
 pytestmark = pytest.mark.root
@@ -89,7 +90,7 @@ def test_build_ids_include_all_of_perfs(record, new_perf, program):
 def test_no_build_id_from_a_replaced_file(perflet, new_perf, program, copy):
     script = f"cp {program('spin')} app; ./app 20; {copy} /bin/true app"
     perflet("record", "sh", "-c", script)
-    assert "/app\n" not in new_perf("buildid-list").stdout
+    assert build_id_of("/bin/true") not in new_perf("buildid-list").stdout
 
 
 def test_file_is_private_and_the_previous_one_is_kept(record):

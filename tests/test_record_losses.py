@@ -78,6 +78,22 @@ def test_no_room(perflet, perfs, epoll_calls, options, limit):
         assert script.stdout.count(EPOLL) == kept and "error" not in script.stderr.lower()
 
 
+@pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
+def test_no_room_for_the_next_file(perflet, epoll_calls, overwrite):
+    os.mkdir("disk")
+    steps = SMALL_DISK.replace("disk/perf.data", "disk/*")
+    script = f"for i in $(seq 60); do {epoll_calls} 20; sleep 0.02; done; echo done"
+    options = [*overwrite, "-N", "--switch-output-event", EPOLL, "-o", "disk/perf.data"]
+    limited = perflet.under("unshare", "--mount", "sh", "-c", steps, "sh")
+    result = limited("record", *options, "sh", "-c", script, status=1)
+    assert result.stdout == "done\n" and "No space left on device" in result.stderr
+
+    written = dict(re.findall(r"wrote (\d+) samples? to disk/(\S+)", result.stderr)[-2:])
+    for count, path in written.items():
+        assert perflet("script", "-i", path, "-F", "event").stdout.count("\n") == int(count)
+    assert written
+
+
 @pytest.mark.guest
 @pytest.mark.parametrize("event", [["-e", EPOLL], keep_all(EPOLL)], ids=["plain", "scriptlet"])
 def test_a_full_ring_costs_depth_before_samples(perflet, epoll_calls, event):

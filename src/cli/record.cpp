@@ -94,9 +94,7 @@ void report(const record::Outcome& outcome) {
                  : summary.found_a_ring_full ? "to full ring buffers; -m makes them larger"
                                              : "in the kernel");
   }
-  if (!summary.is_written) return;
-  log::info("perflet: wrote {} to {} ({})", count_of(summary.samples, "sample"),
-            summary.path == "-" ? "standard output" : summary.path, size_in_words(summary.size));
+  if (summary.is_written) announce(summary);
 }
 
 // An event that is named by both -e and --switch-output-event is recorded once.

@@ -82,6 +82,8 @@ void Drain::pass_on(MutableBytes records, bool keeps_losses) {
       if (!keeps_losses) continue;
       lost_records_ += perfdata::Lost::decode(record).count;
       found_a_ring_full_ = true;
+    } else if (record.type() == RecordType::throttle) {
+      ++throttlings_;
     } else {
       identify_file(start);
     }

@@ -33,6 +33,10 @@ class Drain {
   // Records of any kind, as far as the rings have told of them.
   u64 lost_records() const { return lost_records_; }
 
+  // How often the kernel has stopped an event until its next tick, and so skipped uncounted
+  // samples.
+  u64 throttlings() const { return throttlings_; }
+
   // The kernel also counts as lost some samples that it drops for reasons of its own.
   bool found_a_ring_full() const { return found_a_ring_full_; }
 
@@ -56,6 +60,7 @@ class Drain {
   std::unique_ptr<std::byte[]> buffer_;
   bool ignores_losses_of_stacks_ = false;
   u64 lost_records_ = 0;
+  u64 throttlings_ = 0;
   bool found_a_ring_full_ = false;
 };
 

@@ -186,7 +186,7 @@ class Recorder {
     if (!command_) log::info("recording; press Ctrl-C to stop");
   }
 
-  enum Watched { stop_signals, switch_signal, control_channel, first_ring };
+  enum Watched { stop_signals, switch_signal, control_channel };
 
   std::vector<pollfd> things_to_watch(const Signals& signals) {
     std::vector<pollfd> watched;

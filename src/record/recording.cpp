@@ -94,6 +94,12 @@ void Recording::warn_of_gaps() {
     log::warning("lost {} about switches, so some waits are missing or wrong",
                  count_of(lost, "record"));
   }
+  if (const u64 count = drain_.throttlings()) {
+    log::warning(
+        "the kernel throttled sampling {}, and does not count the samples that it skipped\n"
+        "  lower the rate, or raise kernel.perf_event_max_sample_rate",
+        count_of(count, "time"));
+  }
   if (const u64 lost = events_.tracking().lost()) {
     log::warning("lost {} about tasks and mappings, so some names may be missing",
                  count_of(lost, "record"));

@@ -86,15 +86,10 @@ void RecordingFile::append(Bytes records) {
     writer_->append(records);
   } catch (const Error& error) {
     if (file_writer_ == nullptr) throw;
-    return fail(error);
+    return progress.fail(error);
   }
   progress.size += records.size();
   if (progress.size >= sources_.options.largest_size.value_or(UINT64_MAX)) progress.is_full = true;
-}
-
-void RecordingFile::fail(Error error) {
-  if (!sources_.progress.failure) sources_.progress.failure = std::move(error);
-  sources_.progress.is_full = true;
 }
 
 void RecordingFile::publish() {
@@ -114,7 +109,7 @@ Store::Written RecordingFile::finish() {
     if (!progress.failure) write_ending(losses);
   } catch (const Error& error) {
     if (file_writer_ == nullptr) throw;
-    fail(error);
+    progress.fail(error);
   }
   if (progress.failure) {
     const u64 filled = size_on_disk(destination_.file());

@@ -45,7 +45,6 @@ class RecordingFile final : public Store, private perfdata::Writer {
   perfdata::Header last_header() const;
   void write_ending(std::span<const u64> losses);
   void cut_to(u64 size, std::vector<u64>& losses);
-  void fail(Error error);
 
   Sources sources_;
   std::optional<KernelCopy> kernel_;

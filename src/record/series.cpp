@@ -5,8 +5,6 @@
 
 #include "base/clock.h"
 #include "base/folders.h"
-#include "base/log.h"
-#include "base/text.h"
 
 namespace perflet::record {
 namespace {
@@ -39,10 +37,11 @@ void Series::add(const Entry& entry) {
   if (recent_) return recent_->add(entry);
 
   if (TaskState::takes(entry.record.type())) state_.apply(entry.record, entry.time);
-  file_->add(entry);
+  if (file_) file_->add(entry);
 }
 
 void Series::flush() {
+  if (!file_) return;
   file_->flush();
   const bool is_large = switching_.size && file_->size() >= *switching_.size;
   if (is_large ||
@@ -67,15 +66,21 @@ void Series::start_next_file() {
   if (sources_.progress.is_full) return;
 
   const u64 start = now(CLOCK_MONOTONIC);
-  const Written written = finish_file(latest_time_);
-  log::info("perflet: wrote {} to {} ({})", count_of(written.samples, "sample"), written.path,
-            size_in_words(written.size));
+  last_written_ = finish_file(latest_time_);
   earliest_switch_ = latest_time_ + std::max(stamp_ns, 2 * (now(CLOCK_MONOTONIC) - start));
+  file_.reset();
+  if (!sources_.progress.is_full) open_file();
+  if (file_) announce(last_written_);
+}
 
+void Series::open_file() try {
   file_.emplace(sources_);
   if (recent_) return;
   file_->publish();
   add_state(state_);
+} catch (const Error& error) {
+  file_.reset();
+  sources_.progress.fail(error);
 }
 
 Store::Written Series::finish_file(u64 time) {

@@ -16,12 +16,13 @@ class Series final : public Store {
   void flush() override;
   void switch_output(u64 time) override;
   void publish() override;
-  Written finish() override { return finish_file(latest_time_); }
+  Written finish() override { return file_ ? finish_file(latest_time_) : last_written_; }
 
  private:
   void add_state(const TaskState& state);
   void add_recent();
   void start_next_file();
+  void open_file();
   Written finish_file(u64 time);
   std::string name_for(u64 time);
 
@@ -29,6 +30,7 @@ class Series final : public Store {
   const Switching& switching_;
 
   // With --overwrite, the file is empty until it is finished. Otherwise the state is kept up.
+  // There is none once the disk is full.
   std::optional<RecordingFile> file_;
   std::optional<RecentRecords> recent_;
   TaskState state_;
@@ -38,6 +40,7 @@ class Series final : public Store {
   bool is_switch_due_ = false;
   u64 latest_stamp_ = 0;
   std::deque<std::string> names_;
+  Written last_written_;
 };
 
 }  // namespace perflet::record

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "perfdata/entry.h"
 
 namespace perflet::record {
@@ -23,6 +25,11 @@ class Store {
   struct Progress {
     std::atomic<u64> size = 0;
     std::atomic<u64> lost_samples = 0;
+
+    void fail(const Error& error) {
+      if (!failure) failure = error;
+      is_full = true;
+    }
 
     // Nothing more is taken, because of --max-size or of `failure`.
     std::atomic<bool> is_full = false;
@@ -45,5 +52,10 @@ class Store {
 
   virtual Written finish() = 0;
 };
+
+inline void announce(const Store::Written& file) {
+  log::info("perflet: wrote {} to {} ({})", count_of(file.samples, "sample"),
+            file.path == "-" ? "standard output" : file.path, size_in_words(file.size));
+}
 
 }  // namespace perflet::record
