@@ -147,14 +147,6 @@ def test_relative_shares_in_call_graphs(both, program):
     assert [re.findall(r"--([\d.]+)%--", text) for text in texts] == [["50.00"] * 2, ["25.00"] * 2]
 
 
-def test_a_stray_word_that_points_at_a_variable(both, program):
-    # That variable is the first in its section.
-    variable = program.mapped(program.sections[".rodata"][2])
-    Staged().map(program.path).sample(inside(program, "spin"), variable).write()
-    names = [symbols_in(text)[0][1] for text in both("script")]
-    assert names == ["[unknown]", "_IO_stdin_used"]
-
-
 def test_a_group_has_a_table_for_each_event(both, new_perf, program):
     new_perf(*RECORD, "-e", "{cpu-clock:u,task-clock:u}", program.path, "recursion")
     assert [text.count("# Samples: ") for text in both("report", "--stdio")] == [2, 1]

@@ -50,7 +50,7 @@ def test_chains_are_perfs(perflet, new_perf, record):
             assert is_named_alike(ours[0], theirs[0])
             unlike += [pair for pair in zip(ours, theirs) if not is_named_alike(*pair)]
 
-    # perf can name a stray word after a variable.
+    # perf can name a stray word after a symbol that does not reach it.
     assert len(set(unlike)) < 10 and all(our.symbol == "[unknown]" for our, _ in unlike), unlike
 
 

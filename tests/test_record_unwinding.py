@@ -135,6 +135,14 @@ def test_a_container_that_has_gone(perflet, stacks):
     assert not os.listdir("inside") and share_whole(names_by(perflet)) >= 0.99
 
 
+@pytest.mark.guest_only
+def test_a_program_that_an_overlay_has_copied_up(perflet, program):
+    """The guest's root is an overlay, whose changes vanish with it."""
+    os.link(program("spin"), "link")
+    perflet("record", "-g", "-F", 200, "./link", 1500)
+    assert sum(stack[-1] == "_start" and "spin" in stack for stack in names_by(perflet)) > 20
+
+
 def test_a_killed_recorder_has_written_what_it_unwound(perflet, stacks):
     recorder = perflet.start(
         "record",

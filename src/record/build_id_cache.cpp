@@ -1,6 +1,8 @@
 #include "record/build_id_cache.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -46,7 +48,7 @@ void make_entry(const fs::path& entry, const BuildId& id, const fs::path& name) 
 bool link_installed(const std::string& path, const Fd& file, const fs::path& to) {
   const AsSudoUser rights;
   const std::string self = fmt::format("/proc/self/fd/{}", file.get());
-  return is_installed(path) &&
+  return is_installed(path) && !is_on_overlay(file) &&
          linkat(AT_FDCWD, self.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -69,6 +71,11 @@ std::string lines_ending_with(std::string_view ending, std::string_view text) {
 }
 
 }  // namespace
+
+bool is_on_overlay(const Fd& file) {
+  struct statfs status{};
+  return fstatfs(file.get(), &status) == 0 && status.f_type == OVERLAYFS_SUPER_MAGIC;
+}
 
 void cache_file(const BuildId& id, const std::string& path, const Fd& file) {
   using stacks::FileSearch;

@@ -13,6 +13,10 @@ inline bool is_installed(std::string_view path) {
   return path.starts_with("/usr/") && !path.starts_with("/usr/local/");
 }
 
+// As most containers' files are. Once such a file has been changed in any way, even by a new link
+// to it, some kernels give it one inode number in their records and another in stat(2).
+bool is_on_overlay(const Fd& file);
+
 // `path` is the one that the file was mapped by.
 void cache_file(const perfdata::BuildId& id, const std::string& path, const Fd& file);
 

@@ -27,14 +27,19 @@ Fd open_mapped(const perfdata::Mmap2& mapping, u64 wall_time) {
   const perfdata::Mmap& map = mapping.map;
   const stacks::RecordedFile recorded{std::string(map.path), mapping.inode,
                                       mapping.inode_generation, 0, wall_time};
+  const std::string inside = fmt::format("/proc/{}/root{}", map.pid, map.path);
   for (const std::string& path :
-       {recorded.path, fmt::format("/proc/{}/root{}", map.pid, map.path),
-        fmt::format("/proc/{}/exe", map.pid),
+       {recorded.path, inside, fmt::format("/proc/{}/exe", map.pid),
         fmt::format("/proc/{}/map_files/{:x}-{:x}", map.pid, map.start, map.start + map.length)}) {
     Fd file = open_regular_file(path);
     if (stacks::mismatch(recorded, file).empty()) return file;
   }
-  return {};
+
+  // It is at the process's own path, and has not changed since it was mapped.
+  Fd file = open_regular_file(inside);
+  const bool is_same =
+      is_on_overlay(file) && stacks::mismatch({.mapped_by = wall_time}, file).empty();
+  return is_same ? std::move(file) : Fd();
 }
 
 std::string key_of(const BuildId& id) {

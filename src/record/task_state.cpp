@@ -116,8 +116,9 @@ Buffer TaskState::records(const perf_event_attr& attribute) const {
   for (const Buffer& record : std::views::values(cgroups_)) add_timeless(record);
   for (const auto& [pid, process] : processes_) {
     describe(pid, process, made);
-    for (const Thread& thread : std::views::values(process.threads))
+    for (const Thread& thread : std::views::values(process.threads)) {
       add_timeless(thread.namespaces);
+    }
   }
   made.add(FinishedInit{});
 
