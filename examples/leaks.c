@@ -2,7 +2,8 @@
 //
 //   perflet record -g -e leaks.c -o /dev/null -- ./program
 //
-// It sees libc's malloc, calloc, realloc and free, and so also C++'s new and delete.
+// It sees libc's malloc, calloc, realloc, aligned_alloc and free, and so also C++'s new and delete.
+// It does not see posix_memalign, which hands out its block through a pointer.
 #include <perflet.h>
 #include <search.h>
 #include <stdio.h>
@@ -23,6 +24,11 @@ static int send(void) {
 // So no other thread can be seen to get the same address in between.
 SEC("exec=libc;inlines=no;allocated=malloc%call block=$retval:x64 size=$arg1:u64")
 int allocated(struct pt_regs* ctx, int err, long block) {
+  return block && send();
+}
+
+SEC("exec=libc;inlines=no;aligned=aligned_alloc%call block=$retval:x64 size=$arg2:u64")
+int aligned_block(struct pt_regs* ctx, int err, long block) {
   return block && send();
 }
 
@@ -126,7 +132,7 @@ void follow(void* ctx, const struct perflet_sample* sample) {
   const struct call* call = sample->data;
   struct block* old = NULL;
 
-  if (strcmp(name, "allocated") == 0) {
+  if (strcmp(name, "allocated") == 0 || strcmp(name, "aligned") == 0) {
     put(&blocks, (struct block){sample->pid, call->block, call->size, sample->stack});
   } else if (strcmp(name, "cleared") == 0) {
     put(&blocks, (struct block){sample->pid, call->block, call->size * call->count, sample->stack});

@@ -227,7 +227,7 @@ def test_leaks(perflet, target):
         "record", "-g", "-m", "16M", *example("leaks"), target(GCC, "leaks.c"), rounds
     ).stdout
     found = re.findall(r"(\d+) bytes in (\d+) blocks\n +leak_(\w+) .*\n +work .*\n +(\w+)", text)
-    truth = ["100", "cleared_21", "grown_5000", "from_nothing_9", "not_grown_33"]
+    truth = ["100", "cleared_21", "aligned_128", "grown_5000", "from_nothing_9", "not_grown_33"]
     assert sorted(found) == sorted(
         (str(rounds * int(name.split("_")[-1])), str(rounds), name, caller)
         for name in truth

@@ -100,6 +100,8 @@ def test_control_through_descriptors(record, perflet, epoll_calls):
         (["--control", "fd:99"], 2, "not an open descriptor"),
         (["--control", "socket:1"], 2, "is neither"),
         (["-D", "20-10"], 2, "rising spans"),
+        (["-g", "-m", 8], 2, "no room for one copy"),
+        (["-k", "tai", "-e", EPOLL], 1, "monotonic_raw"),
         (["-k", "sundial"], 2, "monotonic"),
         (["--max-size", "12"], 2, "B, K, M or G"),
     ],

@@ -81,6 +81,12 @@ def test_events_of_every_kind(perflet, stacks, kind):
     assert all(stack.count("recurse") == 60 for stack in found if "spin" in stack)
 
 
+def test_pages_that_the_program_never_touches(perflet, target):
+    perflet("record", "-g", "-e", "cpu-clock:u", target(GCC, "untouched_buffer.c"))
+    roots = [stack[-1] for stack in names_by(perflet) if "compute" in stack]
+    assert roots[0] == "[truncated]" and set(roots[-100:]) == {"_start"}
+
+
 def test_a_running_process(perflet, target, tool):
     process = tool(target(GCC, "call_shares.c")).start(60_000)
     process.wait_for("ready")

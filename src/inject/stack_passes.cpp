@@ -30,6 +30,7 @@ void StackPasses::apply(const Entry& entry) {
 }
 
 Bytes StackPasses::rewrite(const Entry& entry, Bytes record) {
+  stack_ = {};
   // One of no known event cannot be taken apart, and may hold a copy of a stack too.
   if (entry.event == Entry::no_event) return conversion_ ? Bytes() : record;
 
@@ -44,11 +45,10 @@ Bytes StackPasses::rewrite(const Entry& entry, Bytes record) {
   layout.decode(framed, sample);
 
   resolver_.jit.advance_to(sample.time);
-  const stacks::Stack stack =
-      resolver_.stacks.read(attribute, sample, machine_.thread(sample.pid, sample.tid));
+  stack_ = resolver_.stacks.read(attribute, sample, machine_.thread(sample.pid, sample.tid));
   shortfalls_.add_samples(1);
-  if (jit_) jit_->add_code_of(entry.event, sample, stack);
-  return converts ? conversion_->convert({framed, layout, attribute, sample}, stack) : record;
+  if (jit_) jit_->add_code_of(entry.event, sample, stack_);
+  return converts ? conversion_->convert({framed, layout, attribute, sample}, stack_) : record;
 }
 
 void StackPasses::finish() {

@@ -21,6 +21,9 @@ class StackPasses {
   // until the next call.
   Bytes rewrite(const perfdata::Entry& entry, Bytes record);
 
+  // Of the sample that was rewritten last.
+  const stacks::Stack& latest_stack() const { return stack_; }
+
   void finish();
 
   perfdata::BuildIds build_ids() const { return jit_ ? jit_->build_ids() : perfdata::BuildIds(); }
@@ -32,6 +35,7 @@ class StackPasses {
   std::optional<ChainConversion> conversion_;
   std::optional<JitInjection> jit_;
   std::vector<perfdata::Sample> samples_;
+  stacks::Stack stack_;
   stacks::Shortfalls shortfalls_;
 };
 

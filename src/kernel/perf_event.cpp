@@ -151,6 +151,11 @@ Error open_failure(std::string_view name, const perf_event_attr& attribute, Plac
     return std::move(error).note(
         "each event takes a descriptor per thread and CPU; raise the limit with `ulimit -n`");
   }
+  if (failure == EINVAL && attribute.use_clockid != 0 && attribute.type != PERF_TYPE_SOFTWARE &&
+      attribute.clockid != CLOCK_MONOTONIC && attribute.clockid != CLOCK_MONOTONIC_RAW) {
+    return std::move(error).note(
+        "the kernel times all but software events only by monotonic or monotonic_raw; see -k");
+  }
   if (failure == ENOSYS) {
     return std::move(error).note("this kernel was built without CONFIG_PERF_EVENTS").unavailable();
   }

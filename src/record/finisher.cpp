@@ -80,7 +80,8 @@ void Finisher::take(const Entry& entry) {
 
   if (passes_) passes_->apply(entry);
   if (passes_ || waits_) machine_.apply(entry.record, entry.time);
-  if (waits_ && type == RecordType::exit) waits_->forget(Fork::decode(entry.record).tid);
+  if (waits_ && type == RecordType::exit)
+    waits_->end_thread(Fork::decode(entry.record).tid, entry.time);
   emit(entry);
 }
 
@@ -90,14 +91,25 @@ void Finisher::take_sample(const Entry& entry) {
     return;
   }
   Entry finished = entry;
-  if (passes_) finished.record = Record(passes_->rewrite(entry, entry.bytes()).data());
+  if (passes_) finished.record = unwind(entry);
   if (waits_ && waits_->takes(entry)) return waits_->apply(entry, finished.record);
 
+  if (waits_) waits_->count_cpu_time(entry);
   emit(finished);
   if (parts_.plan.events()[entry.event].switches_output) {
     if (waits_) waits_->split_at(entry.time);
     parts_.store.switch_output(entry.time);
   }
+}
+
+Record Finisher::unwind(const Entry& sample) {
+  const Record unwound(passes_->rewrite(sample, sample.bytes()).data());
+  if (const stacks::Stack& stack = passes_->latest_stack();
+      stack.end == stacks::StackEnd::other_stack) {
+    const size_t pid_at = reader_.events().layout(sample.event).offsets().tid;
+    gaps_.fill(load<s32>(&sample.bytes()[pid_at]), stack.copy_end);
+  }
+  return unwound;
 }
 
 void Finisher::take_mark(const Entry& entry) {

@@ -8,6 +8,7 @@
 #include "record/description.h"
 #include "record/mapped_files.h"
 #include "record/shallow_twins.h"
+#include "record/stack_gaps.h"
 #include "record/store.h"
 #include "record/waits.h"
 
@@ -50,6 +51,7 @@ class Finisher {
   void run();
   void take(const perfdata::Entry& entry);
   void take_sample(const perfdata::Entry& entry);
+  perfdata::Record unwind(const perfdata::Entry& sample);
   void take_mark(const perfdata::Entry& entry);
   void end_round();
   void emit(const perfdata::Entry& entry);
@@ -59,6 +61,7 @@ class Finisher {
   perfdata::Reader reader_;
   stacks::Machine machine_;
   std::optional<inject::StackPasses> passes_;
+  StackGaps gaps_;
   std::optional<Waits> waits_;
   ByteWriter for_hooks_;
   bool is_round_empty_ = true;

@@ -52,6 +52,16 @@ void check_scriptlet_request(const EventRequest& request) {
   }
 }
 
+// And has only fields that can be made up.
+bool samples_all_cpu_time(const PlannedEvent& event) {
+  constexpr u64 plain_fields = fields_of_waits | PERF_SAMPLE_PERIOD | PERF_SAMPLE_IDENTIFIER;
+  const perf_event_attr& attribute = event.attribute;
+  return is_clock(attribute) && event.program == nullptr && !event.request.names_a_mode() &&
+         (attribute.sample_type & ~plain_fields) == 0 &&
+         (attribute.sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN)) ==
+             (PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
+}
+
 }  // namespace
 
 Plan::Plan(const Options& options, const Target& target, scriptlet::Installation& scriptlets)
@@ -231,7 +241,7 @@ void Plan::add_twins() {
 }
 
 void Plan::add_waits(scriptlet::Installation& scriptlets) {
-  scriptlet::require_bpf_privilege();
+  scriptlet::require_bpf_privilege("follow wake-ups for --off-cpu");
   scriptlets.start_loading_runtime();
   has_programs_ = true;
   if (std::ranges::none_of(events_, is_clock, &PlannedEvent::attribute)) {
@@ -241,6 +251,8 @@ void Plan::add_waits(scriptlet::Installation& scriptlets) {
   const kernel::Tracepoint departure = tracefs().find("sched:sched_switch").front();
   const u32 first = events_.size();
   waits_ = {first, first + 1, departure.format.field("prev_pid")->offset};
+  const auto clock = std::ranges::find_if(events_, samples_all_cpu_time);
+  if (clock != events_.end()) waits_->clock = clock - events_.begin();
   events_.push_back(plan({.kind = EventRequest::Kind::tracepoint,
                           .label = std::string(stacks::blocked_event_name),
                           .period = 1},

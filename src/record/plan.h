@@ -22,6 +22,9 @@ struct WaitEvents {
 
   // Where the records of the first have the kernel's id of the thread.
   u32 departing_thread_at = 0;
+
+  // The event that samples all of the threads' CPU time, if one does.
+  std::optional<u32> clock;
 };
 
 // What is to be put into a scriptlet's map once it exists.

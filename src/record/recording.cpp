@@ -115,7 +115,8 @@ Summary Recording::finish() {
 
   const bool is_counted = kernel::counts_losses(events_.tracking().attribute);
   summary.lost_samples = std::max(progress_.lost_samples.load(), is_counted ? 0 : lost_records());
-  summary.all_samples = plan_.options().writes_series() ? samples() : summary.samples;
+  summary.all_samples =
+      plan_.options().writes_series() ? samples() - progress_.unwritten_samples : summary.samples;
   summary.found_a_ring_full = drain_.found_a_ring_full();
   return summary;
 }

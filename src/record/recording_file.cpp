@@ -153,6 +153,7 @@ void RecordingFile::cut_to(u64 size, std::vector<u64>& losses) {
   }
 
   if (sources_.progress.failure) {
+    sources_.progress.unwritten_samples += tally_.samples() - kept.samples();
     for (u32 event = 0; event < losses.size(); ++event) {
       losses[event] += tally_.samples_of(event) - kept.samples_of(event);
     }

@@ -59,6 +59,11 @@ Rings::Rings(std::vector<int> cpus, const Plan& plan)
   if (is_requested) largest = *plan.options().ring_pages;
 
   const size_t page = kernel::page_size();
+  for (const PlannedEvent& event : plan.events()) {
+    if (event.attribute.sample_stack_user < largest * page) continue;
+    throw Error::usage("-m leaves no room for one copy of a stack, which takes {}",
+                       size_in_words(event.attribute.sample_stack_user));
+  }
   while (!map(for_stacks_, stacks, std::min(stacks * page / 4, stacks_per_wakeup)) ||
          !map(plain_, plain, plain * page / 2)) {
     if (stacks != 0 && plain > 1 && (plain > stacks / 8 || is_requested)) {

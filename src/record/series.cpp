@@ -38,12 +38,18 @@ void Series::add(const Entry& entry) {
 
   if (TaskState::takes(entry.record.type())) state_.apply(entry.record, entry.time);
   if (file_) file_->add(entry);
+
+  // A file's size is known only once its records have been written.
+  unflushed_size_ += entry.record.size();
+  if (switching_.size && unflushed_size_ > *switching_.size / 16) flush();
 }
 
 void Series::flush() {
   if (!file_) return;
   file_->flush();
-  const bool is_large = switching_.size && file_->size() >= *switching_.size;
+  unflushed_size_ = 0;
+  const bool is_large =
+      switching_.size && file_->size() >= *switching_.size && file_->tally().samples() > 0;
   if (is_large ||
       (is_switch_due_ && now(sources_.options.clock) > earliest_switch_ + longest_lag_ns)) {
     start_next_file();

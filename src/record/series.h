@@ -35,6 +35,7 @@ class Series final : public Store {
   std::optional<RecentRecords> recent_;
   TaskState state_;
 
+  u64 unflushed_size_ = 0;
   u64 latest_time_ = 0;
   u64 earliest_switch_ = 0;
   bool is_switch_due_ = false;

@@ -13,6 +13,12 @@ void settle_modes(PlannedEvent& event) {
   if (request.names_a_mode() || event.attribute.exclude_user != 0) return;
   if (is_accepted(event.attribute) || errno != EACCES) return;
 
+  if (event.attribute.type == PERF_TYPE_SOFTWARE &&
+      (event.attribute.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+       event.attribute.config == PERF_COUNT_SW_CPU_MIGRATIONS)) {
+    log::warning("{} will have no samples: it fires in the kernel, which takes privilege to sample",
+                 event.name);
+  }
   event.attribute.exclude_kernel = 1;
   event.attribute.exclude_hv = 1;
   leave_out_kernel_frames(event.attribute);

@@ -26,6 +26,9 @@ class Store {
     std::atomic<u64> size = 0;
     std::atomic<u64> lost_samples = 0;
 
+    // Those of the lost ones that had got as far as the store.
+    std::atomic<u64> unwritten_samples = 0;
+
     void fail(const Error& error) {
       if (!failure) failure = error;
       is_full = true;

@@ -32,8 +32,8 @@ Waits::Waits(const WaitEvents& events, const Description& description, stacks::M
     : events_(events),
       departure_layout_(without_copy(description.incoming().events[events.departures].attribute)),
       wakeup_layout_(description.incoming().events[events.wakeups].attribute),
-      blocked_id_(description.stored().events[events.departures].ids.front()),
-      runnable_id_(description.stored().events[events.wakeups].ids.front()),
+      stored_(description.stored()),
+      clock_layout_(stored_.events[events.clock.value_or(0)].attribute),
       machine_(machine),
       consumer_(std::move(consumer)) {}
 
@@ -51,6 +51,7 @@ void Waits::depart(const Record& sample) {
   if (decoded_.tid <= 0 || machine_.thread(decoded_.pid, decoded_.tid).has_exited) return;
 
   Thread& thread = threads_[decoded_.tid];
+  if (thread.state != State::running) thread.since = 0;
   thread.state = State::running;
   thread.cpu_mode = decoded_.cpu_mode;
   thread.ip = decoded_.ip;
@@ -68,7 +69,7 @@ void Waits::wake(const Entry& sample) {
 
   Thread& thread = threads_[woken->second];
   if (thread.state != State::blocked) return;
-  end_wait(woken->second, thread, sample.time);
+  end_state(woken->second, thread, sample.time);
   thread.state = State::runnable;
 }
 
@@ -78,57 +79,84 @@ void Waits::switch_thread(const Entry& entry) {
   if (origin.tid <= 0 || machine_.thread(origin.pid, origin.tid).has_exited) return;
 
   Thread& thread = threads_[origin.tid];
+  thread.pid = origin.pid;
   const u16 misc = entry.record.misc();
   if ((misc & PERF_RECORD_MISC_SWITCH_OUT) == 0) {
-    end_wait(origin.tid, thread, entry.time);
+    end_state(origin.tid, thread, entry.time);
     thread.state = State::running;
+    thread.since = entry.time;
     thread.chain.clear();
     return;
   }
-  thread.pid = origin.pid;
+  if (thread.state == State::running) end_state(origin.tid, thread, entry.time);
   thread.cpu = origin.cpu;
   thread.state =
       (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? State::runnable : State::blocked;
   thread.since = entry.time;
 }
 
-void Waits::forget(s32 tid) {
+void Waits::count_cpu_time(const Entry& sample) {
+  if (sample.event != events_.clock) return;
+  const SampleLayout::Offsets& at = clock_layout_.offsets();
+  const auto found = threads_.find(load<s32>(&sample.bytes()[at.tid + sizeof(s32)]));
+  if (found == threads_.end()) return;
+  found->second.unsampled_time -= load<s64>(&sample.bytes()[at.period]);
+}
+
+void Waits::end_thread(s32 tid, u64 time) {
   const auto found = threads_.find(tid);
   if (found == threads_.end()) return;
-  by_kernel_id_.erase(found->second.kernel_id);
+
+  Thread& thread = found->second;
+  end_state(tid, thread, time);
+  if (events_.clock && is_recording_ && thread.unsampled_time > 0) {
+    emit(*events_.clock, {.pid = thread.pid, .tid = tid, .time = time, .cpu = thread.cpu},
+         thread.unsampled_time, nullptr);
+  }
+  by_kernel_id_.erase(thread.kernel_id);
   threads_.erase(found);
 }
 
 void Waits::split_at(u64 time) {
-  for (auto& [tid, thread] : threads_) end_wait(tid, thread, time);
+  for (auto& [tid, thread] : threads_) end_state(tid, thread, time);
 }
 
-void Waits::end_wait(s32 tid, Thread& thread, u64 time) {
-  if (thread.state == State::running || time <= thread.since) return;
+void Waits::end_state(s32 tid, Thread& thread, u64 time) {
+  if (thread.since == 0 || time <= thread.since) return;
   const u64 length = time - std::exchange(thread.since, time);
   if (!is_recording_) return;
 
-  static constexpr std::array<u64, 2> unknown{PERF_CONTEXT_USER, stacks::cut_marker};
-  const bool has_stack = !thread.chain.empty();
-  const Bytes chain = has_stack ? Bytes(thread.chain) : std::as_bytes(std::span(unknown));
-  const bool is_blocked = thread.state == State::blocked;
+  if (thread.state == State::running) {
+    thread.unsampled_time += static_cast<s64>(length);
+    return;
+  }
+  emit(thread.state == State::blocked ? events_.departures : events_.wakeups,
+       {.pid = thread.pid, .tid = tid, .time = time, .cpu = thread.cpu}, length,
+       thread.chain.empty() ? nullptr : &thread);
+}
 
-  // In the order of `describe`.
-  const std::array<u64, 7> fields{is_blocked ? blocked_id_ : runnable_id_,
-                                  has_stack ? thread.ip : stacks::cut_marker,
-                                  std::bit_cast<u64>(std::array{thread.pid, tid}),
-                                  time,
-                                  std::bit_cast<u64>(std::array{thread.cpu, 0U}),
-                                  length,
-                                  chain.size() / sizeof(u64)};
+// `place` has the stack, unless it is null.
+void Waits::emit(u32 event, const SampleId& origin, u64 length, const Thread* place) {
+  static constexpr std::array<u64, 2> unknown{PERF_CONTEXT_USER, stacks::cut_marker};
+  const Bytes chain = place != nullptr ? Bytes(place->chain) : std::as_bytes(std::span(unknown));
+
   out_.clear();
-  write_record_header(out_, RecordType::sample, sizeof fields + chain.size(),
-                      has_stack ? thread.cpu_mode : PERF_RECORD_MISC_USER);
-  out_.write_bytes(std::as_bytes(std::span(fields)));
+  write_record_header(out_, RecordType::sample, 0,
+                      place != nullptr ? place->cpu_mode : PERF_RECORD_MISC_USER);
+  out_.write<u64>(stored_.events[event].ids.front());
+  out_.write<u64>(place != nullptr ? place->ip : stacks::cut_marker);
+  out_.write<s32>(origin.pid);
+  out_.write<s32>(origin.tid);
+  out_.write<u64>(origin.time);
+  if (stored_.events[event].attribute.samples(PERF_SAMPLE_CPU)) {
+    out_.write<s32>(origin.cpu);
+    out_.write<u32>(0);
+  }
+  out_.write<u64>(length);
+  out_.write<u64>(chain.size() / sizeof(u64));
   out_.write_bytes(chain);
-  consumer_({.record = Record(out_.bytes().data()),
-             .time = time,
-             .event = is_blocked ? events_.departures : events_.wakeups});
+  out_.write_at<u16>(offsetof(perf_event_header, size), out_.size());
+  consumer_({.record = Record(out_.bytes().data()), .time = origin.time, .event = event});
 }
 
 }  // namespace perflet::record

@@ -33,7 +33,10 @@ class Waits {
   // In the order of time. `finished` is the entry's record, with its stack unwound.
   void apply(const perfdata::Entry& entry, const perfdata::Record& finished);
 
-  void forget(s32 tid);
+  // Each thread has its own timer, which one that ends soon never sees run out. So the CPU time
+  // that its samples leave out is given one more, without a stack, when it ends.
+  void count_cpu_time(const perfdata::Entry& sample);
+  void end_thread(s32 tid, u64 time);
 
   // Records the waits that are open as far as they have come.
   void split_at(u64 time);
@@ -49,9 +52,10 @@ class Waits {
     s32 kernel_id = 0;
     State state = State::running;
     u64 since = 0;
+    s64 unsampled_time = 0;
 
     // Where it left the CPU. The chain is as a sample has it, or empty if that is not known.
-    u32 cpu = 0;
+    s32 cpu = 0;
     u16 cpu_mode = 0;
     u64 ip = 0;
     Buffer chain;
@@ -60,13 +64,14 @@ class Waits {
   void depart(const perfdata::Record& sample);
   void wake(const perfdata::Entry& sample);
   void switch_thread(const perfdata::Entry& entry);
-  void end_wait(s32 tid, Thread& thread, u64 time);
+  void end_state(s32 tid, Thread& thread, u64 time);
+  void emit(u32 event, const perfdata::SampleId& origin, u64 length, const Thread* place);
 
   WaitEvents events_;
   perfdata::SampleLayout departure_layout_;
   perfdata::SampleLayout wakeup_layout_;
-  u64 blocked_id_;
-  u64 runnable_id_;
+  const perfdata::Header& stored_;
+  perfdata::SampleLayout clock_layout_;
   stacks::Machine& machine_;
   Consumer consumer_;
 

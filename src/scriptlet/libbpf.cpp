@@ -36,9 +36,9 @@ Btf kernel_types() {
   return types;
 }
 
-void require_bpf_privilege() {
+void require_bpf_privilege(std::string_view purpose) {
   if (kernel::has_capability(CAP_BPF) && kernel::has_capability(CAP_PERFMON)) return;
-  throw Error("cannot load a scriptlet: that needs CAP_BPF and CAP_PERFMON")
+  throw Error("cannot {}: that needs CAP_BPF and CAP_PERFMON", purpose)
       .note("run perflet with sudo")
       .unavailable();
 }

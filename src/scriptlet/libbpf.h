@@ -22,7 +22,7 @@ using BpfObject = std::unique_ptr<bpf_object, ReleaseWith<bpf_object__close>>;
 Btf kernel_types();
 
 // Throws unless this process may load tracing programs.
-void require_bpf_privilege();
+void require_bpf_privilege(std::string_view purpose = "load a scriptlet");
 
 // While this lives, libbpf's warnings on this thread are collected here and not printed.
 class LibbpfWarnings {

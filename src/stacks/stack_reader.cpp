@@ -16,11 +16,11 @@ bool lists_calls(const Attribute& attribute) {
 }
 
 // The kernel stops early only at the end of a page.
-StackEnd why_short(const Attribute& attribute, u64 stack_pointer, size_t size) {
+StackEnd why_short(const Attribute& attribute, u64 end, size_t size) {
   constexpr u64 smallest_page = 4096;
   if (size > nearly_longest_copy) return StackEnd::longest_copy;
   if (size >= attribute.sample_stack_user) return StackEnd::short_copy;
-  return (stack_pointer + size) % smallest_page == 0 ? StackEnd::other_stack : StackEnd::given_up;
+  return end % smallest_page == 0 ? StackEnd::other_stack : StackEnd::given_up;
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ Stack StackReader::find(const Attribute& attribute, const perfdata::Sample& samp
     frames_.resize(user_start);
     const StackEnd end = add_unwound(attribute, sample, thread);
     if (frames_.empty()) return {};
-    return {frames_, end, frames_.back().place, frames_.size() - user_start};
+    return {frames_, end, frames_.back().place, frames_.size() - user_start, copy_end_};
   }
   return judge_chain(attribute, user_start);
 }
@@ -114,9 +114,9 @@ StackEnd StackReader::add_unwound(const Attribute& attribute, const perfdata::Sa
       unwinder_.unwind({view, unwound_roles(), cpu->convention, registers, sample.user_stack,
                         sample.cpu_mode != PERF_RECORD_MISC_USER},
                        limit_, frames_);
-  if (end != StackEnd::short_copy) return end;
-  return why_short(attribute, registers.values[cpu->convention.stack_pointer],
-                   sample.user_stack.size());
+  copy_end_ = registers.values[cpu->convention.stack_pointer] + sample.user_stack.size();
+  return end == StackEnd::short_copy ? why_short(attribute, copy_end_, sample.user_stack.size())
+                                     : end;
 }
 
 Stack StackReader::judge_chain(const Attribute& attribute, size_t user_start) const {

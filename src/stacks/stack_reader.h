@@ -17,6 +17,9 @@ struct Stack {
   // The outermost frames, which came from a copy of the stack.
   size_t unwound_count = 0;
 
+  // The address at which that copy ends.
+  u64 copy_end = 0;
+
   // Whether its callers are known to be missing, and no frame says so yet. A broken chain of frame
   // pointers is only suspected.
   bool is_cut() const {
@@ -88,6 +91,7 @@ class StackReader {
   size_t limit_;
   std::optional<std::string> arch_;
   std::vector<Frame> frames_;
+  u64 copy_end_ = 0;
 
   // By the reason, and then by place.
   std::array<std::vector<u64>, std::to_underlying(StackEnd::marked) + 1> ends_;

@@ -2,6 +2,7 @@
 //
 //   known_waits          sleeps, waits for a lock, and waits for a child
 //   known_waits crowded  computes on one CPU beside two threads that do too
+//   known_waits brief    runs 300 threads of half a millisecond, one after another
 //   known_waits idle     says "ready", and waits in `rest` for good
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -79,11 +80,28 @@ static void crowd(void) {
   printf("compute %ld\n", now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
+static void* compute_briefly(void* unused) {
+  while (now(CLOCK_THREAD_CPUTIME_ID) < 500000) continue;
+  return unused;
+}
+
+static void run_brief_threads(void) {
+  for (int i = 0; i < 300; ++i) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, compute_briefly, NULL);
+    pthread_join(thread, NULL);
+  }
+}
+
 int main(int argc, char** argv) {
   const char* mode = argc > 1 ? argv[1] : "";
   start(rest, 8);
   if (strcmp(mode, "crowded") == 0) {
     crowd();
+    return 0;
+  }
+  if (strcmp(mode, "brief") == 0) {
+    measure("brief", run_brief_threads);
     return 0;
   }
   if (strcmp(mode, "idle") == 0) {

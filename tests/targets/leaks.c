@@ -19,6 +19,10 @@ APART static void leak_cleared_21(void) {
   kept = calloc(3, 7);
 }
 
+APART static void leak_aligned_128(void) {
+  kept = aligned_alloc(64, 128);
+}
+
 APART static void leak_grown_5000(void* block) {
   kept = realloc(block, 5000);
 }
@@ -48,6 +52,7 @@ APART static void* work(void* unused) {
     leak_nothing();
     leak_100();
     leak_cleared_21();
+    leak_aligned_128();
     leak_grown_5000(kept = malloc(8));
     leak_from_nothing_9();
     leak_not_grown_33();
