@@ -63,6 +63,7 @@ def test_threads_too_brief_to_be_sampled_have_their_cpu_time(perflet, known_wait
     truth = truth_in(perflet("record", "--off-cpu", known_waits, "brief").stdout)
     others = [it for it in samples_by(perflet) if it["tid"] != it["pid"]]
     assert 300 * 0.45e6 < total(others, "cpu-clock") < truth["brief"] * 1.1
+    assert "no mapping" not in perflet("report").stderr
 
 
 def test_both_perfs_read_the_waits(perflet, perf, known_waits):

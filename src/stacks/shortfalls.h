@@ -16,7 +16,7 @@ class Shortfalls {
   // A sample counts once for a module, however many of its frames are there. A stray word in a
   // chain of frame pointers is no code that has lost its name.
   void add_unnamed(const Place& place, bool is_innermost) {
-    if (place.origin == nullptr && !is_innermost) return;
+    if (place.is_cut || (place.origin == nullptr && !is_innermost)) return;
 
     const size_t index = place.origin != nullptr ? place.origin->index + 1 : 0;
     if (index >= unnamed_.size()) unnamed_.resize(index + 1);

@@ -130,7 +130,11 @@ StackEnd Unwinder::follow(Start start, size_t limit, std::vector<Frame>& frames)
     fetched = prefetch(bytes, fetched, registers.values[convention.stack_pointer] - stack.start);
 
     frames.push_back(frame);
-    auto [rule, is_guess] = guide_at(frame.place, convention);
+    auto [rule, is_guess, follows_clone] = guide_at(frame.place, convention);
+    // The call returns 0 to the new thread, which has no callers.
+    if (follows_clone && count == 1 && registers.values[0] == 0) [[unlikely]] {
+      return StackEnd::whole;
+    }
     if (is_guess && count > 1 && is_python_trampoline(start, stack, std::span(frames).last<2>()))
         [[unlikely]] {
       rule = intern(past_one_word(convention));
@@ -183,7 +187,7 @@ Unwinder::Guide Unwinder::find_guide(const Place& place,
           file != nullptr ? place.module->link_address(place.offset) : std::nullopt) {
     if (is_in_stub(*file, *address)) return {intern(UnwindRule::at_entry(convention))};
     if (follows_system_call(*file, place.offset)) {
-      return {intern(UnwindRule::at_entry(convention)), true};
+      return {intern(UnwindRule::at_entry(convention)), true, true};
     }
     if (is_at_start(*file, *address)) return {intern(outermost(convention))};
   }

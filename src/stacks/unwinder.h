@@ -46,6 +46,7 @@ class Unwinder {
   struct Guide {
     const binary::UnwindRule* rule = nullptr;
     bool is_guess = false;
+    bool follows_clone = false;
   };
 
   struct Tables {
