@@ -1,5 +1,6 @@
 """What recording costs: the wait for a picture, the recorder's own CPU time, and the program's."""
 
+import functools
 import re
 import resource
 import shlex
@@ -13,7 +14,10 @@ from record import EPOLL, calls, perf_records, perflet_record, settle
 from timing import PERFLET, PERFS, Command, Job, run
 from workloads import COMPILE
 
-FLOOD = 8_000_000
+
+# The first is long enough for perf's start not to count.
+LONG_FLOOD = 8_000_000
+FLOOD = 2_000_000
 LONGEST_COPIES = ["-F", "999", "--call-graph", "dwarf,65528"]
 
 # Runs a command, and leaves its own elapsed, user and system seconds in a file.
@@ -30,8 +34,8 @@ def programs_own_time(command: Command) -> float:
 
 
 def time_beyond(program: Command) -> Callable[[Command], float]:
-    alone = statistics.median(run(program) for _ in range(7))
-    return lambda command: run(command) - alone
+    alone = functools.cache(lambda: statistics.median(run(program) for _ in range(7)))
+    return lambda command: run(command) - alone()
 
 
 def recorders_cpu_time(command: Command) -> float:
@@ -44,12 +48,13 @@ def recorders_cpu_time(command: Command) -> float:
     Path("own.txt").write_text("0 0 0")
     before = used()
     run(command)
-    return (used() - before - sum(own_times()[1:])) / FLOOD * 1e9
+    return (used() - before - sum(own_times()[1:])) / LONG_FLOOD * 1e9
 
 
 def samples_lost(command: Command) -> float:
     run(command)
-    events = subprocess.check_output([PERFLET, "script", "-q", "-i", "out.data", "-F", "tid"])
+    script: Command = [PERFLET, "script", "-i", "out.data", "-F", "tid"]
+    events = subprocess.check_output(script, stderr=subprocess.DEVNULL)
     return FLOOD - events.count(b"\n")
 
 
@@ -69,14 +74,16 @@ def picture_jobs() -> Iterator[Job]:
             ]
             for perf, command in perf_records(*LONGEST_COPIES, *program).items()
         }
-        yield Job(
-            f"time added to {name}, from command to flame graph",
-            [PERFLET, "flamegraph", "-i", "out.data", "--", *program],
-            peers,
-            runs=7,
-            prepare=settle,
-            measure=time_beyond(program),
-        )
+        kinds: dict[str, list[str]] = {"with inlined calls": [], "without": ["--no-inline"]}
+        for kind, options in kinds.items():
+            yield Job(
+                f"time added to {name}, from command to flame graph, {kind}",
+                [PERFLET, "flamegraph", *options, "-i", "out.data", "--", *program],
+                peers,
+                runs=7,
+                prepare=settle,
+                measure=time_beyond(program),
+            )
         yield Job(
             f"own time of {name}, with stacks",
             perflet_record("-g", *TIMED, *program),
@@ -89,9 +96,9 @@ def picture_jobs() -> Iterator[Job]:
 
 
 def flood_jobs() -> Iterator[Job]:
-    flood = ["-e", EPOLL, *TIMED, *calls(FLOOD)]
-    run(perflet_record(*flood))
-    size = Path("out.data").stat().st_size
+    run(perflet_record("-e", EPOLL, *calls(LONG_FLOOD // 100)))
+    size = 100 * Path("out.data").stat().st_size
+    flood = ["-e", EPOLL, *TIMED, *calls(LONG_FLOOD)]
     copy = ["dd", "if=/dev/zero", "of=out.data", "bs=256K", f"count={size >> 18}"]
     yield Job(
         "recorder's CPU time for each sample of a flood",
@@ -103,22 +110,26 @@ def flood_jobs() -> Iterator[Job]:
         measure=recorders_cpu_time,
         unit="ns",
     )
+    flood = ["-e", EPOLL, *TIMED, *calls(FLOOD)]
     yield Job(
         "own time of the flood's program",
         perflet_record(*flood),
         perf_records(*flood),
-        floor={"alone": flood[2:]},
+        floor={
+            "alone": flood[2:],
+            "perf 6.1 -k monotonic": perf_records("-k", "monotonic", *flood)["perf 6.1"],
+        },
         runs=5,
         prepare=settle,
         measure=programs_own_time,
     )
-    for threads in [1, 2, 8]:
+    for threads in [1, 8]:
         flood = ["-e", EPOLL, *calls(FLOOD // threads), "threads", str(threads)]
         yield Job(
             f"samples lost of {FLOOD} from {threads} threads",
             perflet_record(*flood),
             perf_records(*flood),
-            runs=5,
+            runs=3,
             prepare=settle,
             measure=samples_lost,
             unit="",

@@ -175,7 +175,7 @@ def test_a_slow_reader_costs_depth_and_no_samples(perflet, stacks):
     recorder.wait_for("ran")
     result = recorder.finish()
 
-    assert "gave up the depth of" in result.stderr and "lost" not in result.stderr
+    assert "gave up the depth of" in result.stderr and "full ring" not in result.stderr
     count = int(re.search(r"wrote (\d+) samples", result.stderr)[1])
     assert PerfData.read(result.stdout).count(9) == count
     Path("perf.data").write_bytes(result.stdout)
