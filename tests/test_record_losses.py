@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from builds import GCC
 from recordings import EPOLL, EVERY_OTHER, keep_all, samples_in
 from scripts import samples_by
 
@@ -106,6 +107,15 @@ def test_a_full_ring_costs_depth_before_samples(perflet, epoll_calls, event):
     shallow = [it for it in samples if it["names"][-1] == "[truncated]"]
     assert samples[0]["names"][-1] == "_start" and len(shallow) > 900
     assert int(re.search(r"gave up the depth of (\d+) stacks", stderr)[1]) >= len(shallow)
+
+
+def test_a_ring_too_small_for_the_rate_costs_depth(perflet, target):
+    """It holds one whole copy, and seven short ones."""
+    options = ["-g", "-e", "cpu-clock:u", "-F", 2000, "-m", "64K"]
+    stderr = perflet("record", *options, target(GCC, "stacks.c"), "recursion").stderr
+    assert "gave up the depth of stacks beyond 8 kB" in stderr
+    depths = [it["names"].count("recurse") for it in samples_by(perflet) if "spin" in it["names"]]
+    assert sum(15 < depth < 30 for depth in depths) > 20
 
 
 @pytest.mark.parametrize("options", [["-g"], ["-z"], ["--call-graph", "dwarf"]], ids=str)

@@ -126,3 +126,12 @@ def test_self_test_without_privilege_skips_with_reasons(as_nobody):
     lines = as_nobody("test").stdout.splitlines()
     assert lines[0].startswith("skipped") and "CAP_BPF" in lines[0] and "sudo" in lines[0]
     assert not any(line.startswith("failed") for line in lines)
+
+
+@pytest.mark.guest_only
+def test_a_modules_names_after_sudo(perflet, tool, as_nobody, own_cache):
+    tool("modprobe")("loop")
+    Path("disk").write_bytes(bytes(1 << 20))
+    perflet("record", "-g", "-e", "kmem:kmalloc", "losetup", "--find", "disk", env=SUDO)
+    text = as_nobody("script").stdout
+    assert " lo_ioctl+0x" in text and text == perflet("script", "-f").stdout

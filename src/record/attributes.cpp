@@ -198,6 +198,13 @@ perf_event_attr shallow_attribute(perf_event_attr deep) {
   return deep;
 }
 
+perf_event_attr relief_attribute(perf_event_attr deep) {
+  constexpr u32 most_stacks = 8192;
+  deep.sample_stack_user = std::min(deep.sample_stack_user, most_stacks);
+  deep.enable_on_exec = 0;
+  return deep;
+}
+
 perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size) {
   perf_event_attr attribute{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
   attribute.disabled = 1;

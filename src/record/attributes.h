@@ -27,6 +27,9 @@ perf_event_attr output_attribute(const perf_event_attr& site);
 // same fields, and little in them.
 perf_event_attr shallow_attribute(perf_event_attr deep);
 
+// For the event that takes the place of `deep` under pressure. Most stacks still fit.
+perf_event_attr relief_attribute(perf_event_attr deep);
+
 // For an event that only holds a ring, whose reader is woken each time it has gained so many bytes.
 perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size);
 

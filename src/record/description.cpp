@@ -59,6 +59,7 @@ void Description::add_events(const OpenEvents& events, const scriptlet::Installa
         perfdata::Event{.attribute = source.attribute, .name = source.name});
     add_ids(source, event);
     add_ids(events.twin(index), event);
+    add_ids(events.relief(index), event);
 
     const std::optional<size_t> site = plan_.events()[index].site;
     if (site) event.ids.push_back(scriptlets.id_of(*site));

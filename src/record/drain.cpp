@@ -28,7 +28,11 @@ bool Drain::run(Rings& rings) {
     total += taken;
     found_a_ring_full_ |= taken > ring.capacity() / 4 * 3;
   };
-  for (kernel::Ring& ring : rings.for_stacks()) note(ring, empty_stacks(ring));
+  for (kernel::Ring& ring : rings.for_stacks()) {
+    const u64 taken = empty_stacks(ring);
+    note(ring, taken);
+    is_pressed_ |= taken > 0 && taken + Record::largest_size > ring.capacity();
+  }
   for (kernel::Ring& ring : rings.plain()) note(ring, empty_plain(ring));
   return total > 0;
 }

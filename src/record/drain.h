@@ -40,6 +40,9 @@ class Drain {
   // The kernel also counts as lost some samples that it drops for reasons of its own.
   bool found_a_ring_full() const { return found_a_ring_full_; }
 
+  // Whether a ring of stacks has been full, or nearly, since the last call.
+  bool take_pressure() { return std::exchange(is_pressed_, false); }
+
   StackTrimmer& stacks() { return stacks_; }
   const KeptSamples& kept() const { return kept_; }
 
@@ -62,6 +65,7 @@ class Drain {
   u64 lost_records_ = 0;
   u64 throttlings_ = 0;
   bool found_a_ring_full_ = false;
+  bool is_pressed_ = false;
 };
 
 }  // namespace perflet::record

@@ -25,7 +25,7 @@ u64 Losses::lost(size_t event) const {
 
   // What these two lose are parts of waits, and not samples.
   if (plan_.waits() && event >= plan_.waits()->departures) return 0;
-  return events_.source(event).lost();
+  return events_.source(event).lost() + events_.relief(event).lost();
 }
 
 u64 Losses::kept_shallow() const {

@@ -66,7 +66,8 @@ u64 Source::lost() const {
 
 OpenEvents::OpenEvents(const Plan& plan, const Target& target)
     : cpus_(kernel::online_cpus()),
-      first_of_waits_(plan.waits() ? plan.waits()->departures : plan.events().size()) {
+      first_of_waits_(plan.waits() ? plan.waits()->departures : plan.events().size()),
+      is_on_(plan.events().size(), !plan.options().delays) {
   open_threads(plan, target);
   if (tracking_.descriptors.empty()) throw Error("what was to be recorded has exited");
   open_outputs(plan, target);
@@ -108,10 +109,12 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     switches_ = {.name = first.name,
                  .attribute = switching_attribute(plan.events().back().attribute, target)};
     twins_.clear();
+    reliefs_.clear();
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back(
           {event.name, event.attribute, event.filter, event.program, event.is_member});
       twins_.push_back({event.name, shallow_attribute(event.attribute), event.filter});
+      reliefs_.push_back({event.name, relief_attribute(event.attribute), "", event.program});
     }
     for (const pid_t tid : threads) {
       open_thread(tid, plan);
@@ -139,6 +142,7 @@ void OpenEvents::open_thread(pid_t tid, const Plan& plan) {
       const Place place{tid, cpu, planned.cgroup};
       // The kernel gives a hit to the later of two events first.
       if (planned.has_twin) open(twins_[event], place);
+      if (planned.has_relief) open(reliefs_[event], place);
       planned.is_member ? open_member(sources_[event], place, sources_[leader])
                         : open(sources_[event], place);
     }
@@ -176,6 +180,7 @@ std::vector<const Source*> OpenEvents::all_sources() const {
   std::vector<const Source*> all{&output_, &shallow_output_, &switches_};
   for (const Source& source : sources_) all.push_back(&source);
   for (const Source& twin : twins_) all.push_back(&twin);
+  for (const Source& relief : reliefs_) all.push_back(&relief);
   all.push_back(&tracking_);
   return all;
 }
@@ -198,7 +203,7 @@ void OpenEvents::enable_tracking() const {
   }
 }
 
-void OpenEvents::set_sampling(bool is_on) const {
+void OpenEvents::set_sampling(bool is_on) {
   // A group goes on and off with its leader, all at once.
   for (size_t event = 0; event < first_of_waits_; ++event) {
     if (!sources_[event].is_member) set_sampling(event, is_on);
@@ -206,9 +211,24 @@ void OpenEvents::set_sampling(bool is_on) const {
 }
 
 // A twin counts the hits, and so is on for all that the other sees.
-void OpenEvents::set_sampling(size_t event, bool is_on) const {
-  set_enabled(is_on ? twins_[event] : sources_[event], is_on);
-  set_enabled(is_on ? sources_[event] : twins_[event], is_on);
+void OpenEvents::set_sampling(size_t event, bool is_on) {
+  is_on_[event] = is_on;
+  const bool has_relief = !reliefs_[event].descriptors.empty();
+  const Source& source = is_relieved_ && has_relief ? reliefs_[event] : sources_[event];
+  set_enabled(is_on ? twins_[event] : source, is_on);
+  set_enabled(is_on ? source : twins_[event], is_on);
+}
+
+bool OpenEvents::set_relieved(bool is_relieved) {
+  is_relieved_ = is_relieved;
+  bool has_any = false;
+  for (size_t event = 0; event < reliefs_.size(); ++event) {
+    if (reliefs_[event].descriptors.empty() || !is_on_[event]) continue;
+    set_enabled(is_relieved ? sources_[event] : reliefs_[event], false);
+    set_enabled(is_relieved ? reliefs_[event] : sources_[event], true);
+    has_any = true;
+  }
+  return has_any;
 }
 
 void OpenEvents::disable() const {

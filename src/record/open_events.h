@@ -41,6 +41,9 @@ class OpenEvents {
   // The same event with short copies of stacks. Has no descriptors unless it is planned to.
   const Source& twin(size_t event) const { return twins_[event]; }
 
+  // The same for the one that takes its place under pressure.
+  const Source& relief(size_t event) const { return reliefs_[event]; }
+
   // Reports tasks and mappings. It is apart from the others so that its losses are not theirs.
   const Source& tracking() const { return tracking_; }
 
@@ -60,8 +63,11 @@ class OpenEvents {
 
   // That is all that stays on while sampling is off.
   void enable_tracking() const;
-  void set_sampling(bool is_on) const;
-  void set_sampling(size_t event, bool is_on) const;
+  void set_sampling(bool is_on);
+  void set_sampling(size_t event, bool is_on);
+
+  // Returns whether any event has a relief.
+  bool set_relieved(bool is_relieved);
   void disable() const;
 
   // Whether the recorded threads have all exited, and so have all that they started.
@@ -87,6 +93,9 @@ class OpenEvents {
   Source shallow_output_;
   std::vector<Source> sources_;
   std::vector<Source> twins_;
+  std::vector<Source> reliefs_;
+  std::vector<bool> is_on_;
+  bool is_relieved_ = false;
   std::optional<Rings> rings_;
 };
 

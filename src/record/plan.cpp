@@ -1,5 +1,7 @@
 #include "record/plan.h"
 
+#include <linux/capability.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -86,6 +88,7 @@ Plan::Plan(const Options& options, const Target& target, scriptlet::Installation
   if (options.records_waits) add_waits(scriptlets);
   // Scriptlets may have nothing but hooks.
   if (events_.empty() || (options.needs_default_event && !waits_)) add_default();
+  if (options.unwinds()) add_relief();
   check_branch_stacks(events_);
   for (const auto& [name, value] : options.globals) scriptlets.set_global(name, value);
 
@@ -237,6 +240,19 @@ void Plan::add_twins() {
     event.has_twin = is_plain && counts_hits(attribute) && attribute.sample_stack_user != 0 &&
                      attribute.freq == 0 && attribute.sample_period == 1;
     if (event.has_twin) attribute.sample_type |= PERF_SAMPLE_CPU;
+  }
+}
+
+// Each event makes every fork a little slower, so there is none where the ring is ample.
+void Plan::add_relief() {
+  const bool may_be_small = options_.ring_pages || !kernel::has_capability(CAP_IPC_LOCK);
+  for (PlannedEvent& event : events_) {
+    const perf_event_attr& attribute = event.attribute;
+    const bool is_fast =
+        attribute.freq == 0 || attribute.sample_freq > options_.default_frequency();
+    event.has_relief = attribute.sample_stack_user != 0 && !event.site && !event.has_twin &&
+                       !event.request.group_name && !event.is_member &&
+                       attribute.type != PERF_TYPE_TRACEPOINT && (may_be_small || is_fast);
   }
 }
 

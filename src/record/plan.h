@@ -74,6 +74,7 @@ class Plan {
   void add_default();
   void add_waits(scriptlet::Installation& scriptlets);
   void add_twins();
+  void add_relief();
   void add_scriptlet(const kernel::EventRequest& request, scriptlet::Installation& scriptlets);
   void add_sampled(const kernel::EventRequest& request, const scriptlet::Program& program);
   void add_map_settings(const kernel::EventRequest& request, const scriptlet::Scriptlet& scriptlet);

@@ -39,6 +39,9 @@ struct PlannedEvent {
   // Whether every hit is also sampled with a short copy of the stack; see shallow_twins.h.
   bool has_twin = false;
 
+  // Whether an event with shorter copies takes its place for a while when their ring has been full.
+  bool has_relief = false;
+
   bool switches_output = false;
 };
 

@@ -1,5 +1,6 @@
 #include "record/recording.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/initial_state.h"
@@ -70,10 +71,24 @@ void Recording::drain() {
   if (finisher_) {
     drain_.stacks().limit_to(finisher_->longest_copy());
     drain_.run(events_.rings());
+    respond_to_pressure();
     return finisher_->append(perfdata::round_marker());
   }
   if (drain_.run(events_.rings())) file_->append(perfdata::round_marker());
   if (hooks_ != nullptr) hooks_->end_round(samples());
+}
+
+void Recording::respond_to_pressure() {
+  constexpr u64 relief_ns = 2'000'000'000;
+
+  const u64 time = now(CLOCK_MONOTONIC);
+  if (drain_.take_pressure()) {
+    if (relieved_until_ == 0) was_relieved_ |= events_.set_relieved(true);
+    relieved_until_ = time + relief_ns;
+  } else if (relieved_until_ != 0 && time > relieved_until_) {
+    events_.set_relieved(false);
+    relieved_until_ = 0;
+  }
 }
 
 void Recording::mark(Mark mark, u64 time) {
@@ -84,6 +99,10 @@ void Recording::mark(Mark mark, u64 time) {
 }
 
 void Recording::warn_of_gaps() {
+  if (was_relieved_) {
+    log::warning(
+        "gave up the depth of stacks beyond 8 kB for a while, since a ring buffer was full");
+  }
   if (const u64 count = drain_.stacks().cut_count() + losses_.kept_shallow()) {
     log::warning("gave up the depth of {}, which came faster than they could be taken",
                  count_of(count, "stack"));

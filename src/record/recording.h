@@ -47,6 +47,7 @@ class Recording {
  private:
   std::unique_ptr<Store> open_store(const perfdata::Header& header);
   void append(Bytes records);
+  void respond_to_pressure();
   void warn_of_gaps();
 
   const Plan& plan_;
@@ -63,6 +64,8 @@ class Recording {
   RecordingFile* file_ = nullptr;
   std::unique_ptr<Store> store_;
   bool is_published_ = false;
+  u64 relieved_until_ = 0;
+  bool was_relieved_ = false;
   std::optional<Finisher> finisher_;
   Drain drain_;
 };

@@ -12,7 +12,7 @@ class Steering {
   struct Parts {
     const Plan& plan;
     const Target& target;
-    const OpenEvents& events;
+    OpenEvents& events;
     scriptlet::Installation& scriptlets;
     Recording& recording;
     Control* control;  // May be null.
