@@ -65,10 +65,11 @@ Executable::~Executable() = default;
 
 const ElfFile* Executable::debug_file() const {
   if (elf_.find_section(".debug_info") || elf_.find_section(".zdebug_info")) return &elf_;
-  if (!debug_file_)
+  if (!debug_file_) {
     debug_file_ = find_debug_file(elf_, path_).transform([](DebugFile&& found) {
       return std::move(found.elf);
     });
+  }
   return *debug_file_ ? &**debug_file_ : nullptr;
 }
 

@@ -132,13 +132,15 @@ stacks::Identification BuildIdSearch::identify(std::string_view region_name,
   if (!candidate.id.empty()) return {candidate.id};
 
   if (candidate.cpu_mode == PERF_RECORD_MISC_KERNEL) {
-    if (!provenance_.is_this_kernel())
+    if (!provenance_.is_this_kernel()) {
       return {.mismatch = "is not known to be of the running kernel"};
+    }
     if (region_name == kernel_name) return {stacks::kernel_build_id()};
     return {stacks::module_build_id(cut(region_name.substr(1), "]").first)};
   }
-  if (candidate.file.inode == 0 && !provenance_.is_this_machine())
+  if (candidate.file.inode == 0 && !provenance_.is_this_machine()) {
     return {.mismatch = "was on another machine"};
+  }
   return stacks::identify(candidate.file);
 }
 

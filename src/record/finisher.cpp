@@ -80,8 +80,9 @@ void Finisher::take(const Entry& entry) {
 
   if (passes_) passes_->apply(entry);
   if (passes_ || waits_) machine_.apply(entry.record, entry.time);
-  if (waits_ && type == RecordType::exit)
+  if (waits_ && type == RecordType::exit) {
     waits_->end_thread(Fork::decode(entry.record).tid, entry.time);
+  }
   emit(entry);
 }
 
