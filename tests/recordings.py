@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import CHECKOUT
+from harness import CHECKOUT, GUEST
 
 EPOLL = "syscalls:sys_enter_epoll_pwait"
 EVERY_OTHER = CHECKOUT / "src/selftest/every_other.bpf.c"
@@ -66,7 +66,11 @@ class Recorder:
             assert script.stderr == ""
             ours = [sample.group("comm", "tid", "time", "event") for sample in samples]
             theirs = samples_in(script.stdout)
-            assert ours == [sample.group("comm", "tid", "time", "event") for sample in theirs]
+            assert len(ours) == len(theirs)
+            for (comm, tid, *rest), their in zip(ours, theirs):
+                assert (tid, *rest) == their.group("tid", "time", "event")
+                # A whole system is sampled after a thread's EXIT, when perf 6.12 has forgotten it.
+                assert their["comm"] == comm or (GUEST and their["comm"] == f":{tid}")
             if samples:
                 assert perf("report", "-f", "--stdio", "-i", path).stderr == ""
         return Recording(Path(path), finished.stderr, samples)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -98,7 +99,9 @@ def test_no_room_for_the_next_file(perflet, epoll_calls, overwrite):
 @pytest.mark.guest
 @pytest.mark.parametrize("event", [["-e", EPOLL], keep_all(EPOLL)], ids=["plain", "scriptlet"])
 def test_a_full_ring_costs_depth_before_samples(perflet, epoll_calls, event):
-    script = f"kill -STOP $PPID; {epoll_calls} 1000; kill -CONT $PPID"
+    # A file that an overlay has copied up is recognised only through a live process.
+    shutil.copy(epoll_calls, "calls")
+    script = "sleep 1; kill -STOP $PPID; ./calls 1000; kill -CONT $PPID; sleep 1"
     stderr = perflet("record", "-g", "-m", "1M", *event, "sh", "-c", script).stderr
     assert numbers_in(stderr) == (1000, 0)
 
