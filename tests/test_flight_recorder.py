@@ -100,7 +100,7 @@ def test_switching_on_a_signal(perflet, perf, epoll_calls, overwrite):
 @pytest.mark.parametrize("compression", [[], ["-z"]])
 def test_switching_by_size_loses_nothing(perflet, epoll_calls, compression):
     script = f"for i in 1 2 3 4; do {epoll_calls} 5000; sleep 0.15; done"
-    perflet("record", *compression, "--switch-output=50K", "-e", EPOLL, "sh", "-c", script)
+    perflet("record", *compression, "--switch-output=50K", "-m8M", "-e", EPOLL, "sh", "-c", script)
     calls = [call for path in files() for call in calls_in(perflet, path)]
     assert len(files()) > 1 and calls == list(range(5000)) * 4
     assert max(map(os.path.getsize, files())) < 80_000

@@ -35,7 +35,7 @@ def test_compression_into_a_pipe(perflet, perf, epoll_calls):
 
 @pytest.mark.parametrize("options", [[], ["-z"]])
 def test_max_size(record, epoll_calls, options):
-    recording = record(*options, "--max-size=300K", "-e", EPOLL, epoll_calls, "forever")
+    recording = record(*options, "--max-size=300K", "-m128M", "-e", EPOLL, epoll_calls, "forever")
     assert "--max-size" in recording.stderr
     assert 200_000 < os.path.getsize("perf.data") < 400_000
 
