@@ -65,7 +65,7 @@ def test_control_through_fifos(record, epoll_calls, event):
         os.mkfifo(name)
     steps = ["enable", 2, "ping", "disable", 4, "enable", 8, "stop"]
     script = "; ".join(
-        f"{epoll_calls} {step}" if isinstance(step, int) else f"echo {step} >commands; head -c5 <&3"
+        f"{epoll_calls} {step}" if isinstance(step, int) else f"echo {step} >commands; read ack <&3"
         for step in steps
     )
     options = ["-D", -1, "--control", "fifo:commands,answers"]

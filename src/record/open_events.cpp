@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/cpus.h"
 #include "record/attributes.h"
@@ -210,11 +211,18 @@ void OpenEvents::set_sampling(bool is_on) {
   }
 }
 
-// A twin counts the hits, and so is on for all that the other sees.
 void OpenEvents::set_sampling(size_t event, bool is_on) {
   is_on_[event] = is_on;
-  const bool has_relief = !reliefs_[event].descriptors.empty();
-  const Source& source = is_relieved_ && has_relief ? reliefs_[event] : sources_[event];
+  apply_state(event);
+  changed_at_ = now(CLOCK_MONOTONIC);
+}
+
+// A twin counts the hits, and so is on for all that the other sees.
+void OpenEvents::apply_state(size_t event) const {
+  const bool is_on = is_on_[event];
+  const bool uses_relief = is_relieved_ && !reliefs_[event].descriptors.empty();
+  const Source& source = uses_relief ? reliefs_[event] : sources_[event];
+  set_enabled(uses_relief ? sources_[event] : reliefs_[event], false);
   set_enabled(is_on ? twins_[event] : source, is_on);
   set_enabled(is_on ? source : twins_[event], is_on);
 }
@@ -224,11 +232,19 @@ bool OpenEvents::set_relieved(bool is_relieved) {
   bool has_any = false;
   for (size_t event = 0; event < reliefs_.size(); ++event) {
     if (reliefs_[event].descriptors.empty() || !is_on_[event]) continue;
-    set_enabled(is_relieved ? sources_[event] : reliefs_[event], false);
-    set_enabled(is_relieved ? reliefs_[event] : sources_[event], true);
+    set_sampling(event, true);
     has_any = true;
   }
   return has_any;
+}
+
+void OpenEvents::repeat_changes() {
+  constexpr u64 longest_fork_ns = 20'000'000;
+  if (!changed_at_ || now(CLOCK_MONOTONIC) < *changed_at_ + longest_fork_ns) return;
+  changed_at_.reset();
+  for (size_t event = 0; event < first_of_waits_; ++event) {
+    if (!sources_[event].is_member) apply_state(event);
+  }
 }
 
 void OpenEvents::disable() const {

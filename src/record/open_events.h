@@ -68,6 +68,10 @@ class OpenEvents {
 
   // Returns whether any event has a relief.
   bool set_relieved(bool is_relieved);
+
+  // A task that is being forked as an event goes on or off can miss that, and keep the old state
+  // for good. This says it again, once such forks are over. Call it often.
+  void repeat_changes();
   void disable() const;
 
   // Whether the recorded threads have all exited, and so have all that they started.
@@ -82,6 +86,7 @@ class OpenEvents {
   void open_tracking(pid_t tid, const Target& target);
   void open_outputs(const Plan& plan, const Target& target);
   void connect_rings(const Plan& plan);
+  void apply_state(size_t event) const;
   bool copies_whole_stacks(const Source& source) const;
 
   std::vector<int> cpus_;
@@ -96,6 +101,7 @@ class OpenEvents {
   std::vector<Source> reliefs_;
   std::vector<bool> is_on_;
   bool is_relieved_ = false;
+  std::optional<u64> changed_at_;
   std::optional<Rings> rings_;
 };
 

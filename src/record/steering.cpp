@@ -65,6 +65,7 @@ int Steering::milliseconds_to_spare(int longest) const {
 }
 
 void Steering::keep_time() {
+  parts_.events.repeat_changes();
   const u64 time = now(CLOCK_MONOTONIC);
   while (time >= next_toggle()) set_sampling_aloud(toggles_done_++ % 2 == 0);
   if (time >= next_switch_) {
