@@ -31,4 +31,10 @@ struct Attribute : perf_event_attr {
   Buffer tail;
 };
 
+// Whether the event's periods are nanoseconds.
+inline bool is_clock(const perf_event_attr& attribute) {
+  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
+                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 }  // namespace perflet::perfdata

@@ -4,6 +4,7 @@
 
 #include "kernel/perf_event.h"
 #include "kernel/sampled_registers.h"
+#include "perfdata/attribute.h"
 
 namespace perflet::record {
 namespace {
@@ -227,14 +228,9 @@ bool is_bpf_output(const perf_event_attr& attribute) {
   return attribute.type == PERF_TYPE_SOFTWARE && attribute.config == PERF_COUNT_SW_BPF_OUTPUT;
 }
 
-bool is_clock(const perf_event_attr& attribute) {
-  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 bool counts_hits(const perf_event_attr& attribute) {
   return attribute.type == PERF_TYPE_TRACEPOINT ||
-         (attribute.type == PERF_TYPE_SOFTWARE && !is_clock(attribute));
+         (attribute.type == PERF_TYPE_SOFTWARE && !perfdata::is_clock(attribute));
 }
 
 bool reads_thread_totals(const perf_event_attr& attribute) {

@@ -37,7 +37,6 @@ perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size);
 void leave_out_kernel_frames(perf_event_attr& attribute);
 
 bool is_bpf_output(const perf_event_attr& attribute);
-bool is_clock(const perf_event_attr& attribute);
 
 // Whether the kernel itself counts its hits, one by one.
 bool counts_hits(const perf_event_attr& attribute);

@@ -61,8 +61,7 @@ size_t Finisher::longest_copy() const {
 
 void Finisher::run() try {
   while (reader_.read([this](const Entry& entry) { take(entry); })) {
-    if (parts_.hooks != nullptr) parts_.hooks->send(for_hooks_.bytes());
-    for_hooks_.clear();
+    feed_hooks();
     samples_ = emitted_samples_;
   }
   parts_.store.flush();
@@ -127,10 +126,13 @@ void Finisher::end_round() {
     parts_.store.add({.record = Record(round_marker().data())});
   }
   parts_.store.flush();
-  if (parts_.hooks == nullptr) return;
-  parts_.hooks->send(for_hooks_.bytes());
+  feed_hooks();
+  if (parts_.hooks != nullptr) parts_.hooks->end_round(emitted_samples_);
+}
+
+void Finisher::feed_hooks() {
+  if (parts_.hooks != nullptr) parts_.hooks->send(for_hooks_.bytes());
   for_hooks_.clear();
-  parts_.hooks->end_round(emitted_samples_);
 }
 
 void Finisher::emit(const Entry& entry) {

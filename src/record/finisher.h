@@ -54,6 +54,7 @@ class Finisher {
   perfdata::Record unwind(const perfdata::Entry& sample);
   void take_mark(const perfdata::Entry& entry);
   void end_round();
+  void feed_hooks();
   void emit(const perfdata::Entry& entry);
 
   Parts parts_;

@@ -90,7 +90,8 @@ void OpenEvents::open_outputs(const Plan& plan, const Target& target) {
   open_on_each_cpu(output_);
 
   if (!plan.options().unwinds()) return;
-  shallow_output_ = {.name = site->name, .attribute = shallow_attribute(output_.attribute)};
+  shallow_output_ = {
+      .name = site->name, .attribute = shallow_attribute(output_.attribute), .is_shallow = true};
   open_on_each_cpu(shallow_output_);
 }
 
@@ -114,7 +115,10 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
     for (const PlannedEvent& event : plan.events()) {
       sources_.push_back(
           {event.name, event.attribute, event.filter, event.program, event.is_member});
-      twins_.push_back({event.name, shallow_attribute(event.attribute), event.filter});
+      twins_.push_back({.name = event.name,
+                        .attribute = shallow_attribute(event.attribute),
+                        .filter = event.filter,
+                        .is_shallow = true});
       reliefs_.push_back({event.name, relief_attribute(event.attribute), "", event.program});
     }
     for (const pid_t tid : threads) {
@@ -161,16 +165,10 @@ void OpenEvents::open_tracking(pid_t tid, const Target& target) {
   tracking_.attribute.context_switch = tracks_switches ? 1 : 0;
 }
 
-bool OpenEvents::copies_whole_stacks(const Source& source) const {
-  const bool is_shallow = &source == &shallow_output_ ||
-                          std::ranges::any_of(twins_, [&](auto& twin) { return &twin == &source; });
-  return source.attribute.sample_stack_user != 0 && !is_shallow;
-}
-
 void OpenEvents::connect_rings(const Plan& plan) {
   rings_.emplace(cpus_, plan);
   for (const Source* source : all_sources()) {
-    const bool is_for_stacks = copies_whole_stacks(*source);
+    const bool is_for_stacks = source->attribute.sample_stack_user != 0 && !source->is_shallow;
     for (const Descriptor& descriptor : source->descriptors) {
       rings_->connect(descriptor.event, descriptor.place.cpu, is_for_stacks);
     }

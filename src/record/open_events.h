@@ -29,6 +29,9 @@ class OpenEvents {
     bool is_member = false;
     std::vector<Descriptor> descriptors;
 
+    // Its copies of stacks are short enough for the plain ring.
+    bool is_shallow = false;
+
     // Records that found the ring full; 0 where the kernel does not count them.
     u64 lost() const;
   };
@@ -87,7 +90,6 @@ class OpenEvents {
   void open_outputs(const Plan& plan, const Target& target);
   void connect_rings(const Plan& plan);
   void apply_state(size_t event) const;
-  bool copies_whole_stacks(const Source& source) const;
 
   std::vector<int> cpus_;
   size_t first_of_waits_;

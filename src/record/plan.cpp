@@ -58,8 +58,8 @@ void check_scriptlet_request(const EventRequest& request) {
 bool samples_all_cpu_time(const PlannedEvent& event) {
   constexpr u64 plain_fields = fields_of_waits | PERF_SAMPLE_PERIOD | PERF_SAMPLE_IDENTIFIER;
   const perf_event_attr& attribute = event.attribute;
-  return is_clock(attribute) && event.program == nullptr && !event.request.names_a_mode() &&
-         (attribute.sample_type & ~plain_fields) == 0 &&
+  return perfdata::is_clock(attribute) && event.program == nullptr &&
+         !event.request.names_a_mode() && (attribute.sample_type & ~plain_fields) == 0 &&
          (attribute.sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN)) ==
              (PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
 }
@@ -260,7 +260,7 @@ void Plan::add_waits(scriptlet::Installation& scriptlets) {
   scriptlet::require_bpf_privilege("follow wake-ups for --off-cpu");
   scriptlets.start_loading_runtime();
   has_programs_ = true;
-  if (std::ranges::none_of(events_, is_clock, &PlannedEvent::attribute)) {
+  if (std::ranges::none_of(events_, perfdata::is_clock, &PlannedEvent::attribute)) {
     append(expand({.name = "cpu-clock"}));
   }
 

@@ -48,7 +48,7 @@ class RecentRecords {
   size_t size_for_each_cpu_;
   std::vector<Queue> by_cpu_;
 
-  // To the state, since it was as it is.
+  // The records about tasks and mappings that `state_` has yet to take in.
   Queue changes_;
   TaskState state_;
   u64 time_of_state_ = 0;

@@ -6,11 +6,6 @@
 namespace perflet::stacks {
 namespace {
 
-bool counts_nanoseconds(const perf_event_attr& attribute) {
-  return attribute.type == PERF_TYPE_SOFTWARE && (attribute.config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                  attribute.config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 class Collector {
  public:
   Collector(SampleStream& stream, const SampleOptions& options, Profile& profile)
@@ -108,7 +103,7 @@ void collect(SampleStream& stream, const SampleOptions& options, const SampleVis
 
 void count_events(const perfdata::Header& header, Profile& profile) {
   for (const perfdata::Event& event : header.events) {
-    profile.events.push_back({event.name, counts_nanoseconds(event.attribute)});
+    profile.events.push_back({event.name, perfdata::is_clock(event.attribute)});
   }
   for (const Profile::Sample& sample : profile.samples) {
     profile.events[sample.event].sample_count += sample.count;
