@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(perflet VERSION 0.1.0 LANGUAGES C CXX)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, unless a preset says otherwise")
+project(perflet VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Record Linux events through C scriptlets, and read perf.data quickly")
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,12 +20,12 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
-foreach(folder base perfdata binary stacks inject views report profiles exports flamegraph kernel probe
+foreach(folder base commandline perfdata binary stacks inject views report profiles exports flamegraph kernel probe
                listing scriptlet ubpf hooks record selftest cli)
   add_subdirectory(src/${folder})
 endforeach()
 
-install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/perflet/examples)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

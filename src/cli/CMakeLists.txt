@@ -1,5 +1,4 @@
-perflet_library(cli exports flamegraph inject listing report selftest views)
+perflet_library(cli commandline exports flamegraph inject listing report selftest views)
 
 add_executable(perflet main.cpp)
 target_link_libraries(perflet PRIVATE cli)
-install(TARGETS perflet)

@@ -2,7 +2,6 @@
 
 #include "base/output_file.h"
 #include "cli/commands.h"
-#include "cli/compiler_options.h"
 #include "hooks/hook_table.h"
 
 namespace perflet::cli {
@@ -35,6 +34,16 @@ int run(const Settings& settings, std::span<const std::string> operands) {
   return 0;
 }
 
+std::vector<Option> options_for(Settings& settings) {
+  std::vector<Option> options;
+  add(options, "Output",
+      {{'o', "output", "FILE", "Write the object here (default: FILE.o)",
+        assign(settings.output)}});
+  add_compiler_options(settings.compiler, options);
+  add_message_options(options);
+  return options;
+}
+
 }  // namespace
 
 Command compile_command() {
@@ -42,13 +51,14 @@ Command compile_command() {
   return {
       .name = "compile",
       .summary = "Build a scriptlet for machines that have no compiler",
+      .description =
+          "Compiles a scriptlet and its hooks into one object, which `record -e` runs on any "
+          "supported kernel without clang.",
+      .examples = {{"perflet compile examples/slow_syscalls.c -o slow.o",
+                    "Make an object for another machine"}},
+      .pages = {"scriptlets"},
       .operands = "FILE.c",
-      .options = {{'o', "output", "FILE", "Write the object here (default: FILE.o)",
-                   assign(settings->output)},
-                  clang_path_option(settings->compiler),
-                  clang_opt_option(settings->compiler),
-                  quiet_option(),
-                  verbose_option()},
+      .options = options_for(*settings),
       .run = [settings](auto operands) { return run(*settings, operands); },
   };
 }

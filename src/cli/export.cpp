@@ -51,24 +51,37 @@ void run(const Options& options) {
   output.publish();
 }
 
+std::vector<Option> options_for(Options& options) {
+  std::vector<Option> all;
+  add(all, "Output",
+      {{0, "format", "FORMAT", "Write `folded`, `pprof` or `firefox`",
+        [&](Text text) { options.format = parse_format(text); }, "folded pprof firefox"},
+       {'o', "output", "FILE", "Write FILE instead of standard output; .gz compresses",
+        assign(options.output)}});
+  add_profile_options(options.profile, all);
+  add_message_options(all);
+  return all;
+}
+
 }  // namespace
 
 Command export_command() {
   const auto options = std::make_shared<Options>();
-  Command command{
+  return {
       .name = "export",
       .summary = "Convert a recording to folded stacks, pprof or the Firefox Profiler's format",
-      .options = {{0, "format", "FORMAT", "Write `folded`, `pprof` or `firefox`",
-                   [options](const std::string& text) { options->format = parse_format(text); }},
-                  {'o', "output", "FILE", "Write FILE instead of standard output; .gz compresses",
-                   assign(options->output)}},
-      .run = [options](std::span<const std::string>) {
-        run(*options);
-        return 0;
-      }};
-  std::ranges::move(options_for(options->profile), std::back_inserter(command.options));
-  command.options.push_back(quiet_option());
-  return command;
+      .description = "Writes the stacks of a recording, with their names, for other viewers.",
+      .examples = {{"perflet export --format folded > stacks.folded",
+                    "Write a line for each distinct stack"},
+                   {"perflet export --format pprof -o cpu.pb.gz", "Write a profile for pprof"}},
+      .pages = {"export", "reading"},
+      .options = options_for(*options),
+      .run =
+          [options](std::span<const std::string>) {
+            run(*options);
+            return 0;
+          },
+  };
 }
 
 }  // namespace perflet::cli

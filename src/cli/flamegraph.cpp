@@ -44,7 +44,7 @@ Option postponed(Option for_record, const Option& for_reading, Options& options)
 
 void add_record_options(Options& options, std::vector<Option>& all) {
   std::ranges::find(all, 'c', &Option::letter)->letter = 0;
-  for (Option& option : options_for(options.record)) {
+  for (Option& option : cli::options_for(options.record)) {
     if (option.name == "output" || option.name == "vmlinux") continue;
     if (option.letter == 'q' || option.letter == 'v') {
       all.push_back(std::move(option));
@@ -59,6 +59,20 @@ void add_record_options(Options& options, std::vector<Option>& all) {
     }
     all.push_back(postponed(std::move(option), for_reading, options));
   }
+}
+
+std::vector<Option> options_for(Options& options) {
+  std::vector<Option> all;
+  add(all, "The graph",
+      {{'o', "output", "FILE", "Write this page, or X.svg (default: flamegraph.html)",
+        assign(options.output)},
+       {0, "diff", "OTHER", "Colour what has changed since the recording OTHER",
+        assign(options.baseline)}});
+  add_profile_options(options.profile, all);
+  std::ranges::find(all, 'i', &Option::letter)->help =
+      "Draw FILE, or with a command record into it (default: perf.data)";
+  add_record_options(options, all);
+  return all;
 }
 
 record::Outcome record_first(Options& options, std::span<const std::string> command) {
@@ -129,22 +143,24 @@ Command flamegraph_command() {
   const auto options = std::make_shared<Options>();
   options->record.call_graph = record::CallGraph::unwinding();
 
-  Command command{
+  return {
       .name = "flamegraph",
       .summary = "Draw a recording, or record a command and draw it",
+      .description =
+          "Writes a flame graph as one page that works offline, or as a picture. With a "
+          "COMMAND, it first records that with whole stacks, and takes the options of `record`.",
+      .examples = {{"perflet flamegraph -- make", "Record a build, and draw it in flamegraph.html"},
+                   {"perflet flamegraph -i perf.data -o graph.svg",
+                    "Draw a recording as a picture"},
+                   {"perflet flamegraph --diff before.data",
+                    "Show what has changed since an earlier recording"}},
+      .pages = {"flamegraphs", "reading", "recording"},
       .operands = "[-- COMMAND...]",
       .runs_a_program = true,
-      .options = {{'o', "output", "FILE", "Write this page, or X.svg (default: flamegraph.html)",
-                   assign(options->output)},
-                  {0, "diff", "OTHER", "Colour what has changed since the recording OTHER",
-                   assign(options->baseline)}},
+      .options = options_for(*options),
       .lacks = lacking_record_options(),
-      .run = [options](auto operands) { return run(*options, operands); }};
-  std::ranges::move(options_for(options->profile), std::back_inserter(command.options));
-  std::ranges::find(command.options, 'i', &Option::letter)->help =
-      "Draw FILE, or with a command record into it (default: perf.data)";
-  add_record_options(*options, command.options);
-  return command;
+      .run = [options](auto operands) { return run(*options, operands); },
+  };
 }
 
 }  // namespace perflet::cli

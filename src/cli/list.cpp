@@ -28,6 +28,14 @@ Command list_command() {
   return {
       .name = "list",
       .summary = "Show the events and functions that can be recorded, with their arguments",
+      .description =
+          "Lists this machine's events, or the functions of a program or of the kernel, as "
+          "`record -e` takes them. A PATTERN is a glob, or a part of a name.",
+      .examples = {{"sudo perflet list 'sched:*'",
+                    "Show the scheduler's tracepoints and their fields"},
+                   {"perflet list -x ./server 'handle*'",
+                    "Show what a probe could read in some functions"}},
+      .pages = {"probes", "events"},
       .operands = "[PATTERN...]",
       .options = {{'x', "exec", "BINARY", "List the functions and markers of a program or library",
                    [options](const std::string& name) { options->executable = name; }},

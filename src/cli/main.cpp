@@ -1,55 +1,27 @@
-#include <algorithm>
 #include <cstdio>
 
 #include "base/log.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "commandline/execute.h"
+#include "commandline/manual.h"
 
 namespace perflet::cli {
 namespace {
 
-std::vector<Command> all_commands() {
-  return {record_command(),     script_command(), report_command(),
-          flamegraph_command(), export_command(), inject_command(),
-          compile_command(),    list_command(),   test_command()};
-}
-
-std::string overview(std::span<const Command> commands) {
-  std::string text = "usage: perflet COMMAND [OPTIONS]\n\n";
-  for (const Command& command : commands) {
-    text += fmt::format("  {:10} {}\n", command.name, command.summary);
-  }
-  return text + "\n`perflet COMMAND --help` lists a command's options.\n";
-}
-
-const Command& find_command(std::span<const Command> commands, std::string_view name) {
-  const auto found = std::ranges::find(commands, name, &Command::name);
-  if (found != commands.end()) return *found;
-
-  std::vector<std::string> names;
-  for (const Command& command : commands) names.push_back(command.name);
-  throw Error::usage("there is no command `{}`", name)
-      .note("{}", suggest(name, names))
-      .note("`perflet --help` lists the commands");
-}
-
 int dispatch(std::span<const std::string> arguments) {
-  const std::vector<Command> commands = all_commands();
+  const commandline::Program all = program();
   if (arguments.empty()) {
-    fmt::print(stderr, "{}", overview(commands));
+    fmt::print(stderr, "{}", help_text(all));
     return 2;
   }
 
   const std::string& name = arguments[0];
   if (name == "--version" || name == "version") {
     fmt::print("perflet {}\n", version());
-  } else if (name == "--help" || name == "-h" || name == "help") {
-    fmt::print("{}", arguments.size() > 1 ? help_for(find_command(commands, arguments[1]))
-                                          : overview(commands));
-  } else {
-    return execute(find_command(commands, name), arguments.subspan(1));
+    return 0;
   }
-  return 0;
+  return execute(all.find(name == "--help" || name == "-h" ? "help" : name), arguments.subspan(1));
 }
 
 }  // namespace

@@ -4,12 +4,11 @@
 
 namespace perflet::cli {
 
-std::vector<Option> options_for(ProfileOptions& options) {
-  std::vector<Option> all = options_for(options.reading);
-  std::erase_if(all,
-                [](const Option& option) { return option.letter != 'i' && option.letter != 'f'; });
-  add_sample_options(options.samples, all);
-  return all;
+void add_profile_options(ProfileOptions& profile, std::vector<Option>& options) {
+  for (Option& option : options_for(profile.reading)) {
+    if (option.letter == 'i' || option.letter == 'f') options.push_back(std::move(option));
+  }
+  add_sample_options(profile.samples, options);
 }
 
 profiles::Recording read_whole(const ProfileOptions& options, bool with_lines) {

@@ -13,7 +13,7 @@ struct ProfileOptions {
 };
 
 // -i, -f and the options of samples.
-std::vector<Option> options_for(ProfileOptions& options);
+void add_profile_options(ProfileOptions& profile, std::vector<Option>& options);
 
 profiles::Recording read_whole(const ProfileOptions& options, bool with_lines);
 

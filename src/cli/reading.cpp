@@ -9,8 +9,6 @@
 namespace perflet::cli {
 namespace {
 
-using Text = const std::string&;
-
 void add_ids(std::string_view list, std::vector<s32>& ids) {
   for (const std::string_view id : items_of(list)) {
     ids.push_back(id == "0" ? 0 : positive_number<s32>(id));
@@ -25,23 +23,27 @@ Option force_option(perfdata::ReadOptions& options) {
 }
 
 std::vector<Option> options_for(ReadingOptions& options) {
-  return {
-      {'i', "input", "FILE", "Read FILE instead of perf.data; - is standard input",
-       assign(options.input.path)},
-      force_option(options.input),
-      {0, "header", "", "First describe the recording and its machine", set(options.shows_header)},
-      {0, "header-only", "", "Do only that", set(options.shows_only_header)},
-      {'I', "show-info", "", "Include the machine's topology in the header",
-       set(options.shows_topology)},
-  };
+  std::vector<Option> all;
+  add(all, "Input",
+      {
+          {'i', "input", "FILE", "Read FILE instead of perf.data; - is standard input",
+           assign(options.input.path)},
+          force_option(options.input),
+          {0, "header", "", "First describe the recording and its machine",
+           set(options.shows_header)},
+          {0, "header-only", "", "Only describe the recording and its machine",
+           set(options.shows_only_header)},
+          {'I', "show-info", "", "Include the machine's topology in the header",
+           set(options.shows_topology)},
+      });
+  return all;
 }
 
 void add_selection_options(stacks::Selection& selection, std::vector<Option>& options) {
   const auto add_comms = [&](Text text) {
     for (const auto name : items_of(text)) selection.comms.emplace_back(name);
   };
-  options.insert(
-      options.end(),
+  add(options, "Selecting samples",
       {
           {0, "time", "START,END", "Keep the samples between these seconds, or in 0%-10%",
            [&](Text text) { selection.set_times(text); }},
@@ -59,34 +61,28 @@ void add_selection_options(stacks::Selection& selection, std::vector<Option>& op
       });
 }
 
-void add_name_options(stacks::NameOptions& names, std::vector<Option>& options) {
-  options.insert(
-      options.end(),
+void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options) {
+  add_selection_options(samples.selection, options);
+  stacks::NameOptions& names = samples.names;
+  add(options, "Names and stacks",
       {
           {0, "symfs", "FOLDER", "Look for the recorded machine's files under FOLDER",
            assign(names.symfs)},
           {0, "kallsyms", "FILE", "Name the kernel's code from this copy of /proc/kallsyms",
            assign(names.kallsyms)},
           {'k', "vmlinux", "FILE", "Name the kernel's code from this image", assign(names.vmlinux)},
+          {0, "inline", "", "Show inlined calls in every stack",
+           [&](Text) { samples.inlining = stacks::Inlining::always; }},
+          {0, "no-inline", "", "Show no inlined calls",
+           [&](Text) { samples.inlining = stacks::Inlining::never; }},
+          {0, "no-demangle", "", "Show symbols as the linker has them",
+           [&](Text) { names.demangles = false; }},
+          {0, "max-stack", "N", "Keep the innermost N frames of each stack",
+           [&](Text text) { samples.max_stack = positive_number<u32>(text); }},
       });
-}
-
-void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options) {
-  add_selection_options(samples.selection, options);
-  add_name_options(samples.names, options);
-  options.insert(options.end(),
-                 {
-                     {0, "inline", "", "Show inlined calls in every stack",
-                      [&](Text) { samples.inlining = stacks::Inlining::always; }},
-                     {0, "no-inline", "", "Show them in none",
-                      [&](Text) { samples.inlining = stacks::Inlining::never; }},
-                     {0, "no-demangle", "", "Show symbols as the linker has them",
-                      [&](Text) { samples.names.demangles = false; }},
-                     {0, "max-stack", "N", "Keep the innermost N frames of each stack",
-                      [&](Text text) { samples.max_stack = positive_number<u32>(text); }},
-                     {0, "jobs", "N", "Work on N threads (default: one for each CPU, up to 8)",
-                      [&](Text text) { samples.jobs = positive_number<u8>(text); }},
-                 });
+  add(options, "Input",
+      {{0, "jobs", "N", "Work on N threads (default: one for each CPU, up to 8)",
+        [&](Text text) { samples.jobs = positive_number<u8>(text); }}});
 }
 
 void read_recording(const ReadingOptions& options, perfdata::Order order,

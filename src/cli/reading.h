@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common_options.h"
 #include "perfdata/reader.h"
 #include "stacks/sample_options.h"
 
@@ -22,10 +22,7 @@ std::vector<Option> options_for(ReadingOptions& options);
 // --time, -C, --pid, --tid, -c and --event.
 void add_selection_options(stacks::Selection& selection, std::vector<Option>& options);
 
-// --symfs, --kallsyms and -k.
-void add_name_options(stacks::NameOptions& names, std::vector<Option>& options);
-
-// Those two sets, and --inline, --no-inline, --no-demangle, --max-stack and --jobs.
+// Those, the options of names and stacks, and --jobs.
 void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options);
 
 // Opens the recording, prints its header if that was asked for, and unless that is all, calls

@@ -7,7 +7,6 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/compiler_options.h"
 
 namespace perflet::cli {
 namespace {
@@ -138,28 +137,23 @@ std::string_view lacking_record_options() {
 }
 
 std::vector<Option> options_for(RecordSettings& s) {
-  using Text = const std::string&;
-  std::vector<Option> all = event_options(s);
-  std::ranges::move(output_options(s), std::back_inserter(all));
-  std::vector<Option> others{
-      {0, "runtime-frames", "", "Have Node.js, Java and Python name their own functions",
-       set(s.runtime_frames)},
-      {0, "run-as", "USER", "Run the command as this user",
-       [&](Text text) { s.run_as = User::find(text); }},
-      {0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
-       [&](Text text) { add_global(text, s); }},
-      {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
-       [&](Text text) { s.summary_format = parse_summary_format(text); }},
-      {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
-      {0, "vmlinux", "FILE", "Read the running kernel's lines and locals from its DWARF",
-       assign(s.vmlinux)},
-      clang_path_option(s.compiler),
-      clang_opt_option(s.compiler),
-      {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)},
-      quiet_option(),
-      verbose_option(),
-  };
-  std::ranges::move(others, std::back_inserter(all));
+  std::vector<Option> all;
+  add_event_options(s, all);
+  add_output_options(s, all);
+  add(all, "The command",
+      {{0, "runtime-frames", "", "Have Node.js, Java and Python name their own functions",
+        set(s.runtime_frames)},
+       {0, "run-as", "USER", "Run the command as this user",
+        [&](Text text) { s.run_as = User::find(text); }}});
+  add(all, "Scriptlets",
+      {{0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
+        [&](Text text) { add_global(text, s); }},
+       {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
+        [&](Text text) { s.summary_format = parse_summary_format(text); }, "text json"},
+       {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
+       {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)}});
+  add_compiler_options(s.compiler, all);
+  add_message_options(all);
   return all;
 }
 
@@ -168,6 +162,20 @@ Command record_command() {
   return {
       .name = "record",
       .summary = "Record events, filtered by scriptlets, into perf.data",
+      .description =
+          "Runs COMMAND, or watches running processes or the whole system, and writes samples "
+          "of the chosen events to a recording that perf also reads. A scriptlet is a C file "
+          "that picks events inside the kernel; a probe is an event on a function, a line or a "
+          "marker.",
+      .examples = {{"sudo perflet record --off-cpu -p \"$pid\" -- sleep 1",
+                    "Record a second of a running process, and its waits too"},
+                   {"sudo perflet record -e 'exec=./server;handle_request req->len' --filter 'len "
+                    "> 4096' -- ./server",
+                    "Record the calls of a function that have a large argument"},
+                   {"sudo perflet record -e examples/syscall_counts.c -- make", "Run a scriptlet"},
+                   {"perflet record -g -- ./server",
+                    "Sample where the CPU's time goes, with whole stacks"}},
+      .pages = {"recording", "events", "probes", "scriptlets"},
       .operands = "[-- COMMAND...]",
       .runs_a_program = true,
       .options = options_for(*settings),

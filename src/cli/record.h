@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.h"
+#include "cli/common_options.h"
 #include "record/record.h"
 
 // What `flamegraph` shares of `record`.
@@ -17,8 +17,8 @@ struct RecordSettings : record::Options {
 std::vector<Option> options_for(RecordSettings& s);
 
 // Two parts of those: what is recorded, and when and where it is written.
-std::vector<Option> event_options(RecordSettings& s);
-std::vector<Option> output_options(RecordSettings& s);
+void add_event_options(RecordSettings& s, std::vector<Option>& options);
+void add_output_options(RecordSettings& s, std::vector<Option>& options);
 
 // For `Command::lacks`.
 std::string_view lacking_record_options();

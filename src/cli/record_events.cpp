@@ -9,7 +9,6 @@ namespace {
 
 using record::CallGraph;
 using Settings = RecordSettings;
-using Text = const std::string&;
 
 void add_events(const std::string& text, Settings& settings) {
   settings.latest_events = settings.events.size();
@@ -116,9 +115,7 @@ std::vector<Option> sampling_options(Settings& s) {
   return {
       {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
        [&](Text text) { add_events(text, s); }},
-      {0, "switch-output-event", "EVENTS", "Start the next file after each sample of these",
-       [&](Text text) { add_switching_events(text, s); }},
-      {0, "filter", "FILTER", "Have the kernel filter the preceding tracepoints or probes",
+      {0, "filter", "FILTER", "Filter the preceding tracepoints or probes in the kernel",
        [&](Text text) { add_filter(text, s); }},
       {'F', "freq", "HZ", "Sample this often, or at `max` (default: 4000, and 999 with -g)",
        [&](Text text) {
@@ -126,27 +123,40 @@ std::vector<Option> sampling_options(Settings& s) {
          s.frequency =
              text == "max" ? Settings::highest_frequency : positive_number<s64>(trim(text));
        }},
-      {0, "strict-freq", "", "Fail if the kernel does not allow that", set(s.is_frequency_strict)},
+      {0, "strict-freq", "", "Fail if the kernel does not allow the frequency",
+       set(s.is_frequency_strict)},
       {'c', "count", "N", "Sample one in every N events",
        [&](Text text) { s.period = positive_number<s64>(text); }},
+      {0, "all-user", "", "Sample only in user space", choose(s.sampled_side, record::Side::user)},
+      {0, "all-kernel", "", "Sample only in the kernel",
+       choose(s.sampled_side, record::Side::kernel)},
+      {0, "off-cpu", "", "Record each wait too, with its stack and length", set(s.records_waits)},
+      {'k', "clockid", "CLOCK", "Time records by this clock (default: monotonic)",
+       [&](Text text) { s.clock = parse_clock(text); },
+       "monotonic monotonic_raw realtime boottime tai"},
+      {0, "vmlinux", "FILE", "For probes, read the kernel's lines and locals from this image",
+       assign(s.vmlinux)},
+      {0, "switch-output-event", "EVENTS",
+       "Record these events too, and start the next file after each of their samples",
+       [&](Text text) { add_switching_events(text, s); }},
+  };
+}
+
+std::vector<Option> stack_options(Settings& s) {
+  return {
       {'g', "unwind", "", "Record whole call stacks, with no need for frame pointers",
        [&](Text) {
          if (s.call_graph.method == record::CallGraph::Method::none) {
            s.call_graph = record::CallGraph::unwinding();
          }
        }},
-      {0, "call-graph", "METHOD", "Record them as perf does, by fp[,FRAMES], lbr or dwarf[,BYTES]",
-       [&](Text text) { s.call_graph = parse_call_graph(text); }},
+      {0, "call-graph", "METHOD",
+       "Record stacks as perf does: `fp[,FRAMES]`, `dwarf[,BYTES]` or `lbr`",
+       [&](Text text) { s.call_graph = parse_call_graph(text); }, "fp dwarf lbr"},
       {0, "user-callchains", "", "Keep only the user's part of each stack",
        choose(s.stack_side, record::Side::user)},
-      {0, "kernel-callchains", "", "Keep only the kernel's part",
+      {0, "kernel-callchains", "", "Keep only the kernel's part of each stack",
        choose(s.stack_side, record::Side::kernel)},
-      {0, "all-user", "", "Sample only in user space", choose(s.sampled_side, record::Side::user)},
-      {0, "all-kernel", "", "Sample only in the kernel",
-       choose(s.sampled_side, record::Side::kernel)},
-      {0, "off-cpu", "", "Record each wait too, with its stack and length", set(s.records_waits)},
-      {'k', "clockid", "CLOCK", "Time records by this clock (default: monotonic)",
-       [&](Text text) { s.clock = parse_clock(text); }},
   };
 }
 
@@ -176,17 +186,22 @@ std::vector<Option> content_options(Settings& s) {
   const auto is_so_already = [](Text) {};
   return {
       {'T', "timestamp", "", "Store each sample's time, as always", is_so_already},
-      {0, "sample-cpu", "", "Store its CPU", sample(PERF_SAMPLE_CPU)},
-      {0, "sample-identifier", "", "Store its event's id", sample(PERF_SAMPLE_IDENTIFIER)},
-      {'P', "period", "", "Store its period", sample(PERF_SAMPLE_PERIOD)},
-      {'R', "raw-samples", "", "Store its raw record", sample(PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
-      {'W', "weight", "", "Store its cost, such as a latency", sample(PERF_SAMPLE_WEIGHT_STRUCT)},
-      {'d', "data", "", "Store the address of its data, and the mappings of data",
+      {0, "sample-cpu", "", "Store each sample's CPU", sample(PERF_SAMPLE_CPU)},
+      {0, "sample-identifier", "", "Store the id of each sample's event",
+       sample(PERF_SAMPLE_IDENTIFIER)},
+      {'P', "period", "", "Store each sample's period", sample(PERF_SAMPLE_PERIOD)},
+      {'R', "raw-samples", "", "Store each sample's raw record",
+       sample(PERF_SAMPLE_RAW | PERF_SAMPLE_CPU)},
+      {'W', "weight", "", "Store each sample's cost, such as a latency",
+       sample(PERF_SAMPLE_WEIGHT_STRUCT)},
+      {'d', "data", "", "Store the address of each sample's data, and the mappings of data",
        sample(PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)},
-      {0, "phys-data", "", "Store the physical address", sample(PERF_SAMPLE_PHYS_ADDR)},
-      {0, "data-page-size", "", "Store the size of that page", sample(PERF_SAMPLE_DATA_PAGE_SIZE)},
-      {0, "code-page-size", "", "Store that of the code's", sample(PERF_SAMPLE_CODE_PAGE_SIZE)},
-      {0, "all-cgroups", "", "Store its cgroup, and the cgroups' names",
+      {0, "phys-data", "", "Store the physical address of the data", sample(PERF_SAMPLE_PHYS_ADDR)},
+      {0, "data-page-size", "", "Store the size of the data's page",
+       sample(PERF_SAMPLE_DATA_PAGE_SIZE)},
+      {0, "code-page-size", "", "Store the size of the code's page",
+       sample(PERF_SAMPLE_CODE_PAGE_SIZE)},
+      {0, "all-cgroups", "", "Store each sample's cgroup, and the cgroups' names",
        sample(PERF_SAMPLE_CGROUP)},
       {0, "switch-events", "", "Record context switches", set(s.tracks_switches)},
       {0, "namespaces", "", "Record the namespaces of tasks", set(s.tracks_namespaces)},
@@ -198,11 +213,11 @@ std::vector<Option> content_options(Settings& s) {
 
 }  // namespace
 
-std::vector<Option> event_options(RecordSettings& s) {
-  std::vector<Option> all = sampling_options(s);
-  std::ranges::move(target_options(s), std::back_inserter(all));
-  std::ranges::move(content_options(s), std::back_inserter(all));
-  return all;
+void add_event_options(RecordSettings& s, std::vector<Option>& options) {
+  add(options, "Events", sampling_options(s));
+  add(options, "Stacks", stack_options(s));
+  add(options, "Targets", target_options(s));
+  add(options, "What is stored", content_options(s));
 }
 
 }  // namespace perflet::cli

@@ -75,36 +75,40 @@ std::optional<std::vector<u64>> parse_delays(std::string_view text) {
 
 }  // namespace
 
-std::vector<Option> output_options(RecordSettings& s) {
-  using Text = const std::string&;
-  return {
-      {'D', "delay", "MS", "Start the events that much later, or with -1 only on --control",
-       [&](Text text) { s.delays = parse_delays(text); }},
-      {0, "control", "CHANNEL", "Take commands from fifo:PATH[,ACK] or fd:N[,ACK]",
-       assign(s.control)},
-      {'o', "output", "FILE", "Write the recording here (default: perf.data)",
-       [&](Text text) {
-         s.output = text;
-         s.names_output = true;
-       }},
-      compression_option(s.compression_level),
-      {'m', "mmap-pages", "SIZE", "Ring buffer per CPU, in pages or as 512K, 4M",
-       [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
-      {0, "max-size", "SIZE", "Stop once that much is written, as in 100M",
-       [&](Text text) { s.largest_size = parse_largest_size(text); }},
-      {0, "overwrite", "", "Keep only the last -m bytes of each CPU (default: 4M), in memory",
-       set(s.overwrites)},
-      {0, "switch-output", "[=WHEN]", "Start the next file on SIGUSR2, or each 100M, 30s and so on",
-       [&](Text text) { set_switching(text, s.switching); }},
-      {0, "switch-max-files", "N", "Keep only the last N of those files",
-       [&](Text text) { s.switching.most_files = positive_number<u32>(text); }},
-      {'N', "no-buildid-cache", "", "Keep no copies of binaries in ~/.debug",
-       [&](Text) { s.caches_binaries = false; }},
-      {'B', "no-buildid", "", "Store no build ids either",
-       [&](Text) { s.stores_build_ids = s.caches_binaries = false; }},
-      {0, "kcore", "", "Make the recording a folder, with a copy of the kernel's code",
-       set(s.copies_kernel)},
-  };
+void add_output_options(RecordSettings& s, std::vector<Option>& options) {
+  add(options, "Starting and stopping",
+      {
+          {'D', "delay", "MS", "Start the events that much later, or with -1 only on --control",
+           [&](Text text) { s.delays = parse_delays(text); }},
+          {0, "control", "CHANNEL", "Take commands from fifo:PATH[,ACK] or fd:N[,ACK]",
+           assign(s.control)},
+          {0, "max-size", "SIZE", "Stop once that much is written, as in 100M",
+           [&](Text text) { s.largest_size = parse_largest_size(text); }},
+      });
+  add(options, "Output",
+      {
+          {'o', "output", "FILE", "Write the recording here (default: perf.data)",
+           [&](Text text) {
+             s.output = text;
+             s.names_output = true;
+           }},
+          compression_option(s.compression_level),
+          {'m', "mmap-pages", "SIZE", "Give each CPU a ring buffer of this many pages, or as in 4M",
+           [&](Text text) { s.ring_pages = parse_ring_pages(text); }},
+          {0, "overwrite", "", "Keep only the last -m bytes of each CPU (default: 4M), in memory",
+           set(s.overwrites)},
+          {0, "switch-output", "[=WHEN]",
+           "Start the next file on SIGUSR2, or each 100M, 30s and so on",
+           [&](Text text) { set_switching(text, s.switching); }},
+          {0, "switch-max-files", "N", "Keep only the last N files of --switch-output",
+           [&](Text text) { s.switching.most_files = positive_number<u32>(text); }},
+          {'N', "no-buildid-cache", "", "Keep no copies of binaries in ~/.debug",
+           [&](Text) { s.caches_binaries = false; }},
+          {'B', "no-buildid", "", "Store no build ids, and keep no binaries",
+           [&](Text) { s.stores_build_ids = s.caches_binaries = false; }},
+          {0, "kcore", "", "Make the recording a folder, with a copy of the kernel's code",
+           set(s.copies_kernel)},
+      });
 }
 
 }  // namespace perflet::cli

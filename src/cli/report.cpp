@@ -11,8 +11,6 @@
 namespace perflet::cli {
 namespace {
 
-using Text = const std::string&;
-
 constexpr std::string_view perf_options =
     "-b --branch-stack -D --dump-raw-trace -F --fields -H --hierarchy -M --disassembler-style "
     "-m --modules -p --parent -t --field-separator -T --threads -U --hide-unresolved -w "
@@ -61,40 +59,40 @@ void add_choices(report::Options& o, std::vector<Option>& options) {
     }
     o.is_relative = text == "relative";
   };
-  options.insert(
-      options.end(),
+  add(options, "Selecting samples",
       {
           {'d', "dsos", "NAMES", "Keep the samples that fell in these binaries",
            [&](Text text) { add_items(text, o.modules); }},
-          {'S', "symbols", "NAMES", "Keep those that fell in these functions",
+          {'S', "symbols", "NAMES", "Keep the samples that fell in these functions",
            [&](Text text) { add_items(text, o.symbols); }},
           {0, "percentage", "OF",
-           "Give shares of all samples (absolute), or of those kept (relative)", set_percentage},
+           "Give shares of all samples (absolute), or of those kept (relative)", set_percentage,
+           "absolute relative"},
       });
 }
 
 std::vector<Option> all_options(Settings& settings) {
   report::Options& o = settings.report;
   std::vector<Option> options = options_for(settings.reading);
-  options.insert(
-      options.end(),
+  add(options, "Output",
       {
           {'s', "sort", "KEYS",
            "Make rows by comm, pid, dso, sym, srcline, cpu, trace or an event's fields",
            [&](Text text) {
              o.keys.clear();
              for (const auto name : items_of(text)) o.keys.push_back(report::SortKey::parse(name));
-           }},
+           },
+           "comm pid tgid cpu dso sym srcline srcfile trace"},
           {0, "children", "", "Count for each caller what it calls (the default with stacks)",
            [&](Text) { choose_children(true, o); }},
           {0, "no-children", "", "Count each sample only where it fell",
            [&](Text) { choose_children(false, o); }},
           {'g', "call-graph", "[=HOW]", "Draw call graphs so (default: graph,0.5), or `none`",
-           [&](Text text) { o.graph.apply(text); }},
-          {'G', "inverted", "", "Start them at the callers",
+           [&](Text text) { o.graph.apply(text); }, "graph fractal flat folded none caller callee"},
+          {'G', "inverted", "", "Start call graphs at the callers",
            [&](Text) { o.graph.starts_at_callers = true; }},
           {'n', "show-nr-samples", "", "Add the number of samples", set(o.shows_sample_count)},
-          {0, "show-total-period", "", "Add the sum of their periods", set(o.shows_period)},
+          {0, "show-total-period", "", "Add the sum of the samples' periods", set(o.shows_period)},
           {0, "distribution", "FIELD", "Add a field's count, median, 99th percentile and maximum",
            assign(o.distribution)},
           {0, "percent-limit", "PERCENT", "Leave out the rows and calls below this",
@@ -103,14 +101,14 @@ std::vector<Option> all_options(Settings& settings) {
           {0, "stats", "", "Only count the records of each type and the samples of each event",
            set(settings.shows_stats)},
           {0, "stdio", "", "Print text, as is the default", [](Text) {}},
-          {0, "stdio-color", "[=WHEN]", "Colour it always, never, or on a terminal (auto)",
-           [&](Text text) { set_colour(text, o); }},
-          {0, "no-pager", "", "Do not page it on a terminal",
+          {0, "stdio-color", "[=WHEN]", "Colour the text always, never, or on a terminal (auto)",
+           [&](Text text) { set_colour(text, o); }, "always never auto"},
+          {0, "no-pager", "", "Do not page the text on a terminal",
            [&](Text) { settings.is_paged = false; }},
       });
   add_sample_options(o.samples, options);
   add_choices(o, options);
-  options.insert(options.end(), {quiet_option(), verbose_option()});
+  add_message_options(options);
   return options;
 }
 
@@ -136,6 +134,13 @@ Command report_command() {
   return {
       .name = "report",
       .summary = "Say where the samples of a recording fell",
+      .description =
+          "Adds up the samples of a recording into a table with call graphs, as `perf report "
+          "--stdio` does. For a recording with waits, it splits each thread's wall time.",
+      .examples = {{"perflet report --no-children -g none", "List the functions by their own time"},
+                   {"perflet report -s comm,dso --percent-limit 1",
+                    "List the programs and libraries that took at least 1%"}},
+      .pages = {"report", "reading"},
       .options = all_options(*settings),
       .lacks = perf_options,
       .run = [settings](auto) { return run(*settings); },

@@ -23,49 +23,50 @@ struct Settings {
 };
 
 void add_record_options(ScriptOptions& script, std::vector<Option>& options) {
-  const auto add = [&](std::string_view kind, std::string_view what,
-                       const std::vector<RecordType>& types) {
-    options.push_back({0, fmt::format("show-{}-events", kind), "",
-                       fmt::format("Also print {}", what), [&script, types](const std::string&) {
-                         script.other_records.insert(types.begin(), types.end());
-                       }});
+  const auto show = [&](std::string_view kind, std::string_view what,
+                        const std::vector<RecordType>& types) {
+    add(options, "Other records",
+        {{0, fmt::format("show-{}-events", kind), "", fmt::format("Also print {}", what),
+          [&script, types](const std::string&) {
+            script.other_records.insert(types.begin(), types.end());
+          }}});
   };
   using enum RecordType;
-  add("task", "forks, execs, new names and exits", {comm, RecordType::fork, RecordType::exit});
-  add("mmap", "mappings", {RecordType::mmap, mmap2});
-  add("switch", "context switches", {context_switch, context_switch_cpu_wide});
-  add("lost", "losses", {lost});
-  add("namespace", "changes of namespace", {namespaces});
-  add("cgroup", "new cgroups", {cgroup});
-  add("bpf", "BPF programs and their symbols", {ksymbol, bpf_event});
-  add("text-poke", "changes to the kernel's code", {ksymbol, text_poke});
-  add("round", "the recorder's rounds, and do not sort", {finished_round});
+  show("task", "forks, execs, new names and exits", {comm, RecordType::fork, RecordType::exit});
+  show("mmap", "mappings", {RecordType::mmap, mmap2});
+  show("switch", "context switches", {context_switch, context_switch_cpu_wide});
+  show("lost", "losses", {lost});
+  show("namespace", "changes of namespace", {namespaces});
+  show("cgroup", "new cgroups", {cgroup});
+  show("bpf", "BPF programs and their symbols", {ksymbol, bpf_event});
+  show("text-poke", "changes to the kernel's code", {ksymbol, text_poke});
+  show("round", "the recorder's rounds, and do not sort", {finished_round});
 }
 
 std::vector<Option> all_options(Settings& settings) {
-  using Text = const std::string&;
   ScriptOptions& script = settings.script;
 
   std::vector<Option> options = options_for(settings.reading);
-  options.insert(options.end(),
-                 {
-                     {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
-                      [&](Text list) { script.fields.apply(list); }},
-                     {0, "json", "", "Print each sample as an object on a line of its own",
-                      set(script.is_json)},
-                     {0, "ns", "", "Print times to the nanosecond", set(script.shows_nanoseconds)},
-                     {0, "reltime", "", "Print times since the first sample",
-                      [&](Text) { script.times = ScriptOptions::Times::since_first; }},
-                     {0, "deltatime", "", "Print times since the previous sample",
-                      [&](Text) { script.times = ScriptOptions::Times::since_previous; }},
-                     {'G', "hide-call-graph", "", "Print each sample's own address, and no stack",
-                      set(script.hides_stacks)},
-                     {0, "full-source-path", "", "Print whole paths in `srcline`",
-                      set(script.shows_source_paths)},
-                 });
+  add(options, "Output",
+      {
+          {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
+           [&](Text list) { script.fields.apply(list); },
+           fmt::to_string(fmt::join(views::field_names(), " "))},
+          {0, "json", "", "Print each sample as an object on a line of its own",
+           set(script.is_json)},
+          {0, "ns", "", "Print times to the nanosecond", set(script.shows_nanoseconds)},
+          {0, "reltime", "", "Print times since the first sample",
+           [&](Text) { script.times = ScriptOptions::Times::since_first; }},
+          {0, "deltatime", "", "Print times since the previous sample",
+           [&](Text) { script.times = ScriptOptions::Times::since_previous; }},
+          {'G', "hide-call-graph", "", "Print each sample's own address, and no stack",
+           set(script.hides_stacks)},
+          {0, "full-source-path", "", "Print whole paths in `srcline`",
+           set(script.shows_source_paths)},
+      });
   add_sample_options(script.samples, options);
   add_record_options(script, options);
-  options.insert(options.end(), {quiet_option(), verbose_option()});
+  add_message_options(options);
   return options;
 }
 
@@ -90,6 +91,12 @@ Command script_command() {
   return {
       .name = "script",
       .summary = "Print the samples of a recording",
+      .description =
+          "Prints each sample of a recording in time order, as `perf script` does, or as JSON.",
+      .examples = {{"perflet script -G -F comm,tid,time,ip,sym", "Print one line for each sample"},
+                   {"perflet script --json --time 0%-10%",
+                    "Print the first tenth for another program"}},
+      .pages = {"script", "reading"},
       .options = all_options(*settings),
       .lacks = perf_options,
       .run = [settings](auto) { return run(*settings); },

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/text_buffer.h"
 #include "cli/commands.h"
-#include "cli/compiler_options.h"
 #include "record/record.h"
 #include "selftest/checks.h"
 #include "selftest/workloads.h"
@@ -79,16 +78,23 @@ int run(std::span<const std::string> patterns) {
 Command test_command() {
   auto workload = std::make_shared<std::string>();
   auto compiler = std::make_shared<scriptlet::CompileOptions>();
+  std::vector<Option> options{
+      verbose_option(),
+      {0, "workload", "NAME", "Be what a check records: epoll, children, seeks, calls or spin",
+       assign(*workload)}};
+  add_compiler_options(*compiler, options);
   return {
       .name = "test",
       .summary = "Check what works on this machine, or run scriptlets' own tests",
+      .description =
+          "Makes a real recording for each of perflet's capabilities, or for those whose names "
+          "hold a PATTERN, and says what one lacks if it cannot run here. Given scriptlets, it "
+          "runs their `test` hooks instead.",
+      .examples = {{"sudo perflet test", "Check everything"},
+                   {"sudo perflet test probe", "Check the probes"}},
+      .pages = {"recording", "hooks"},
       .operands = "[PATTERN... | FILE.c...]",
-      .options = {{0, "workload", "NAME",
-                   "Be what a check records: epoll, children, seeks, calls or spin",
-                   assign(*workload)},
-                  clang_path_option(*compiler),
-                  clang_opt_option(*compiler),
-                  verbose_option()},
+      .options = std::move(options),
       .run =
           [workload, compiler](auto patterns) {
             if (!patterns.empty() && std::ranges::all_of(patterns, is_scriptlet)) {

@@ -55,8 +55,7 @@ Field field_named(std::string_view name) {
   const auto* found = std::ranges::find(descriptions, name, &Description::name);
   if (found != descriptions.end()) return found->field;
 
-  std::vector<std::string> names(descriptions.size());
-  std::ranges::copy(std::views::transform(descriptions, &Description::name), names.begin());
+  const std::vector<std::string> names = field_names();
   throw Error::usage("`{}` is not a field that perflet prints", name)
       .note("{}", suggest(name, names))
       .note("the fields are {}", fmt::join(names, ", "));
@@ -77,6 +76,11 @@ Fields default_fields(const perf_event_attr& attribute, bool is_json) {
 }
 
 }  // namespace
+
+std::vector<std::string> field_names() {
+  const auto names = std::views::transform(descriptions, &Description::name);
+  return {names.begin(), names.end()};
+}
 
 std::string_view name_of(Field field) {
   return std::ranges::find(descriptions, field, &Description::field)->name;

@@ -46,6 +46,7 @@ enum class Field {
 };
 
 std::string_view name_of(Field field);
+std::vector<std::string> field_names();
 
 class Fields {
  public:

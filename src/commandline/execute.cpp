@@ -1,15 +1,15 @@
-#include "cli/command.h"
+#include "commandline/execute.h"
 
 #include <getopt.h>
 
 #include <algorithm>
 
-#include "base/log.h"
+#include "base/error.h"
 #include "base/program.h"
-#include "kernel/cpus.h"
-#include "perfdata/compressor.h"
+#include "base/text.h"
+#include "commandline/manual.h"
 
-namespace perflet::cli {
+namespace perflet::commandline {
 namespace {
 
 // getopt_long returns this plus an option's index for its long form.
@@ -22,9 +22,9 @@ class OptionTable {
   explicit OptionTable(const Command& command)
       : command_(command), letters_(command.runs_a_program ? "+:h" : ":h") {
     for (int code = first_long_code; const Option& option : command.options) {
-      const int colons = option.value.empty()            ? no_argument
-                         : option.value.starts_with('[') ? optional_argument
-                                                         : required_argument;
+      const int colons = option.value.empty()          ? no_argument
+                         : option.has_optional_value() ? optional_argument
+                                                       : required_argument;
       if (option.letter != 0) letters_.append(1, option.letter).append(colons, ':');
       names_.push_back({option.name.c_str(), colons, nullptr, code++});
     }
@@ -95,7 +95,7 @@ int execute(const Command& command, std::span<const std::string> arguments) {
   optind = 0;
   for (int code = 0; optopt = 0, (code = table.next(argv)) != -1;) {
     if (code == help_code) {
-      fmt::print("{}", help_for(command));
+      fmt::print("{}", help_text(command));
       return 0;
     }
     if (code == ':') throw Error::usage("`{}` needs a value", rejected_flag(argv)).note("{}", hint);
@@ -103,7 +103,7 @@ int execute(const Command& command, std::span<const std::string> arguments) {
 
     // As in `-g none`. Where operands may follow, the value must be attached.
     const Option& option = table.option_for(code);
-    const bool takes_next = option.value.starts_with('[') && optarg == nullptr &&
+    const bool takes_next = option.has_optional_value() && optarg == nullptr &&
                             command.operands.empty() && std::cmp_less(optind, argv.size()) &&
                             argv[optind][0] != '-';
     apply(option, code, takes_next ? argv[optind++] : optarg);
@@ -116,51 +116,4 @@ int execute(const Command& command, std::span<const std::string> arguments) {
   return command.run(operands);
 }
 
-std::string help_for(const Command& command) {
-  const std::string usage = fmt::format("perflet {} [OPTIONS] {}", command.name, command.operands);
-  std::string help = fmt::format("{}\n\nusage: {}\n\n", command.summary, trim(usage));
-  for (const Option& option : command.options) {
-    const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
-    help += fmt::format("  {:3} --{:22} {}\n", letter,
-                        option.name + (option.value.starts_with('[') ? "" : " ") + option.value,
-                        option.help);
-  }
-  return help;
-}
-
-std::vector<std::string_view> items_of(std::string_view list) {
-  // Line ends too, for the output of pgrep.
-  std::vector<std::string_view> items = split(list, ",\n");
-  std::ranges::transform(items, items.begin(), trim);
-  std::erase(items, "");
-  if (items.empty()) throw Error::usage("the list is empty");
-  return items;
-}
-
-std::vector<int> parse_cpus(std::string_view text) {
-  auto cpus = kernel::parse_cpu_list(text);
-  if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
-  return std::move(*cpus);
-}
-
-Option compression_option(std::optional<int>& level) {
-  return {'z', "compression-level", "[=N]", "Compress with zstd, at level 1 to 22 (default: 1)",
-          [&level](std::string_view text) {
-            remove_prefix(text, "=");  // cargo flamegraph passes -z=N.
-            level = text.empty() ? 1 : positive_number<int>(text);
-            const int highest = perfdata::Compressor::highest_level();
-            if (level > highest) throw Error::usage("the highest level is {}", highest);
-          }};
-}
-
-Option quiet_option() {
-  return {'q', "quiet", "", "Print only warnings and errors",
-          [](const std::string&) { log::set_level(log::Level::quiet); }};
-}
-
-Option verbose_option() {
-  return {'v', "verbose", "", "Say what is being done",
-          [](const std::string&) { log::set_level(log::Level::verbose); }};
-}
-
-}  // namespace perflet::cli
+}  // namespace perflet::commandline
