@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 
+import commands
+import grid
 import hooks
 import inject
 import overhead
@@ -14,6 +16,7 @@ from timing import print_heading, print_row
 
 SUITES = {
     "record": record.jobs,
+    "commands": commands.jobs,
     "overhead": overhead.jobs,
     "probes": probes.jobs,
     "hooks": hooks.jobs,
@@ -31,6 +34,9 @@ def main(patterns: list[str]) -> None:
 
         if patterns == ["endurance"]:
             overhead.endure()
+            return
+        if patterns[:1] == ["grid"]:
+            grid.print_grid(patterns[1:])
             return
 
         print_heading()

@@ -1,5 +1,6 @@
 """Recordings of real programs at work, for the jobs that read and rewrite."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -19,6 +20,13 @@ COMPILE = (
 
 # One that was built with -g has lines and inlined calls, which Debian's lacks.
 INTERPRET = f"{os.environ.get('PERFLET_BENCH_PYTHON', '/usr/bin/python3')} {TARGETS}/busy.py 1000"
+
+
+@functools.cache
+def shapes_program() -> Path:
+    flags = ["-g", "-O2", "-fno-omit-frame-pointer", "-pthread"]
+    run(["gcc", *flags, CHECKOUT / "bench/shapes.c", "-o", "shapes"])
+    return Path("shapes").absolute()
 
 
 def record_tracepoints(path: str, *options: str) -> None:

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What scripts/test-package runs as root in a fresh Debian, with perflet.deb and rate.o in /tmp.
-set -euo pipefail
+set -Eeuo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND" >&2' ERR
 cd /tmp
 

@@ -29,8 +29,6 @@ def test_a_man_page_has_the_options_as_they_are_typed(perflet, tool, command):
     Path("page.1").write_text(perflet("help", "--format", "man", command).stdout)
     man = tool("man", LC_ALL="C.UTF-8", MANWIDTH="200")
     shown = man("--warnings=w", "-l", "page.1")
-        "--warnings=w", "-l", "page.1", env={"LC_ALL": "C.UTF-8", "MANWIDTH": "200"}
-    )
     assert shown.stderr == ""
 
     help_text = perflet(command, "--help").stdout
