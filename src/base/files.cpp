@@ -1,7 +1,9 @@
 #include "base/files.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <linux/magic.h>
+#include <poll.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,9 +11,30 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/folder_entry.h"
+#include "base/stop_request.h"
 #include "base/text.h"
 
 namespace perflet {
+namespace {
+
+bool is_kernel_interface(const Fd& file) {
+  constexpr std::array kinds{PROC_SUPER_MAGIC, SYSFS_MAGIC, TRACEFS_MAGIC, DEBUGFS_MAGIC,
+                             SECURITYFS_MAGIC};
+  struct statfs system{};
+  return fstatfs(file.get(), &system) == 0 && std::ranges::count(kinds, system.f_type) != 0;
+}
+
+void await_room(int fd, std::string_view name) {
+  constexpr int patience_ms = 2000;
+
+  pollfd request{.fd = fd, .events = POLLOUT};
+  while (poll(&request, 1, patience_ms) == 0) {
+    if (is_stop_requested()) throw Error("cannot finish {}: its reader has stalled", name);
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> read_to_end(int fd) {
   std::string content;
@@ -29,7 +52,9 @@ std::optional<std::string> try_read_file(const std::string& path) {
 }
 
 std::string read_file(const std::string& path) {
-  auto content = try_read_file(path);
+  const auto entry = FolderEntry::to_read(path);
+  const Fd file = entry ? entry->open(O_RDONLY) : Fd();
+  auto content = file ? read_to_end(file.get()) : std::nullopt;
   if (!content) throw Error::system("cannot read {}", path);
   return std::move(*content);
 }
@@ -52,19 +77,25 @@ std::vector<std::string> list_folder(const std::string& path) {
 void write_all(int fd, Bytes bytes, std::string_view name) {
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
-    if (written < 0) throw Error::system("cannot write {}", name);
-    bytes = bytes.subspan(written);
+    if (written >= 0) {
+      bytes = bytes.subspan(written);
+    } else if (errno == EAGAIN) {
+      await_room(fd, name);
+    } else {
+      const bool is_source_gone = errno == EFAULT;
+      throw Error::system("cannot write {}", name)
+          .note("{}", is_source_gone ? "its source was cut short while it was being read" : "");
+    }
   }
 }
 
 Fd open_regular_file(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return {};
-  if (!S_ISREG(status.st_mode)) {
-    errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
-    return {};
-  }
-  return Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  const auto entry = FolderEntry::to_read(path);
+  const Fd handle = entry ? entry->open(O_PATH) : Fd();
+  if (!entry || !handle) return {};
+
+  errno = EINVAL;
+  return is_kernel_interface(handle) ? Fd() : entry->open_regular();
 }
 
 }  // namespace perflet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 
 // Output that is more than one file. Under sudo, all of it is made with the user's rights.
@@ -9,6 +11,12 @@ void make_private_folder(const std::filesystem::path& path);
 
 // Throws if that name is anything but a folder of the user's own: a link could lead anywhere.
 void make_or_reuse_private_folder(const std::filesystem::path& path);
+
+// Makes those of the folders along `path` that are missing, with `mode` less the umask.
+void make_folders(const std::filesystem::path& path, mode_t mode);
+
+// Replaces whatever has the name, in one step.
+void make_link(const std::filesystem::path& target, const std::filesystem::path& path);
 
 // Keeps modes, and copies symbolic links as links. `to` must not exist.
 void copy_tree(const std::filesystem::path& from, const std::filesystem::path& to);

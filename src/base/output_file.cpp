@@ -9,23 +9,51 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
+#include "base/stop_request.h"
 #include "base/user.h"
 
 namespace perflet {
 namespace {
 
-bool can_be_replaced(const std::string& path, const struct stat& status) {
-  const bool is_descriptor =
-      path == "/dev/stdout" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  return !is_descriptor && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+bool is_written_in_place(const FolderEntry& entry) {
+  const auto status = entry.status();
+  return entry.is_descriptor() ||
+         (status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode));
+}
+
+// A FIFO opens once it has a reader. Waiting for one in open(2) would miss a request to stop.
+Fd open_in_place(const FolderEntry& entry) {
+  constexpr useconds_t pause = 10'000;
+
+  const auto status = entry.status();
+  if (!status || !S_ISFIFO(status->st_mode)) return entry.open(O_WRONLY);
+  while (true) {
+    Fd fifo = entry.open(O_WRONLY | O_NONBLOCK);
+    if (fifo || errno != ENXIO) return fifo;
+    errno = EINTR;
+    if (is_stop_requested()) return {};
+    usleep(pause);
+  }
 }
 
 // Network file systems and FAT have no files without a name.
-Fd create_unpublished(const std::string& temporary, mode_t mode) {
-  const std::string folder = std::filesystem::path(temporary).replace_filename(".");
-  Fd file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+Fd create_unpublished(const FolderEntry& temporary, mode_t mode) {
+  Fd file(openat(temporary.folder(), ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   if (file || errno != EOPNOTSUPP) return file;
-  return Fd(open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  return temporary.open(O_RDWR | O_CREAT | O_EXCL, mode);
+}
+
+bool give_name(int fd, const std::string& path) {
+  const auto entry = FolderEntry::at(path);
+  return entry && linkat(AT_FDCWD, path_of_descriptor(fd).c_str(), entry->folder(), entry->name(),
+                         AT_SYMLINK_FOLLOW) == 0;
+}
+
+Error creation_failure(const std::string& path) {
+  const bool denied_under_sudo = errno == EACCES && sudo_user();
+  return Error::system("cannot create {}", path)
+      .note("{}", denied_under_sudo ? "under sudo, output is written with your own rights" : "");
 }
 
 }  // namespace
@@ -40,19 +68,22 @@ OutputFile OutputFile::create(const std::string& path, mode_t mode) {
   if (path.empty()) throw Error::usage("the output's name is empty");
 
   const AsSudoUser rights;
-  struct stat status{};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  if (!exists && errno == ENAMETOOLONG) throw Error::system("cannot create {}", path);
+  // A link of the user's own that leads nowhere is replaced like any other.
+  const auto entry = FolderEntry::to_write(path);
+  if (!entry && (errno == EACCES || errno == ENAMETOOLONG)) throw creation_failure(path);
+  if (!entry || !is_written_in_place(*entry)) return create_regular(path, mode);
 
-  const bool in_place = exists && !can_be_replaced(path, status);
-  const std::string temporary = in_place ? "" : temporary_beside(path);
-  Fd file = in_place ? Fd(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY))
-                     : create_unpublished(temporary, mode);
-  if (!file) {
-    const bool denied_under_sudo = errno == EACCES && sudo_user();
-    throw Error::system("cannot create {}", path)
-        .note("{}", denied_under_sudo ? "under sudo, output is written with your own rights" : "");
-  }
+  Fd file = open_in_place(*entry);
+  if (!file) throw creation_failure(path);
+  return {path, "", std::move(file)};
+}
+
+OutputFile OutputFile::create_regular(const std::string& path, mode_t mode) {
+  const AsSudoUser rights;
+  const std::string temporary = temporary_beside(path);
+  const auto entry = FolderEntry::at(temporary);
+  Fd file = entry ? create_unpublished(*entry, mode) : Fd();
+  if (!file) throw creation_failure(path);
   return {path, temporary, std::move(file)};
 }
 
@@ -66,7 +97,9 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
 OutputFile::~OutputFile() {
   if (is_in_place()) return;
   const AsSudoUser rights;
-  unlink(temporary_path_.c_str());
+  if (const auto entry = FolderEntry::at(temporary_path_)) {
+    unlinkat(entry->folder(), entry->name(), 0);
+  }
 }
 
 void OutputFile::write(Bytes bytes) {
@@ -89,11 +122,8 @@ void OutputFile::publish_as(const std::string& path) {
 
   const AsSudoUser rights;
   struct stat status{};
-  const std::string self = fmt::format("/proc/self/fd/{}", fd());
-  if (fstat(fd(), &status) != 0 ||
-      (status.st_nlink == 0 &&
-       linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
-      rename(temporary_path_.c_str(), path.c_str()) != 0) {
+  if (fstat(fd(), &status) != 0 || (status.st_nlink == 0 && !give_name(fd(), temporary_path_)) ||
+      !rename_entry(temporary_path_, path)) {
     throw Error::system("cannot create {}", path_);
   }
 }

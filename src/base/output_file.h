@@ -15,6 +15,10 @@ namespace perflet {
 class OutputFile {
  public:
   static OutputFile create(const std::string& path, mode_t mode = 0600);
+
+  // For a name that perflet has chosen: whatever has it is replaced, even a FIFO or a device.
+  static OutputFile create_regular(const std::string& path, mode_t mode = 0600);
+
   OutputFile(OutputFile&& other) noexcept;
   OutputFile& operator=(OutputFile&&) = delete;
   ~OutputFile();

@@ -5,17 +5,22 @@
 #include <unordered_map>
 
 #include "binary/instance.h"
+#include "binary/libdw_files.h"
 #include "binary/unit_search.h"
 
 namespace perflet::binary {
 namespace {
 
 // The unit in a .dwo file, if this one only stands for that.
-Die whole_unit(const Die& root) {
-  Dwarf_Die split{};
+Die whole_unit(const Die& root, const ElfFile& file) {
   u8 kind = 0;
-  dwarf_cu_info(root.get()->cu, nullptr, &kind, nullptr, &split, nullptr, nullptr, nullptr);
-  return kind == DW_UT_skeleton && split.addr != nullptr ? Die(split) : root;
+  dwarf_cu_info(root.get()->cu, nullptr, &kind, nullptr, nullptr, nullptr, nullptr, nullptr);
+  if (kind != DW_UT_skeleton || !may_open_split_file(root, file)) return root;
+
+  Dwarf_Die split{};
+  dwarf_cu_info(root.get()->cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+  const bool is_usable = split.addr != nullptr && !names_shared_file(dwarf_cu_getdwarf(split.cu));
+  return is_usable ? Die(split) : root;
 }
 
 bool has_source(const Die& root, std::string_view tail) {
@@ -36,7 +41,7 @@ std::unique_ptr<DebugInfo> DebugInfo::open(const ElfFile& file, const Executable
   Dwarf* dwarf = dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr);
   if (dwarf == nullptr) return nullptr;
   std::unique_ptr<DebugInfo> info(new DebugInfo(dwarf, file, code));
-  return info->roots_.empty() ? nullptr : std::move(info);
+  return info->roots_.empty() || !may_open_shared_file(dwarf, file) ? nullptr : std::move(info);
 }
 
 DebugInfo::DebugInfo(Dwarf* dwarf, const ElfFile& file, const Executable& code)
@@ -55,7 +60,7 @@ const Unit& DebugInfo::unit_of(const Die& die) const {
 }
 
 const Unit& DebugInfo::unit(size_t index) const {
-  return unit_of(whole_unit(roots_[index]));
+  return unit_of(whole_unit(roots_[index], file_));
 }
 
 std::vector<const Unit*> DebugInfo::units_with(const FunctionPattern::Clue& clue) const {

@@ -55,7 +55,8 @@ std::optional<KallsymsLine> KallsymsLine::take(std::string_view& text) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (const auto symbol = parse(line)) return symbol;
+    if (const auto symbol = parse(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))))
+      return symbol;
   }
   return std::nullopt;
 }

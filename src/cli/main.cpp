@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "base/log.h"
+#include "base/truncation.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "commandline/execute.h"
@@ -29,6 +30,7 @@ int dispatch(std::span<const std::string> arguments) {
 
 int main(int argc, char** argv) {
   using namespace perflet;
+  survive_truncation();
   try {
     const int status = cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
     if (std::fflush(stdout) != 0) throw Error::system("cannot write standard output");

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/truncation.h"
 
 namespace perflet::hooks {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 // Null in the threads that hooks start, and between hooks.
 thread_local sigjmp_buf* way_out = nullptr;
 
-void abandon_hook(int signal) {
+void abandon_hook(int signal, siginfo_t* details, void* /*context*/) {
+  if (absorb_truncation(*details)) return;
   if (way_out != nullptr) siglongjmp(*way_out, signal);
   if (signal == Caller::interrupting_signal) return;
   std::signal(signal, SIG_DFL);
@@ -31,8 +33,8 @@ Caller::Caller(std::span<const Hook> hooks, Status& status)
   sigaltstack(&stack, nullptr);
 
   struct sigaction action{};
-  action.sa_handler = abandon_hook;
-  action.sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  action.sa_sigaction = abandon_hook;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   for (const int signal :
        {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, interrupting_signal}) {
     sigaction(signal, &action, nullptr);

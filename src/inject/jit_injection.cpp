@@ -107,7 +107,7 @@ void JitInjection::write(const std::string& path, const binary::JitImage& image)
   if (!std::exchange(has_folder_, true)) make_or_reuse_private_folder(to_.folder);
 
   const auto [content, id] = image.finish();
-  OutputFile file = OutputFile::create(path);
+  OutputFile file = OutputFile::create_regular(path);
   file.write(content);
   file.publish();
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/mapping.h"
+#include "base/truncation.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -27,6 +28,14 @@ Chunk chunk_of(Mapping mapping) {
   const MutableBytes bytes = mapping.bytes();
   return {.owner = std::make_shared<Mapping>(std::move(mapping)), .bytes = bytes};
 }
+
+struct MappedInput {
+  MappedInput(Mapping file, const std::string& name)
+      : mapping(std::move(file)), essential(mapping.bytes(), name) {}
+
+  Mapping mapping;
+  EssentialMapping essential;
+};
 
 Chunk block_in_file(size_t size) {
   const std::string folder = std::filesystem::temp_directory_path();
@@ -64,8 +73,8 @@ Window Window::of_file(int fd, u64 size, std::string source) {
   auto mapping = Mapping::create(fd, size, PROT_READ);
   if (!mapping) throw Error::system("cannot read {}", source);
 
-  auto chunk = std::make_shared<Chunk>(chunk_of(std::move(*mapping)));
-  chunk->source = std::move(source);
+  const auto input = std::make_shared<MappedInput>(std::move(*mapping), source);
+  auto chunk = std::make_shared<Chunk>(input, input->mapping.bytes(), std::move(source));
   return {.chunk = chunk, .rest = chunk->bytes, .is_mapped_file = true};
 }
 

@@ -22,6 +22,7 @@ int Compressor::highest_level() {
 
 Compressor::Compressor(int level)
     : context_(ZSTD_createCCtx()), piece_(Record::largest_size - Record::header_size) {
+  if (!context_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
 }
 

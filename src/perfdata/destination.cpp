@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/folders.h"
 #include "base/text.h"
 #include "base/user.h"
@@ -88,21 +89,18 @@ void Destination::set_previous_aside() const {
 
   if (!keeps_previous_) {
     const Staged unwanted(temporary_beside(path_));
-    rename(path_.c_str(), unwanted.path().c_str());
+    rename_entry(path_, unwanted.path());
     return;
   }
 
   const std::string old = path_ + ".old";
-  if (S_ISREG(status.st_mode) && status.st_size == 0) {
-    unlink(path_.c_str());
-    return;
-  }
+  if (S_ISREG(status.st_mode) && status.st_size == 0) return remove_tree(path_);
   // A rename replaces only a file by a file.
   if (is_folder(old) || is_folder(path_)) {
     refuse_other_folder(old);
     remove_tree(old);
   }
-  if (rename(path_.c_str(), old.c_str()) != 0) {
+  if (!rename_entry(path_, old)) {
     throw Error::system("cannot rename {} to {}", path_, old);
   }
 }

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/text.h"
-#include "base/user.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -36,11 +36,27 @@ OpenFile open_stdin() {
 }
 
 // A recording names files to be opened and parsed, so another user's is read only on request.
+void check_owner(const std::string& name, const struct stat& status, bool trusts_any_owner) {
+  if (trusts_any_owner || !is_foreign(status)) return;
+  throw Error("{} belongs to neither you nor root", name).note("-f reads it all the same");
+}
+
 OpenFile trusted(OpenFile file, bool trusts_any_owner) {
-  const uid_t owner = file.status.st_uid;
-  const bool is_users = owner == geteuid() || (sudo_user() && owner == sudo_user()->uid);
-  if (trusts_any_owner || is_users || owner == 0) return file;
-  throw Error("{} belongs to neither you nor root", file.name).note("-f reads it all the same");
+  check_owner(file.name, file.status, trusts_any_owner);
+  return file;
+}
+
+// Opening a FIFO waits for its writer, and opening a device can act on it.
+Fd open_named(const std::string& path, bool trusts_any_owner) {
+  const auto entry = FolderEntry::to_read(path);
+  const auto status = entry ? entry->status() : std::nullopt;
+  if (!entry || !status) return {};
+
+  if (S_ISFIFO(status->st_mode)) check_owner(path, *status, trusts_any_owner);
+  if (S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode)) {
+    throw Error("{} is a device, and not a recording", path);
+  }
+  return entry->open(O_RDONLY);
 }
 
 Window map_whole(const OpenFile& file) {
@@ -145,7 +161,7 @@ Input Input::of_records(Window::Fill records, Header header) {
 Input Input::open(const std::string& path, bool trusts_any_owner) {
   if (path == "-") return input_from(open_stdin());
 
-  OpenFile file = adopt(Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)), path);
+  OpenFile file = adopt(open_named(path, trusts_any_owner), path);
   if (S_ISDIR(file.status.st_mode)) return input_from_directory(path, trusts_any_owner);
 
   Input input = input_from(trusted(std::move(file), trusts_any_owner));

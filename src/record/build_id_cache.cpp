@@ -8,6 +8,8 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/folder_entry.h"
+#include "base/folders.h"
 #include "base/lazy.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -36,24 +38,26 @@ void make_entry(const fs::path& entry, const BuildId& id, const fs::path& name) 
 
   const fs::path folder =
       "../.." / ("/" / name).lexically_normal().relative_path() / stacks::in_hex(id);
-  fs::create_directories(entry.parent_path());
-  fs::create_directories(entry.parent_path() / folder);
-
-  // Another recorder may be at the same work.
-  const std::string link = temporary_beside(entry);
-  fs::create_symlink(folder, link);
-  fs::rename(link, entry);
+  make_folders(entry.parent_path() / folder, ACCESSPERMS);
+  make_link(folder, entry);
 }
 
+// A link would keep a set-id program runnable after its flaws have been fixed.
 bool link_installed(const std::string& path, const Fd& file, const fs::path& to) {
+  struct stat status{};
+  if (!is_installed(path) || is_on_overlay(file) || fstat(file.get(), &status) != 0 ||
+      (status.st_mode & (S_ISUID | S_ISGID)) != 0) {
+    return false;
+  }
+
   const AsSudoUser rights;
-  const std::string self = fmt::format("/proc/self/fd/{}", file.get());
-  return is_installed(path) && !is_on_overlay(file) &&
-         linkat(AT_FDCWD, self.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  const auto entry = FolderEntry::at(to);
+  return entry && linkat(AT_FDCWD, path_of_descriptor(file.get()).c_str(), entry->folder(),
+                         entry->name(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void write_copy(Bytes content, const fs::path& to) {
-  OutputFile copy = OutputFile::create(to);
+  OutputFile copy = OutputFile::create_regular(to);
   copy.write(content);
   copy.publish();
 }
@@ -81,7 +85,7 @@ void cache_file(const BuildId& id, const std::string& path, const Fd& file) {
   using stacks::FileSearch;
   const fs::path entry = entry_of(id);
   if (FileSearch::first_with(id, {entry / "elf"})) return;
-  if (!FileSearch::first_with(id, {fmt::format("/proc/self/fd/{}", file.get())})) {
+  if (!FileSearch::first_with(id, {path_of_descriptor(file.get())})) {
     throw Error("it has been overwritten");
   }
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/folder_entry.h"
 #include "base/text.h"
 #include "base/user.h"
 
@@ -17,11 +18,13 @@ namespace {
 Fd open_fifo(std::string_view name) {
   const std::string path(name);
   const AsSudoUser rights;
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && !S_ISFIFO(status.st_mode)) {
+  const auto entry = FolderEntry::to_write(path);
+  const auto status = entry ? entry->status() : std::nullopt;
+  if (status && !S_ISFIFO(status->st_mode)) {
     throw Error("--control: {} is not a FIFO", path).note("make one with mkfifo");
   }
-  Fd fifo(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+
+  Fd fifo = entry && status ? entry->open(O_RDWR | O_NONBLOCK) : Fd();
   if (!fifo) throw Error::system("--control: cannot open {}", path);
   return fifo;
 }

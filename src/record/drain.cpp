@@ -9,14 +9,23 @@ using perfdata::RecordType;
 // Small enough to stay in the second-level cache between being filled, walked and written.
 constexpr size_t buffer_size = size_t{256} << 10;
 
+// The fewest whole records that have `size` bytes, or all.
+MutableBytes first_records(MutableBytes records, u64 size) {
+  if (size >= records.size()) return records;
+  size_t end = 0;
+  while (end < size) end += Record(&records[end]).size();
+  return records.first(end);
+}
+
 }  // namespace
 
 Drain::Drain(const perfdata::Header& incoming, KeptSamples kept, MappedFiles* files, Tally* tally,
-             Consumer consumer)
+             const Store::Progress& progress, Consumer consumer)
     : totals_(incoming, events_),
       kept_(std::move(kept)),
       files_(files),
       tally_(tally),
+      progress_(progress),
       consumer_(std::move(consumer)),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(buffer_size)) {
   events_.update(incoming);
@@ -66,8 +75,18 @@ void Drain::append_initial(Buffer records) {
   consumer_(records);
 }
 
-// Samples shrink when they are restored, so the records are moved up as they are walked.
+// What is beyond --max-size is neither counted nor shown to hooks.
 void Drain::pass_on(MutableBytes records, bool keeps_losses) {
+  while (!records.empty() && progress_.room() != 0) {
+    const MutableBytes part =
+        tally_ != nullptr ? first_records(records, progress_.room()) : records;
+    records = records.subspan(part.size());
+    pass_on_all(part, keeps_losses);
+  }
+}
+
+// Samples shrink when they are restored, so the records are moved up as they are walked.
+void Drain::pass_on_all(MutableBytes records, bool keeps_losses) {
   std::byte* out = records.data();
   for (size_t at = 0; at < records.size();) {
     std::byte* const start = &records[at];

@@ -3,6 +3,7 @@
 #include "record/kept_samples.h"
 #include "record/mapped_files.h"
 #include "record/stack_trimmer.h"
+#include "record/store.h"
 #include "record/tally.h"
 #include "record/thread_totals.h"
 
@@ -17,7 +18,7 @@ class Drain {
   // `incoming` describes the rings' records. `files` may be null, and `tally` if a later stage
   // counts the samples.
   Drain(const perfdata::Header& incoming, KeptSamples kept, MappedFiles* files, Tally* tally,
-        Consumer consumer);
+        const Store::Progress& progress, Consumer consumer);
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
 
@@ -50,6 +51,7 @@ class Drain {
   u64 empty_plain(kernel::Ring& ring);
   u64 empty_stacks(kernel::Ring& ring);
   void pass_on(MutableBytes records, bool keeps_losses);
+  void pass_on_all(MutableBytes records, bool keeps_losses);
   void count(const perfdata::Record& sample);
   void identify_file(std::byte* record);
 
@@ -59,6 +61,7 @@ class Drain {
   KeptSamples kept_;
   MappedFiles* files_;
   Tally* tally_;
+  const Store::Progress& progress_;
   Consumer consumer_;
   std::unique_ptr<std::byte[]> buffer_;
   bool ignores_losses_of_stacks_ = false;

@@ -136,6 +136,8 @@ void Finisher::feed_hooks() {
 }
 
 void Finisher::emit(const Entry& entry) {
+  if (parts_.progress.room() == 0) return;
+
   is_round_empty_ = false;
   emitted_samples_ += entry.record.type() == RecordType::sample ? 1 : 0;
   parts_.store.add(entry);

@@ -25,6 +25,7 @@ class Finisher {
     const MappedFiles& files;
     ShallowTwins& twins;
     Store& store;
+    const Store::Progress& progress;
     hooks::Runner* hooks;  // May be null.
   };
 

@@ -22,7 +22,8 @@ constexpr const char* core_path = "/proc/kcore";
 void read_at(const Fd& core, u64 offset, MutableBytes out) {
   while (!out.empty()) {
     const ssize_t size = pread(core.get(), out.data(), out.size(), static_cast<off_t>(offset));
-    if (size <= 0) throw Error::system("cannot read {}", core_path);
+    if (size < 0) throw Error::system("cannot read {}", core_path);
+    if (size == 0) throw Error("cannot read {}: it ends too soon", core_path);
     out = out.subspan(size);
     offset += size;
   }
@@ -119,7 +120,7 @@ void KernelCopy::write_into(const std::filesystem::path& recording) const {
   for (const auto& [name, content] :
        {std::pair("kallsyms", bytes_of(symbols)), std::pair("modules", bytes_of(modules)),
         std::pair("kcore", Bytes(code))}) {
-    OutputFile file = OutputFile::create(folder / name, S_IRUSR);
+    OutputFile file = OutputFile::create_regular(folder / name, S_IRUSR);
     file.write(content);
     file.publish();
   }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
@@ -105,8 +106,7 @@ Fd MappedFiles::copy_if_small(const Fd& file) {
 std::string MappedFiles::path_of(const BuildId& id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = by_id_.find(key_of(id));
-  return found != by_id_.end() ? fmt::format("/proc/self/fd/{}", found->second->content().get())
-                               : "";
+  return found != by_id_.end() ? path_of_descriptor(found->second->content().get()) : "";
 }
 
 void MappedFiles::add_build_ids_to(perfdata::BuildIds& ids) const {

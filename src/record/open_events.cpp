@@ -67,8 +67,7 @@ u64 Source::lost() const {
 
 OpenEvents::OpenEvents(const Plan& plan, const Target& target)
     : cpus_(kernel::online_cpus()),
-      first_of_waits_(plan.waits() ? plan.waits()->departures : plan.events().size()),
-      is_on_(plan.events().size(), !plan.options().delays) {
+      first_of_waits_(plan.waits() ? plan.waits()->departures : plan.events().size()) {
   open_threads(plan, target);
   if (tracking_.descriptors.empty()) throw Error("what was to be recorded has exited");
   open_outputs(plan, target);
@@ -79,8 +78,8 @@ void OpenEvents::open_outputs(const Plan& plan, const Target& target) {
   const auto open_on_each_cpu = [&](Source& source) {
     for (const int cpu : target.cpus) open(source, {.cpu = cpu});
   };
-  for (Source& source : sources_) {
-    if (is_bpf_output(source.attribute)) open_on_each_cpu(source);
+  for (Event& event : events_) {
+    if (is_bpf_output(event.source.attribute)) open_on_each_cpu(event.source);
   }
 
   const auto site =
@@ -103,24 +102,24 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
   std::vector<pid_t> threads = target.threads();
   for (int pass = 1;; ++pass) {
     // Closing a tracepoint's last event is slow, so the old ones stay until the new are open.
-    const std::vector<Source> previous = std::exchange(sources_, {});
+    const std::vector<Event> previous = std::exchange(events_, {});
     const PlannedEvent& first = plan.events().front();
     tracking_ = {.name = first.name,
                  .attribute = tracking_attribute(first.attribute, plan.options(), target,
                                                  plan.stores_stack_copies())};
     switches_ = {.name = first.name,
                  .attribute = switching_attribute(plan.events().back().attribute, target)};
-    twins_.clear();
-    reliefs_.clear();
     for (const PlannedEvent& event : plan.events()) {
-      sources_.push_back(
-          {event.name, event.attribute, event.filter, event.program, event.is_member});
-      twins_.push_back({.name = event.name,
-                        .attribute = shallow_attribute(event.attribute),
-                        .filter = event.filter,
-                        .is_shallow = true});
-      reliefs_.push_back({event.name, relief_attribute(event.attribute), "", event.program});
+      events_.push_back(
+          {.source = {event.name, event.attribute, event.filter, event.program, event.is_member},
+           .twin = {.name = event.name,
+                    .attribute = shallow_attribute(event.attribute),
+                    .filter = event.filter,
+                    .is_shallow = true},
+           .relief = {event.name, relief_attribute(event.attribute), "", event.program},
+           .is_on = !plan.options().delays});
     }
+
     for (const pid_t tid : threads) {
       open_thread(tid, plan);
       open_tracking(tid, target);
@@ -138,18 +137,18 @@ void OpenEvents::open_threads(const Plan& plan, const Target& target) {
 
 void OpenEvents::open_thread(pid_t tid, const Plan& plan) {
   size_t leader = 0;
-  for (size_t event = 0; event < sources_.size(); ++event) {
+  for (size_t event = 0; event < events_.size(); ++event) {
     const PlannedEvent& planned = plan.events()[event];
     if (planned.site || is_bpf_output(planned.attribute)) continue;
     if (!planned.is_member) leader = event;
 
+    auto& [source, twin, relief, is_on] = events_[event];
     for (const int cpu : planned.cpus) {
       const Place place{tid, cpu, planned.cgroup};
       // The kernel gives a hit to the later of two events first.
-      if (planned.has_twin) open(twins_[event], place);
-      if (planned.has_relief) open(reliefs_[event], place);
-      planned.is_member ? open_member(sources_[event], place, sources_[leader])
-                        : open(sources_[event], place);
+      if (planned.has_twin) open(twin, place);
+      if (planned.has_relief) open(relief, place);
+      planned.is_member ? open_member(source, place, events_[leader].source) : open(source, place);
     }
   }
 }
@@ -177,9 +176,8 @@ void OpenEvents::connect_rings(const Plan& plan) {
 
 std::vector<const Source*> OpenEvents::all_sources() const {
   std::vector<const Source*> all{&output_, &shallow_output_, &switches_};
-  for (const Source& source : sources_) all.push_back(&source);
-  for (const Source& twin : twins_) all.push_back(&twin);
-  for (const Source& relief : reliefs_) all.push_back(&relief);
+  for (const Event& event : events_)
+    all.insert(all.end(), {&event.source, &event.twin, &event.relief});
   all.push_back(&tracking_);
   return all;
 }
@@ -197,39 +195,38 @@ perfdata::IdIndex OpenEvents::id_index() const {
 void OpenEvents::enable_tracking() const {
   set_enabled(tracking_, true);
   set_enabled(switches_, true);
-  for (const Source& source : std::span(sources_).subspan(first_of_waits_)) {
-    set_enabled(source, true);
+  for (const Event& event : std::span(events_).subspan(first_of_waits_)) {
+    set_enabled(event.source, true);
   }
 }
 
 void OpenEvents::set_sampling(bool is_on) {
   // A group goes on and off with its leader, all at once.
   for (size_t event = 0; event < first_of_waits_; ++event) {
-    if (!sources_[event].is_member) set_sampling(event, is_on);
+    if (!events_[event].source.is_member) set_sampling(event, is_on);
   }
 }
 
 void OpenEvents::set_sampling(size_t event, bool is_on) {
-  is_on_[event] = is_on;
-  apply_state(event);
+  events_[event].is_on = is_on;
+  apply_state(events_[event]);
   changed_at_ = now(CLOCK_MONOTONIC);
 }
 
 // A twin counts the hits, and so is on for all that the other sees.
-void OpenEvents::apply_state(size_t event) const {
-  const bool is_on = is_on_[event];
-  const bool uses_relief = is_relieved_ && !reliefs_[event].descriptors.empty();
-  const Source& source = uses_relief ? reliefs_[event] : sources_[event];
-  set_enabled(uses_relief ? sources_[event] : reliefs_[event], false);
-  set_enabled(is_on ? twins_[event] : source, is_on);
-  set_enabled(is_on ? source : twins_[event], is_on);
+void OpenEvents::apply_state(const Event& event) const {
+  const bool uses_relief = is_relieved_ && !event.relief.descriptors.empty();
+  const Source& in_use = uses_relief ? event.relief : event.source;
+  set_enabled(uses_relief ? event.source : event.relief, false);
+  set_enabled(event.is_on ? event.twin : in_use, event.is_on);
+  set_enabled(event.is_on ? in_use : event.twin, event.is_on);
 }
 
 bool OpenEvents::set_relieved(bool is_relieved) {
   is_relieved_ = is_relieved;
   bool has_any = false;
-  for (size_t event = 0; event < reliefs_.size(); ++event) {
-    if (reliefs_[event].descriptors.empty() || !is_on_[event]) continue;
+  for (size_t event = 0; event < events_.size(); ++event) {
+    if (events_[event].relief.descriptors.empty() || !events_[event].is_on) continue;
     set_sampling(event, true);
     has_any = true;
   }
@@ -240,8 +237,8 @@ void OpenEvents::repeat_changes() {
   constexpr u64 longest_fork_ns = 20'000'000;
   if (!changed_at_ || now(CLOCK_MONOTONIC) < *changed_at_ + longest_fork_ns) return;
   changed_at_.reset();
-  for (size_t event = 0; event < first_of_waits_; ++event) {
-    if (!sources_[event].is_member) apply_state(event);
+  for (const Event& event : std::span(events_).first(first_of_waits_)) {
+    if (!event.source.is_member) apply_state(event);
   }
 }
 
@@ -261,7 +258,7 @@ bool OpenEvents::has_outlived_its_tasks() {
 
 std::vector<int> OpenEvents::tracepoint_descriptors() const {
   std::vector<int> descriptors;
-  for (const Source& source : sources_) {
+  for (const auto& [source, twin, relief, is_on] : events_) {
     if (source.attribute.type != PERF_TYPE_TRACEPOINT || source.descriptors.empty()) continue;
     descriptors.push_back(source.descriptors.front().event.fd());
   }

@@ -39,13 +39,13 @@ class OpenEvents {
   OpenEvents(const Plan& plan, const Target& target);
 
   // For the plan's event of that index. A scriptlet's has no descriptors.
-  const Source& source(size_t event) const { return sources_[event]; }
+  const Source& source(size_t event) const { return events_[event].source; }
 
   // The same event with short copies of stacks. Has no descriptors unless it is planned to.
-  const Source& twin(size_t event) const { return twins_[event]; }
+  const Source& twin(size_t event) const { return events_[event].twin; }
 
   // The same for the one that takes its place under pressure.
-  const Source& relief(size_t event) const { return reliefs_[event]; }
+  const Source& relief(size_t event) const { return events_[event].relief; }
 
   // Reports tasks and mappings. It is apart from the others so that its losses are not theirs.
   const Source& tracking() const { return tracking_; }
@@ -84,12 +84,20 @@ class OpenEvents {
   std::vector<int> tracepoint_descriptors() const;
 
  private:
+  // One of the plan's.
+  struct Event {
+    Source source;
+    Source twin;
+    Source relief;
+    bool is_on = false;
+  };
+
   void open_threads(const Plan& plan, const Target& target);
   void open_thread(pid_t tid, const Plan& plan);
   void open_tracking(pid_t tid, const Target& target);
   void open_outputs(const Plan& plan, const Target& target);
   void connect_rings(const Plan& plan);
-  void apply_state(size_t event) const;
+  void apply_state(const Event& event) const;
 
   std::vector<int> cpus_;
   size_t first_of_waits_;
@@ -98,10 +106,7 @@ class OpenEvents {
   Source switches_;
   Source output_;
   Source shallow_output_;
-  std::vector<Source> sources_;
-  std::vector<Source> twins_;
-  std::vector<Source> reliefs_;
-  std::vector<bool> is_on_;
+  std::vector<Event> events_;
   bool is_relieved_ = false;
   std::optional<u64> changed_at_;
   std::optional<Rings> rings_;

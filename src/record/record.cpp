@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/stop_request.h"
 #include "kernel/privilege.h"
 #include "record/arming.h"
 #include "record/command.h"
@@ -66,6 +67,9 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   ~Recorder() {
+    // An error has cut the usual ending short.
+    if (command_ && std::uncaught_exceptions() != 0 && is_stop_requested()) command_->terminate();
+
     description_.reset();
     std::vector<int> slow = scriptlets_.descriptors();
     if (events_) std::ranges::copy(events_->tracepoint_descriptors(), std::back_inserter(slow));

@@ -19,13 +19,15 @@ Recording::Recording(const Plan& plan, const Description& description, OpenEvent
       files_(plan.options().clock),
       twins_(plan, events),
       losses_(plan, events, scriptlets, twins_),
+      progress_{plan.options().largest_size.value_or(UINT64_MAX)},
       store_(open_store(description.stored())),
       drain_(incoming_, KeptSamples(events, scriptlets),
              plan.options().stores_build_ids ? &files_ : nullptr,
-             file_ != nullptr ? &file_->tally() : nullptr,
+             file_ != nullptr ? &file_->tally() : nullptr, progress_,
              std::bind_front(&Recording::append, this)) {
   if (file_ == nullptr) {
-    finisher_.emplace(Finisher::Parts{plan, description, files_, twins_, *store_, hooks});
+    finisher_.emplace(
+        Finisher::Parts{plan, description, files_, twins_, *store_, progress_, hooks});
   }
   if (plan.waits() || !events.shallow_output().descriptors.empty() ||
       std::ranges::any_of(plan.events(), &PlannedEvent::has_twin)) {

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/user.h"
@@ -37,7 +38,9 @@ RecordingFile::RecordingFile(const Sources& sources)
     : sources_(sources),
       kernel_(sources.options.copies_kernel ? std::optional(KernelCopy::take()) : std::nullopt),
       destination_(sources.options.output),
+      non_blocking_(destination_.file().fd()),
       tally_(sources.header),
+      unwritten_(sources.header.events.size()),
       records_(*this, ByteOrder::native, sources.options.compression_level) {
   if (!destination_.is_stream()) {
     auto writer = std::make_unique<FileWriter>(destination_.file(), first_header(),
@@ -73,23 +76,51 @@ Header RecordingFile::last_header() const {
 }
 
 void RecordingFile::add(const Entry& entry) {
+  if (sources_.progress.room() == 0) return;
+
   const RecordType type = entry.record.type();
   if (type == RecordType::sample) tally_.add(entry.record, entry.time, entry.event);
   records_.add_copy(entry.bytes(), is_from_kernel(type));
+
+  // What records take is known only once they have been compressed and written.
+  safe_size_ -= std::min<u64>(safe_size_, entry.record.size());
+  if (safe_size_ != 0) return;
+  records_.flush();
+  safe_size_ = sources_.progress.room();
 }
 
 // What is not written is still counted, and `cut_to` finds the difference.
 void RecordingFile::append(Bytes records) {
-  Progress& progress = sources_.progress;
-  if (progress.is_full && file_writer_ != nullptr) return;
+  if (has_failed_) return;
   try {
     writer_->append(records);
   } catch (const Error& error) {
-    if (file_writer_ == nullptr) throw;
-    return progress.fail(error);
+    return fail(error);
   }
+
+  Progress& progress = sources_.progress;
+  data_size_ += records.size();
   progress.size += records.size();
-  if (progress.size >= sources_.options.largest_size.value_or(UINT64_MAX)) progress.is_full = true;
+  if (progress.room() == 0) progress.is_full = true;
+}
+
+// What a stream has been sent cannot be taken back.
+void RecordingFile::fail(const Error& error) {
+  if (file_writer_ == nullptr) throw error;
+  has_failed_ = true;
+  sources_.progress.fail(error);
+}
+
+bool RecordingFile::can_be_finished() {
+  records_.flush();
+  if (file_writer_ == nullptr || has_failed_) return !has_failed_;
+  try {
+    file_writer_->append(Buffer(room_for_ending(last_header())));
+  } catch (const Error& error) {
+    fail(error);
+  }
+  file_writer_->truncate(data_size_);
+  return !has_failed_;
 }
 
 void RecordingFile::publish() {
@@ -102,24 +133,29 @@ Store::Written RecordingFile::finish() {
   records_.flush();
   Progress& progress = sources_.progress;
   std::vector<u64> losses = sources_.losses.take_new();
-  if (progress.is_full && !progress.failure && file_writer_ != nullptr) {
-    cut_to(size() - (progress.size - *sources_.options.largest_size), losses);
-  }
+  count_unwritten(losses);
   try {
-    if (!progress.failure) write_ending(losses);
+    if (!has_failed_) write_ending(losses);
   } catch (const Error& error) {
-    if (file_writer_ == nullptr) throw;
-    progress.fail(error);
+    fail(error);
   }
-  if (progress.failure) {
+  if (has_failed_) {
     const u64 filled = size_on_disk(destination_.file());
-    cut_to(filled - std::min(filled, room_for_ending(last_header())), losses);
+    cut_to(filled - std::min(filled, room_for_ending(last_header())));
+    count_unwritten(losses);
     write_ending(losses);
   }
 
   progress.lost_samples += std::reduce(losses.begin(), losses.end());
   if (sources_.options.caches_binaries) sources_.files.cache(tally_.hits());
   return {sources_.options.output, tally_.samples(), size()};
+}
+
+void RecordingFile::count_unwritten(std::vector<u64>& losses) {
+  for (size_t event = 0; event < unwritten_.size(); ++event) {
+    sources_.progress.unwritten_samples += unwritten_[event];
+    losses[event] += std::exchange(unwritten_[event], 0);
+  }
 }
 
 void RecordingFile::write_ending(std::span<const u64> losses) {
@@ -136,9 +172,8 @@ void RecordingFile::write_ending(std::span<const u64> losses) {
 }
 
 // Reads the file back, which is the only way to tell what its compressed records hold.
-void RecordingFile::cut_to(u64 size, std::vector<u64>& losses) {
-  Reader reader({fmt::format("/proc/self/fd/{}", destination_.file().fd()), true},
-                Order::as_written);
+void RecordingFile::cut_to(u64 size) {
+  Reader reader({path_of_descriptor(destination_.file().fd()), true}, Order::as_written);
   const u64 start = reader.container().data.offset;
   Tally kept(sources_.header);
   u64 data_size = 0;
@@ -152,11 +187,8 @@ void RecordingFile::cut_to(u64 size, std::vector<u64>& losses) {
   })) {
   }
 
-  if (sources_.progress.failure) {
-    sources_.progress.unwritten_samples += tally_.samples() - kept.samples();
-    for (u32 event = 0; event < losses.size(); ++event) {
-      losses[event] += tally_.samples_of(event) - kept.samples_of(event);
-    }
+  for (u32 event = 0; event < unwritten_.size(); ++event) {
+    unwritten_[event] += tally_.samples_of(event) - kept.samples_of(event);
   }
   tally_ = std::move(kept);
   file_writer_->truncate(data_size);
@@ -165,7 +197,7 @@ void RecordingFile::cut_to(u64 size, std::vector<u64>& losses) {
 void RecordingFile::rename_to(const std::string& path) {
   if (std::exchange(is_published_, true)) {
     const AsSudoUser rights;
-    if (rename(sources_.options.output.c_str(), path.c_str()) != 0) {
+    if (!rename_entry(sources_.options.output, path)) {
       throw Error::system("cannot rename {} to {}", sources_.options.output, path);
     }
   } else {

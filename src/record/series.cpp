@@ -112,10 +112,19 @@ void Series::add_state(const TaskState& state) {
   }
 }
 
+// The latest samples are what the file is for, so on a full disk it is written again with fewer of
+// the oldest.
 void Series::add_recent() {
   const std::vector<Entry> entries = recent_->entries();
-  add_state(recent_->state());
-  for (const Entry& entry : entries) file_->add(entry);
+  for (size_t first = 0;; first += (entries.size() - first + 3) / 4) {
+    add_state(recent_->state());
+    for (size_t index = 0; const Entry& entry : entries) {
+      const bool is_old = index++ < first && entry.record.type() == perfdata::RecordType::sample;
+      is_old ? file_->leave_out(entry) : file_->add(entry);
+    }
+    if (first == entries.size() || file_->can_be_finished()) return;
+    file_.emplace(sources_);
+  }
 }
 
 // As perf's: the local time, down to hundredths.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/stop_request.h"
 
 namespace perflet::record {
 namespace {
@@ -54,6 +55,7 @@ std::optional<Signals::Stop> Signals::take(int milliseconds) const {
   for (signalfd_siginfo signal{}; read(fd(), &signal, sizeof signal) == sizeof signal;) {
     if (signal.ssi_signo != SIGCHLD) stop = Stop{.from_terminal = signal.ssi_code == SI_KERNEL};
   }
+  if (stop) note_stop_request();
   return stop;
 }
 

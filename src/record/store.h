@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <string>
@@ -23,6 +24,10 @@ class Store {
 
   // Of all files. Any thread may read it.
   struct Progress {
+    // What --max-size leaves. The record that uses it up is the last.
+    u64 room() const { return largest_size - std::min(largest_size, size.load()); }
+
+    const u64 largest_size;
     std::atomic<u64> size = 0;
     std::atomic<u64> lost_samples = 0;
 

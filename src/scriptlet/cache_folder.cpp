@@ -1,14 +1,17 @@
 #include "scriptlet/cache_folder.h"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/output_file.h"
 
@@ -17,10 +20,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Many systems give each user a group of the same name, and then let groups write by default.
+// Under an access list, the group's bits stand for whoever that names.
+bool is_group_private(const fs::path& path, gid_t id) {
+  const passwd* user = getpwuid(geteuid());
+  const group* members = getgrgid(id);
+  return geteuid() != 0 && user != nullptr && members != nullptr && user->pw_gid == id &&
+         std::string_view(user->pw_name) == members->gr_name && members->gr_mem[0] == nullptr &&
+         getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) < 0;
+}
+
 // Whether nobody else can replace what this user puts into the folder.
-bool is_safe_parent(const struct stat& folder) {
-  const bool open_to_group = (folder.st_mode & S_IWGRP) != 0 && folder.st_gid != getegid();
-  const bool open_to_others = open_to_group || (folder.st_mode & S_IWOTH) != 0;
+bool is_safe_parent(const fs::path& path, const struct stat& folder) {
+  const bool open_to_others = is_shared(folder) || ((folder.st_mode & S_IWGRP) != 0 &&
+                                                    !is_group_private(path, folder.st_gid));
   return S_ISDIR(folder.st_mode) && (folder.st_uid == geteuid() || folder.st_uid == 0) &&
          (!open_to_others || (folder.st_mode & S_ISVTX) != 0);
 }
@@ -30,13 +43,14 @@ std::optional<fs::path> prepare_below(const fs::path& parent) {
   std::error_code failure;
   const fs::path wanted = fs::weakly_canonical(parent, failure) / "perflet";
   if (failure || !parent.is_absolute()) return std::nullopt;
+  if (!FolderEntry::at(parent / "perflet") && errno != ENOENT) return std::nullopt;
 
   fs::path path;
   struct stat status{};
   for (const fs::path& part : wanted) {
     path /= part;
     mkdir(path.c_str(), 0700);
-    if (lstat(path.c_str(), &status) != 0 || !is_safe_parent(status)) return std::nullopt;
+    if (lstat(path.c_str(), &status) != 0 || !is_safe_parent(path, status)) return std::nullopt;
   }
   const bool is_private = status.st_uid == geteuid() && (status.st_mode & 077) == 0;
   return is_private && access(path.c_str(), W_OK) == 0 ? std::optional(path) : std::nullopt;

@@ -16,6 +16,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "base/temporary_folder.h"
 #include "scriptlet/dependencies.h"
 
 namespace perflet::scriptlet {
@@ -43,7 +44,8 @@ class Capture {
 };
 
 // Runs a program with `outputs` as its descriptors 1, 2 and so on. Returns its wait status.
-int run(std::vector<std::string> words, std::span<const Capture> outputs) {
+int run(std::vector<std::string> words, std::span<const Capture> outputs,
+        char* const* environment = environ) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -51,12 +53,23 @@ int run(std::vector<std::string> words, std::span<const Capture> outputs) {
     posix_spawn_file_actions_adddup2(&actions, output.fd(), target++);
   }
   pid_t child = 0;
-  errno = posix_spawn(&child, words[0].c_str(), &actions, nullptr, argv_of(words).data(), environ);
+  errno =
+      posix_spawn(&child, words[0].c_str(), &actions, nullptr, argv_of(words).data(), environment);
   posix_spawn_file_actions_destroy(&actions);
 
   int status = 0;
   if (errno != 0 || waitpid(child, &status, 0) < 0) throw Error::system("cannot run {}", words[0]);
   return status;
+}
+
+// What is to be linked passes through a file, which the owner of the user's TMPDIR could swap.
+int run_linker(std::vector<std::string> words, std::span<const Capture> outputs) {
+  const TemporaryFolder folder;
+  std::vector<std::string> variables{"TMPDIR=" + folder.path().string()};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
+  }
+  return run(std::move(words), outputs, argv_of(variables).data());
 }
 
 }  // namespace
@@ -110,7 +123,7 @@ Clang::Outcome Clang::generate(std::string_view ir, std::span<const std::string>
   if (links) words.insert(words.end(), {"-x", "none"});
   words.insert(words.end(), flags.begin(), flags.end());
   words.insert(words.end(), {"-o", links ? "/proc/self/fd/1" : "-"});
-  const int status = run(std::move(words), files);
+  const int status = links ? run_linker(std::move(words), files) : run(std::move(words), files);
   return {
       .succeeded = status == 0, .object = result.content(), .diagnostics = diagnostics.content()};
 }

@@ -1,14 +1,17 @@
 #include "scriptlet/compile.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <wordexp.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
@@ -74,16 +77,21 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
                  {"-DPERFLET_WITH_VMLINUX", "-fms-extensions", "-Wno-microsoft-anon-tag",
                   "-isystem" + provide_kernel_header(cache)});
   }
-  if (attempt.with_map_definition) flags.insert(flags.end(), {"-include", "perflet_map_def.h"});
-  if (attempt.with_renamed_kernel_types) {
-    flags.insert(flags.end(), {"-include", "perflet_vmlinux_beside_libc.h"});
-  }
+
+  // clang would look for a bare name in the working folder first, where anyone may have put one.
+  const std::string bundled = provide_bundled_headers(cache);
+  const auto include = [&](std::string_view header) {
+    flags.insert(flags.end(), {"-include", fmt::format("{}/{}", bundled, header)});
+  };
+  if (attempt.with_map_definition) include("perflet_map_def.h");
+  if (attempt.with_renamed_kernel_types) include("perflet_vmlinux_beside_libc.h");
   if (attempt.with_own_prototypes) flags.emplace_back("-DPERFLET_WITH_OWN_PROTOTYPES");
   if (attempt.with_log) flags.emplace_back("-DPERFLET_WITH_LOG");
   if (attempt.with_ubpf_functions) {
-    flags.insert(flags.end(), {"-DPERFLET_WITH_UBPF", "-include", "perflet_ubpf.h"});
+    flags.emplace_back("-DPERFLET_WITH_UBPF");
+    include("perflet_ubpf.h");
   }
-  flags.push_back("-isystem" + provide_bundled_headers(cache));
+  flags.push_back("-isystem" + bundled);
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
   return flags;
 }
@@ -130,10 +138,31 @@ std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
 
 std::string read_source(const std::string& path) {
   std::string source = read_file(path);
-  if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff")) {
+  if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff") ||
+      source.find('\0') < sizeof(char16_t)) {
     throw Error("cannot compile {}: it is saved as UTF-16", path).note("save it as UTF-8");
   }
   return source;
+}
+
+// A quoted name is looked for beside the source first. In /tmp, anyone can put a vmlinux.h there.
+void refuse_planted_headers(const std::string& source, std::span<const std::string> inputs) {
+  struct stat own{};
+  stat(source.c_str(), &own);
+
+  for (const std::filesystem::path input : inputs) {
+    std::filesystem::path folder = input.is_absolute() ? "/" : ".";
+    for (const std::filesystem::path& name : input.relative_path()) {
+      struct stat outer{};
+      struct stat inner{};
+      if (stat(folder.c_str(), &outer) == 0 && lstat((folder /= name).c_str(), &inner) == 0 &&
+          is_shared(outer) && is_foreign(inner) && inner.st_uid != own.st_uid) {
+        throw Error("cannot compile {}: it includes {}, which user {} may have planted", source,
+                    input.string(), inner.st_uid)
+            .note("move the scriptlet to a folder that others cannot write to");
+      }
+    }
+  }
 }
 
 // Whether a header of the user's, rather than the file itself, has native hooks.
@@ -177,6 +206,7 @@ std::string compile(const std::string& path, std::string_view name, InstructionS
     log::verbose("{}: using the cached object", path);
   } else {
     outcome = run_clang(clang, path, attempt, options, cache);
+    refuse_planted_headers(path, outcome->inputs);
     if (!outcome->succeeded) {
       throw Error("cannot compile {}", name)
           .note("{}", outcome->diagnostics)

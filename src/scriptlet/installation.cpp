@@ -9,6 +9,7 @@
 #include <array>
 
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "scriptlet/globals.h"
@@ -166,7 +167,8 @@ void Installation::set_global(const std::string& name, const std::string& value)
 }
 
 void Installation::pin(const std::string& folder) const {
-  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+  const auto entry = FolderEntry::at(folder.substr(0, folder.find_last_not_of('/') + 1));
+  if (!entry || (mkdirat(entry->folder(), entry->name(), S_IRWXU) != 0 && errno != EEXIST)) {
     throw Error::system("cannot create {}", folder);
   }
   for (const Scriptlet& scriptlet : scriptlets_) scriptlet.pin(folder);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/cgroups.h"
@@ -340,7 +341,8 @@ Map Scriptlet::map(const std::string& name) const {
 void Scriptlet::pin(const std::filesystem::path& folder) const {
   const auto pin_as = [&](int fd, const std::string& name) {
     const std::string path = folder / std::filesystem::path(name).filename();
-    if (bpf_obj_pin(fd, path.c_str()) == 0) return;
+    const auto entry = FolderEntry::at(path);
+    if (entry && bpf_obj_pin(fd, entry->path().c_str()) == 0) return;
     const char* hint = errno == EEXIST
                            ? "remove it first"
                            : "the folder must be in a bpf file system, such as /sys/fs/bpf";

@@ -25,6 +25,11 @@ KernelList KernelList::read(const std::string& folder) {
   return {text_in(folder + "/kallsyms"), text_in(folder + "/modules")};
 }
 
+KernelList KernelList::running() {
+  return {try_read_file("/proc/kallsyms").value_or(""),
+          try_read_file("/proc/modules").value_or("")};
+}
+
 std::optional<u64> KernelList::start_of(std::string_view module) const {
   // "name size users dependents state address", and perhaps flags.
   constexpr size_t address_field = 5;

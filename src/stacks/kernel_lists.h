@@ -9,6 +9,7 @@ namespace perflet::stacks {
 struct KernelList {
   // From a folder that has both. Either is empty if it cannot be read.
   static KernelList read(const std::string& folder);
+  static KernelList running();
 
   // Where a module was, by its name without brackets.
   std::optional<u64> start_of(std::string_view module) const;
@@ -33,7 +34,7 @@ class KernelLists {
  private:
   KernelList chosen_;
   Lazy<KernelList> recorded_;
-  Lazy<KernelList> running_{[] { return KernelList::read("/proc"); }};
+  Lazy<KernelList> running_{[] { return KernelList::running(); }};
 };
 
 }  // namespace perflet::stacks

@@ -16,8 +16,7 @@ namespace {
 using perfdata::BuildId;
 
 BuildId id_in_notes(const std::string& path) {
-  const Fd notes = open_regular_file(path);
-  return BuildId::from(binary::build_id_in_notes(bytes_of(read_to_end(notes.get()).value_or(""))));
+  return BuildId::from(binary::build_id_in_notes(bytes_of(try_read_file(path).value_or(""))));
 }
 
 // File systems give a deleted file's inode number to the next new file, with a new generation.

@@ -39,7 +39,7 @@ Description SampleStream::describe(const Place& place) const {
 
 void SampleStream::finish(const Shortfalls& unnamed) const {
   if (lost_count() != 0) {
-    log::warning("{} lacks {} that the kernel could not deliver", reader_.container().name,
+    log::warning("{} lacks {} that could not be kept while recording", reader_.container().name,
                  count_of(lost_count(), "record"));
   }
   unnamed.report(reader_.container().name, resolver_);
