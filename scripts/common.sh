@@ -16,7 +16,7 @@ test_packages=(
   python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc
   binutils clang-14 lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
   libdebuginfod1 procps dwz llvm-19 chromium chromium-driver python3-selenium nodejs
-  default-jdk-headless make man-db bash-completion zsh dpkg-dev file
+  default-jdk-headless make man-db bash-completion zsh dpkg-dev file locales
 )
 perf_packages=(
   make flex bison python3 xz-utils libunwind-dev libiberty-dev

@@ -80,6 +80,18 @@ def test_no_room(perflet, perfs, epoll_calls, options, limit):
         assert script.stdout.count(EPOLL) == kept and "error" not in script.stderr.lower()
 
 
+def test_no_room_for_all_of_the_last_records(perflet, epoll_calls):
+    os.mkdir("disk")
+    limited = perflet.under("unshare", "--mount", "sh", "-c", SMALL_DISK, "sh")
+    options = ["--overwrite", "-N", "-o", "disk/perf.data", "-e", EPOLL]
+    kept, lost = numbers_in(limited("record", *options, epoll_calls, 10_000, status=1).stderr)
+    assert kept > 1000 and lost > 0 and kept + lost == 10_000
+
+    calls = [sample["fields"]["epfd"] - 1000 for sample in samples_by(perflet)]
+    assert calls == list(range(lost, 10_000))
+    assert f"lacks {lost} records that could not be kept" in perflet("script").stderr
+
+
 @pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
 def test_no_room_for_the_next_file(perflet, epoll_calls, overwrite):
     os.mkdir("disk")

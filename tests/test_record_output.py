@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from recordings import EPOLL, keep_all, samples_in
+from recordings import EPOLL, keep_all, samples_in, scriptlet
 
 pytestmark = pytest.mark.root
 
@@ -38,6 +38,15 @@ def test_max_size(record, epoll_calls, options):
     recording = record(*options, "--max-size=300K", "-m128M", "-e", EPOLL, epoll_calls, "forever")
     assert "--max-size" in recording.stderr
     assert 200_000 < os.path.getsize("perf.data") < 400_000
+
+
+@pytest.mark.parametrize("options", [[], ["-z"], ["-g"]])
+def test_hooks_see_nothing_beyond_max_size(perflet, epoll_calls, options):
+    hooks = ["-o", "perf.data", "-e", scriptlet("hooks_samples")]
+    result = perflet("record", *options, "--max-size=20K", *hooks, epoll_calls, 10_000)
+    kept = perflet("script", "-F", "event").stdout.count(EPOLL)
+    assert 0 < kept < 10_000 and result.stdout.count("epoll_calls ") == kept
+    assert f"wrote {kept} samples" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,11 @@ size_t utf8_length(std::string_view text) {
   return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   size_t plain = 0;

@@ -1,4 +1,5 @@
 #include "binary/kallsyms.h"
+#include "base/utf8.h"
 
 #include <elf.h>
 
@@ -21,6 +22,9 @@ constexpr std::array<u8, 256> hex_digits = [] {
 
 // "address type name", and perhaps a tab and "[module]".
 std::optional<KallsymsLine> parse(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.starts_with('\xef')) line = without_byte_order_mark(line);
+
   KallsymsLine symbol;
   size_t at = 0;
   for (; at < line.size() && hex_digits[static_cast<u8>(line[at])] != not_a_digit; ++at) {
@@ -55,8 +59,7 @@ std::optional<KallsymsLine> KallsymsLine::take(std::string_view& text) {
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (const auto symbol = parse(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))))
-      return symbol;
+    if (const auto symbol = parse(line)) return symbol;
   }
   return std::nullopt;
 }

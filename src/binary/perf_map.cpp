@@ -1,6 +1,7 @@
 #include "binary/perf_map.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace perflet::binary {
 namespace {
@@ -14,6 +15,8 @@ std::optional<u64> take_number(std::string_view& line) {
 }  // namespace
 
 void PerfMap::add_lines(std::string_view text) {
+  text = without_byte_order_mark(text);
+
   // A last line with no end is still being written, so its name may not be whole.
   for (const std::string_view whole : lines(text.substr(0, text.rfind('\n') + 1))) {
     std::string_view line = trim(whole);

@@ -46,7 +46,9 @@ void SymbolTable::end_with_last_page() {
 std::string_view SymbolTable::name_of(const Entry& entry) const {
   const std::string_view text = texts_[entry.list];
   const std::string_view rest = text.substr(std::min<size_t>(entry.name, text.size()));
-  const auto is_end = [](char next) { return next == '\0' || next == '\t' || next == '\n'; };
+  const auto is_end = [](char next) {
+    return next == '\0' || next == '\t' || next == '\n' || next == '\r';
+  };
   return {rest.begin(), std::ranges::find_if(rest, is_end)};
 }
 

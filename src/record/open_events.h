@@ -61,6 +61,9 @@ class OpenEvents {
 
   std::vector<const Source*> all_sources() const;
 
+  // Those that were online at the start.
+  const std::vector<int>& cpus() const { return cpus_; }
+
   Rings& rings() { return *rings_; }
   perfdata::IdIndex id_index() const;
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "kernel/cpus.h"
 #include "record/initial_state.h"
 #include "record/series.h"
 #include "record/sleepers.h"
@@ -127,11 +128,21 @@ void Recording::warn_of_gaps() {
   }
 }
 
+// Events and rings are per CPU, and were opened for those that were online.
+void Recording::warn_of_new_cpus() const {
+  std::vector<int> added;
+  std::ranges::set_difference(kernel::online_cpus(), events_.cpus(), std::back_inserter(added));
+  if (added.empty() || !plan_.options().cpus.empty()) return;
+  log::warning("CPU {} came online after the start, so what ran there is not recorded",
+               fmt::join(added, ", "));
+}
+
 Summary Recording::finish() {
   drain();
   if (finisher_) finisher_->finish();
   Summary summary{store_->finish()};
   warn_of_gaps();
+  warn_of_new_cpus();
   scriptlets_.report(drain_.kept().durations());
 
   const bool is_counted = kernel::counts_losses(events_.tracking().attribute);

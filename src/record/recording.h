@@ -49,6 +49,7 @@ class Recording {
   void append(Bytes records);
   void respond_to_pressure();
   void warn_of_gaps();
+  void warn_of_new_cpus() const;
 
   const Plan& plan_;
   const perfdata::Header& incoming_;

@@ -14,6 +14,7 @@
 #include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "kernel/cpus.h"
 #include "scriptlet/clang.h"
 #include "scriptlet/digest.h"
@@ -137,12 +138,12 @@ std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
 }
 
 std::string read_source(const std::string& path) {
-  std::string source = read_file(path);
+  const std::string source = read_file(path);
   if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff") ||
       source.find('\0') < sizeof(char16_t)) {
     throw Error("cannot compile {}: it is saved as UTF-16", path).note("save it as UTF-8");
   }
-  return source;
+  return std::string(without_byte_order_mark(source));
 }
 
 // A quoted name is looked for beside the source first. In /tmp, anyone can put a vmlinux.h there.

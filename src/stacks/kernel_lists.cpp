@@ -36,7 +36,7 @@ std::optional<u64> KernelList::start_of(std::string_view module) const {
 
   for (const std::string_view line : lines(modules)) {
     if (cut(line, " ").first != module) continue;
-    const auto fields = split(line, " ");
+    const auto fields = split(trim(line), " ");
     if (fields.size() > address_field) return parse_integer<u64>(fields[address_field]);
   }
   return std::nullopt;
