@@ -13,13 +13,11 @@ namespace {
 
 [[noreturn]] void hold_until_closed(int lifeline, std::span<const int> sorted_descriptors,
                                     const kernel::ProbeDefinitions* definitions) {
-  unsigned next = 0;
-  for (const unsigned kept : sorted_descriptors) {
-    if (kept > next) close_range(next, kept - 1, 0);
-    next = kept + 1;
+  // Not close_range, which came with Linux 5.9 and which some containers refuse.
+  for (int descriptor = 0; descriptor < sorted_descriptors.back(); ++descriptor) {
+    if (!std::ranges::binary_search(sorted_descriptors, descriptor)) close(descriptor);
   }
-  close_range(next, ~0U, 0);
-
+  closefrom(sorted_descriptors.back() + 1);
   setsid();
   prctl(PR_SET_NAME, "perflet-close");
   char nothing = 0;

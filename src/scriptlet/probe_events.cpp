@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
+#include "scriptlet/map_allocation.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -16,6 +17,9 @@ using probe::Site;
 
 // Those that are running, and those that never returned. Memory is taken as they come.
 constexpr u32 most_calls = 1 << 17;
+
+// Where all of it must be taken at the start: 32 MB of the largest records.
+constexpr u32 most_preallocated_calls = 1 << 12;
 
 // By its descriptor, the file is the one that was read, whatever its path holds or leads to now.
 std::string place_of(const Site& site) {
@@ -126,14 +130,23 @@ void ProbeEvents::define(SiteGroup group, std::vector<std::string>& refused) {
 }
 
 void ProbeEvents::create_maps() {
+  if (!probe_.is_in_kernel() && !can_allocate_in_programs()) {
+    throw Error("cannot attach to {}: probes on programs need Linux 6.1 or later",
+                tracepoint_.name())
+        .unavailable();
+  }
+
   counts_ = Fd(bpf_map_create(BPF_MAP_TYPE_PERCPU_ARRAY, "perflet_counts", sizeof(u32),
                               sizeof(ProbeCounts), 1, nullptr));
   if (!counts_) throw Error::system("cannot create a map for {}", tracepoint_.name());
   if (!pairs_calls(probe_)) return;
 
-  const bpf_map_create_opts options{.sz = sizeof options, .map_flags = BPF_F_NO_PREALLOC};
+  const bool grows = can_allocate_in_programs();
+  const bpf_map_create_opts options{.sz = sizeof options,
+                                    .map_flags = grows ? u32{BPF_F_NO_PREALLOC} : 0};
   calls_ = Fd(bpf_map_create(BPF_MAP_TYPE_HASH, "perflet_calls", sizeof(CallKey),
-                             call_value_size(record_), most_calls, &options));
+                             call_value_size(record_), grows ? most_calls : most_preallocated_calls,
+                             &options));
   if (!calls_) throw Error::system("cannot create a map for the calls of {}", tracepoint_.name());
 }
 
@@ -156,8 +169,7 @@ Fd ProbeEvents::load_fetcher(const SiteGroup& group, const Linkage& linkage) con
   Error error = Error::system("the kernel rejected the code that reads the arguments of {}",
                               tracepoint_.name());
   log::verbose("{}", log.get());
-  throw std::move(error).note(
-      "probes on programs need Linux 6.0 or later; -v shows the verifier's log");
+  throw std::move(error).note("-v shows the verifier's log");
 }
 
 u64 ProbeEvents::attach(int gated, u64 cookie, const Linkage& linkage) {

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
+#include "scriptlet/map_allocation.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -33,6 +34,12 @@ Runtime::Runtime(Scope scope) : scope_(std::move(scope)) {
 
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "seeds"),
                            std::max<size_t>(scope_.ids.size(), 1));
+  if (!can_allocate_in_programs()) {
+    // Only probes on programs would use it, and those are refused.
+    bpf_map* hits = bpf_object__find_map_by_name(object_.get(), "user_hits");
+    bpf_map__set_map_flags(hits, 0);
+    bpf_map__set_max_entries(hits, 1);
+  }
   if (bpf_object__load(object_.get()) != 0) throw setup_failure(warnings);
 
   auto mapping = Mapping::create(map_fd("scope"), sizeof(perflet_scope), PROT_READ | PROT_WRITE);
