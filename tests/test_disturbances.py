@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from builds import GCC
 from harness import TIMEOUT
 from made_recordings import MadeRecording
 from recordings import EPOLL, EVERY_OTHER, samples_in
@@ -88,14 +87,14 @@ def test_a_recording_that_is_cut_short_while_it_is_read(perflet, pipe, command):
 
 
 @pytest.mark.root
-def test_a_large_binary_that_is_cut_short_while_it_is_unwound(perflet, target):
-    """The recorder is stopped while it has yet to see the stacks of the program's exit."""
-    shutil.copy(target(GCC, "stacks.c"), "large")
+def test_a_large_binary_that_is_cut_short_while_it_is_unwound(perflet, epoll_calls):
+    """Page faults have the recorder map it, and its calls are unwound only when it has gone."""
+    shutil.copy(epoll_calls, "large")
     os.truncate("large", 9 << 20)
-    steps = "./large recursion & sleep 0.1; kill -STOP $PPID; wait; : >large; kill -CONT $PPID"
-    events = "cpu-clock:u,syscalls:sys_enter_exit_group"
-    perflet("record", "-N", "-g", "-e", events, "sh", "-c", steps)
-    assert "exit_group" in perflet("script").stdout
+    stop = "sleep 0.5; kill -STOP $PPID; echo"
+    steps = f"({stop}) | ./large 5 attend; : >large; kill -CONT $PPID"
+    perflet("record", "-N", "-g", "-c", 1, "-e", f"page-faults,{EPOLL}", "sh", "-c", steps)
+    assert perflet("script", "-F", "event").stdout.count(EPOLL) == 15
 
 
 @pytest.fixture
