@@ -288,6 +288,12 @@ def test_planted_control_fifos_are_refused(refusal, shared):
         assert PLANTED in refusal("--control", f"fifo:{path}")
 
 
+def test_planted_folder_for_pins_is_refused(refusal, shared):
+    link = plant(shared / "pins", "private")
+    for folder in [link, link / "new"]:
+        assert PLANTED in refusal("--pin", folder, "-e", EVERY_OTHER)
+
+
 def test_planted_inputs_are_refused(perflet, shared):
     small_recording().write()
     for arguments in [

@@ -176,8 +176,9 @@ void OpenEvents::connect_rings(const Plan& plan) {
 
 std::vector<const Source*> OpenEvents::all_sources() const {
   std::vector<const Source*> all{&output_, &shallow_output_, &switches_};
-  for (const Event& event : events_)
+  for (const Event& event : events_) {
     all.insert(all.end(), {&event.source, &event.twin, &event.relief});
+  }
   all.push_back(&tracking_);
   return all;
 }

@@ -152,11 +152,12 @@ void refuse_planted_headers(const std::string& source, std::span<const std::stri
   stat(source.c_str(), &own);
 
   for (const std::filesystem::path input : inputs) {
-    std::filesystem::path folder = input.is_absolute() ? "/" : ".";
+    std::filesystem::path reached = input.is_absolute() ? "/" : ".";
     for (const std::filesystem::path& name : input.relative_path()) {
+      const std::filesystem::path parent = std::exchange(reached, reached / name);
       struct stat outer{};
       struct stat inner{};
-      if (stat(folder.c_str(), &outer) == 0 && lstat((folder /= name).c_str(), &inner) == 0 &&
+      if (stat(parent.c_str(), &outer) == 0 && lstat(reached.c_str(), &inner) == 0 &&
           is_shared(outer) && is_foreign(inner) && inner.st_uid != own.st_uid) {
         throw Error("cannot compile {}: it includes {}, which user {} may have planted", source,
                     input.string(), inner.st_uid)
