@@ -19,10 +19,10 @@ def listing_jobs() -> Iterator[Job]:
     yield Job("list", [PERFLET, "list"], perfs("list"))
     yield Job("list 'sched:*'", [PERFLET, "list", "sched:*"], perfs("list", "sched:*"))
 
-    for name, path in [("libc", "/lib/x86_64-linux-gnu/libc.so.6"), ("huge", large_program())]:
+    for name, path in [("libc", "/lib/x86_64-linux-gnu/libc.so.6"), ("huge", str(large_program()))]:
         names = perfs("probe", "-x", path, "-F")
         yield Job(f"list -x, {name}", [PERFLET, "list", "-x", path], names, runs=3)
-    function = [large_program(), "unit0140_handle"]
+    function = [str(large_program()), "unit0140_handle"]
     variables = perfs("probe", "-x", function[0], "-V", function[1])
     yield Job("list -x, a function of huge", [PERFLET, "list", "-x", *function], variables, runs=5)
 

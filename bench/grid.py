@@ -1,5 +1,6 @@
 """Every reading command on recordings of every shape, as a grid of ratios to the faster perf."""
 
+import math
 import os
 import statistics
 from collections.abc import Callable
@@ -66,7 +67,7 @@ TASKS = [
     ),
     Task("`inject`", "exec $0 inject -i $1 -o out.data"),
     Task("`inject`, compressed", "exec $0 inject -i $1.z -o out.data"),
-    Task("`inject`, pipe to pipe", "cat $1.pipe | $0 inject | cat"),
+    Task("`inject`, pipe to pipe", "cat $1.pipe | { $0 inject || kill $$; } | cat"),
     Task("`inject -b`", "exec $0 inject -b -i $1 -o out.data"),
 ]
 
@@ -78,6 +79,13 @@ def seconds(command: Command) -> float:
         Path("out.data").unlink(missing_ok=True)
         times.append(run(command))
     return statistics.median(times)
+
+
+def peers_seconds(command: Command) -> float:
+    try:
+        return seconds(command)
+    except SystemExit:
+        return math.inf
 
 
 def measure(shape: str, tasks: list[Task]) -> list[str]:
@@ -95,8 +103,8 @@ def measure(shape: str, tasks: list[Task]) -> list[str]:
         ours = seconds(task.command(PERFLET, path))
         line = task.perf or task.perflet
         if line not in of_perf:
-            of_perf[line] = min(seconds(task.command(perf, path)) for perf in PERFS.values())
-        cells.append(f"{of_perf[line] / ours:.1f}x")
+            of_perf[line] = min(peers_seconds(task.command(perf, path)) for perf in PERFS.values())
+        cells.append(f"{of_perf[line] / ours:.1f}x" if of_perf[line] < math.inf else "perf fails")
         times = f"{ours * 1000:.1f} ms in {memory:.0f} MB, perf {of_perf[line] * 1000:.1f} ms"
         print(f"{shape}, {task.name}: {cells[-1]}: {times}", flush=True)
 

@@ -124,6 +124,14 @@ def test_long_listings_have_members_only_on_request(perflet, target):
     assert items_in(perflet("list", "-vx", values))["bitfields"]["flags->delta"] == "int : 5"
 
 
+def test_a_very_long_listing_has_only_names(perflet):
+    result = perflet("list", "-x", "libc")
+    items = items_in(result)
+    assert "by name only" in result.stderr
+    assert items["memcmp"][""] == "indirect" and not any(items["malloc"].values())
+    assert "bytes" in items_in(perflet("list", "-x", "libc", "malloc"))["malloc"]
+
+
 def test_a_word_is_a_name_before_it_is_a_part_of_one(perflet, target):
     inlined = target(GCC, "inlined.c")
     assert list(items_in(perflet("list", "-x", inlined, "partial"))) == ["partial"]

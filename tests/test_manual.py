@@ -51,7 +51,8 @@ class Shell:
         "bash": r"""source /usr/share/bash-completion/bash_completion; source ./completion
             bind -x '"\C-t": printf "<%s|%s>\n" line "$READLINE_LINE"; READLINE_LINE='""",
         "zsh": r"""mv completion _perflet; fpath=($PWD $fpath); autoload compinit; compinit -uD
-            show() { printf "<%s|%s>\n" line "$BUFFER"; BUFFER= }; zle -N show; bindkey -e ^T show""",
+            show() { printf "<%s|%s>\n" line "$BUFFER"; BUFFER= }
+            zle -N show; bindkey -e ^T show""",
     }
 
     def __init__(self, name, tool, build):

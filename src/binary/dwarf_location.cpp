@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "binary/elf_file.h"
+#include "base/text.h"
 #include "binary/x86_64.h"
 
 namespace perflet::binary {
@@ -285,6 +285,25 @@ u64 take_number(Bytes& bytes) {
   return number;
 }
 
+// This runs for each variable, so it builds no table of the sections.
+Bytes location_lists(Elf* file, std::string_view wanted) {
+  size_t names = 0;
+  elf_getshdrstrndx(file, &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file, section)) != nullptr;) {
+    GElf_Shdr header{};
+    gelf_getshdr(section, &header);
+    const char* text = elf_strptr(file, names, header.sh_name);
+    std::string_view name = text != nullptr ? text : "";
+    remove_suffix(name, ".dwo");
+
+    const Elf_Data* data = name == wanted ? elf_getdata(section, nullptr) : nullptr;
+    if (data != nullptr && data->d_buf != nullptr) {
+      return {static_cast<const std::byte*>(data->d_buf), data->d_size};
+    }
+  }
+  return {};
+}
+
 // libdw does not read these. They are in the section of the lists, and reach to its end here.
 Bytes views_of(const Die& variable) {
   const auto attribute = variable.attribute(DW_AT_GNU_locviews);
@@ -294,12 +313,8 @@ Bytes views_of(const Die& variable) {
                     nullptr) != 0) {
     return {};
   }
-  const ElfFile file = ElfFile::borrow(dwarf_getelf(dwarf_cu_getdwarf(attribute->cu)));
-  const std::string name = version < 5 ? ".debug_loc" : ".debug_loclists";
-  auto section = file.find_section(name);
-  if (!section) section = file.find_section(name + ".dwo");
-
-  const Bytes lists = section ? file.content(*section) : Bytes();
+  const Bytes lists = location_lists(dwarf_getelf(dwarf_cu_getdwarf(attribute->cu)),
+                                     version < 5 ? ".debug_loc" : ".debug_loclists");
   return lists.subspan(std::min<size_t>(
       load<u32>(reinterpret_cast<const std::byte*>(attribute->valp)), lists.size()));
 }

@@ -40,10 +40,6 @@ std::optional<ElfFile> ElfFile::map(Fd file) {
   return adopt(std::move(file), elf);
 }
 
-ElfFile ElfFile::borrow(Elf* elf) {
-  return {Fd(), Handle(elf, [](Elf*) { return 0; })};
-}
-
 std::optional<ElfFile> ElfFile::adopt(Fd file, Elf* elf) {
   Handle handle(elf, elf_end);
   GElf_Ehdr header;

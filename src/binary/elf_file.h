@@ -33,9 +33,6 @@ class ElfFile {
   // For a large file of which little will be read.
   static std::optional<ElfFile> map(Fd file);
 
-  // For one that libdw has opened, and will close.
-  static ElfFile borrow(Elf* elf);
-
   GElf_Ehdr header() const;
   std::vector<GElf_Phdr> segments() const;
   bool is_64_bit() const { return gelf_getclass(elf_.get()) == ELFCLASS64; }

@@ -13,7 +13,9 @@ using Pieces = std::span<const std::string_view>;
 constexpr std::string_view operator_word = "operator";
 
 size_t word_length(std::string_view text) {
-  return std::ranges::find_if_not(text, is_identifier_character) - text.begin();
+  size_t length = 0;
+  while (length < text.size() && is_identifier_character(text[length])) ++length;
+  return length;
 }
 
 // For "operator new[]" and conversions, whose names go on until the parameters. The parentheses in
@@ -57,7 +59,7 @@ size_t bracket_length(std::string_view text) {
 }
 
 size_t length_unless_angled(std::string_view text) {
-  if (const size_t length = operator_length(text)) return length;
+  if (const size_t length = text.starts_with('o') ? operator_length(text) : 0) return length;
   if (const size_t length = word_length(text)) return length;
   if (text.starts_with("::") || text.starts_with("->")) return 2;
   return bracket_length(text);
@@ -157,8 +159,9 @@ void append_components(std::vector<Component>& components, std::string_view qual
 }  // namespace
 
 bool is_identifier_character(char character) {
-  const auto code = static_cast<unsigned char>(character);
-  return std::isalnum(code) != 0 || code == '_';
+  const int small = character | ('a' - 'A');
+  return (small >= 'a' && small <= 'z') || (character >= '0' && character <= '9') ||
+         character == '_';
 }
 
 bool is_operator(std::string_view name) {

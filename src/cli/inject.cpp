@@ -50,6 +50,7 @@ int run(const inject::Options& options) {
   }
   // A file that reaches its limit is then an error like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  widen_pipes();
   inject::inject(options);
   return 0;
 }

@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -87,6 +88,7 @@ void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& opt
 
 void read_recording(const ReadingOptions& options, perfdata::Order order,
                     const std::function<void(perfdata::Reader&)>& read) {
+  widen_pipes();
   perfdata::Reader reader(options.input, order);
   if (options.shows_header || options.shows_only_header) {
     print_text(views::header_text(reader.container(), reader.header(), options.shows_topology));
@@ -94,6 +96,11 @@ void read_recording(const ReadingOptions& options, perfdata::Order order,
   if (!options.shows_only_header) read(reader);
 
   for (const std::string& warning : reader.warnings()) log::warning("{}", warning);
+}
+
+void widen_pipes() {
+  constexpr int largest_for_any_user = 1 << 20;
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) fcntl(fd, F_SETPIPE_SZ, largest_for_any_user);
 }
 
 void print_text(std::string_view text) {

@@ -30,6 +30,10 @@ void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& opt
 void read_recording(const ReadingOptions& options, perfdata::Order order,
                     const std::function<void(perfdata::Reader&)>& read);
 
+// For a command that may be in the middle of a pipeline. With the usual 64 kB, it and its
+// neighbours would take turns instead of running side by side.
+void widen_pipes();
+
 void print_text(std::string_view text);
 
 }  // namespace perflet::cli

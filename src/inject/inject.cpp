@@ -86,6 +86,8 @@ class Rewrite {
         destination_(options.output, options.input.path),
         writer_(writer_for(destination_, header(false))),
         records_(*writer_, first_header_.order, packing_.level) {
+    // Otherwise they are opened only to tell the user what is cut short.
+    if (packing_.copies_pieces && !is_from_pipe() && is_whole()) reader_.leave_compressed();
     if (follows_tasks(options)) machine_.emplace(first_header_);
     if (!options.selection.is_everything()) {
       cut_.emplace(selection_, reader_, events_, records_);
@@ -111,7 +113,7 @@ class Rewrite {
     };
     destination_.publish(folders.empty() ? Destination::FolderFiller() : copy_folders);
     report(folders);
-    if (reader_.container().state != FileHeader::State::whole) report_missing_formats(last);
+    if (!is_whole()) report_missing_formats(last);
   }
 
  private:
@@ -122,6 +124,7 @@ class Rewrite {
              destination_.is_stream()}};
   }
 
+  bool is_whole() const { return reader_.container().state == FileHeader::State::whole; }
   bool is_from_pipe() const { return reader_.container().layout == Layout::pipe; }
 
   // From pipe to pipe, each stays ahead of the samples that need it.

@@ -81,10 +81,15 @@ Item describe(const kernel::Tracepoint& tracepoint, bool is_verbose) {
 void add_tracepoints(const Query& query, std::vector<Item>& items) {
   const kernel::Tracefs tracefs;
   std::vector<std::string> names = tracefs.all_names();
+  std::erase_if(names, [&](const std::string& name) {
+    return name.starts_with(kernel::ProbeDefinitions::group_prefix) || !query.matches(name);
+  });
   std::ranges::sort(names);
+
+  const bool is_brief = query.wants_only_names(names.size());
   for (const std::string& name : names) {
-    if (name.starts_with(kernel::ProbeDefinitions::group_prefix) || !query.matches(name)) continue;
-    items.push_back(describe(tracefs.find(name).front(), query.is_verbose));
+    items.push_back(is_brief ? Item{name, {"tracepoint"}}
+                             : describe(tracefs.find(name).front(), query.is_verbose));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/workers.h"
 #include "listing/aliases.h"
 #include "listing/parameters.h"
 #include "probe/stop.h"
@@ -12,6 +13,7 @@ namespace perflet::listing {
 namespace {
 
 using binary::Executable;
+using binary::FunctionPattern;
 using probe::Copy;
 using probe::Function;
 
@@ -84,7 +86,56 @@ class Describer {
   bool is_detailed_;
 };
 
+struct NamedSymbol {
+  std::string name;
+  bool is_indirect = false;
+  FunctionPattern::Closeness closeness = FunctionPattern::no_match;
+};
+
+// Those that match best. Demangling is most of the time, so it is shared out.
+std::vector<NamedSymbol> symbols_named(const Executable& file, const std::string& pattern) {
+  constexpr size_t share = 1024;
+  const FunctionPattern wanted(pattern);
+  const std::span symbols = file.symbols();
+
+  std::vector<NamedSymbol> all(symbols.size());
+  const auto name_symbol = [&](const binary::Symbol& symbol) -> NamedSymbol {
+    if (!is_function(symbol) || !symbol.name.contains(wanted.clue().word) ||
+        binary::is_fragment(symbol.name)) {
+      return {};
+    }
+    const auto name = binary::FunctionName::of_symbol(symbol.name);
+    return {name.text(), is_indirect(symbol), pattern == "*" ? 1 : wanted.match(name)};
+  };
+  Workers(Workers::default_count()).for_each(round_up(all.size(), share) / share, [&](size_t part) {
+    for (size_t at = part * share; at < std::min(all.size(), (part + 1) * share); ++at) {
+      all[at] = name_symbol(symbols[at]);
+    }
+  });
+
+  FunctionPattern::Closeness closest = FunctionPattern::no_match + 1;
+  for (const NamedSymbol& symbol : all) closest = std::max(closest, symbol.closeness);
+  std::erase_if(all, [&](const NamedSymbol& symbol) { return symbol.closeness < closest; });
+  return all;
+}
+
 }  // namespace
+
+std::optional<std::vector<Item>> many_functions(const Executable& file, const Query& query) {
+  std::vector<NamedSymbol> symbols =
+      query.find_all(std::bind_front(symbols_named, std::cref(file)));
+  std::ranges::sort(symbols, {}, &NamedSymbol::name);
+  symbols.erase(std::ranges::unique(symbols, {}, &NamedSymbol::name).begin(), symbols.end());
+  if (!query.wants_only_names(symbols.size())) return std::nullopt;
+
+  std::vector<Item> items;
+  items.reserve(symbols.size());
+  for (NamedSymbol& symbol : symbols) {
+    items.push_back({std::move(symbol.name)});
+    if (symbol.is_indirect) items.back().remarks.emplace_back("indirect");
+  }
+  return items;
+}
 
 std::vector<Item> functions(const Executable& file, const Query& query) {
   std::map<std::pair<std::string, std::string>, Function> by_name;

@@ -10,8 +10,9 @@ namespace perflet::listing {
 std::vector<Item> program_points(const std::string& name, const Query& query) {
   const binary::Executable file(probe::ExecutableSearch().find(name));
 
-  std::vector<Item> items = functions(file, query);
-  if (!items.empty() && file.debug_info() == nullptr) {
+  std::optional<std::vector<Item>> names = many_functions(file, query);
+  std::vector<Item> items = names ? std::move(*names) : functions(file, query);
+  if (!names && !items.empty() && file.debug_info() == nullptr) {
     log::info(
         "{} has no debug information, so only names are known\n"
         "  build it with -g, or install its debug package; $arg1 to $arg6 need neither",

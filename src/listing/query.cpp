@@ -1,5 +1,7 @@
 #include "listing/query.h"
 
+#include "base/log.h"
+
 namespace perflet::listing {
 
 bool Query::matches(const std::string& name) const {
@@ -8,6 +10,13 @@ bool Query::matches(const std::string& name) const {
     const std::string glob = as_glob(pattern);
     return glob_matches(glob, name) || glob_matches(glob, second_half);
   });
+}
+
+bool Query::wants_only_names(size_t count) const {
+  constexpr size_t many = 300;
+  if (is_verbose || count <= many) return false;
+  log::add_closing_note("so many are listed by name only; a narrower pattern or -v shows more");
+  return true;
 }
 
 bool Query::wants_detail(size_t functions) const {

@@ -41,6 +41,11 @@ class Reader {
 
   const Container& container() const { return input_.container; }
 
+  // Before the first batch: compressed records then come without their content.
+  void leave_compressed() {
+    for (RecordStream& stream : input_.streams) stream.leave_compressed();
+  }
+
   // Valid until the next call. Empty at the end.
   const Batch& next_batch();
 

@@ -60,7 +60,7 @@ bool RecordStream::take_if_whole(Batch& batch) try {
   }
   if (record.size() > available || payload_size(record) > available - record.size()) return false;
 
-  const std::optional<Bytes> piece = compressed_piece(record);
+  const std::optional<Bytes> piece = opens_pieces_ ? compressed_piece(record) : std::nullopt;
   if (piece && is_decompressing_) throw Error("one compressed record is inside another");
   if (piece) {
     decompressor_.feed(*piece);

@@ -25,6 +25,8 @@ class RecordStream {
     return read_with_care(batch);
   }
 
+  void leave_compressed() { opens_pieces_ = false; }
+
   void release_pages() const { (is_decompressing_ ? other_window_ : window_).release_pages(); }
 
   // Once `read` has returned false: where a last record starts that is not all there, or "".
@@ -55,6 +57,7 @@ class RecordStream {
   Window window_;
   Window other_window_;
   bool is_decompressing_ = false;
+  bool opens_pieces_ = true;
 
   Window::Fill more_;
   ByteOrder order_;

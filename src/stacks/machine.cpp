@@ -133,33 +133,47 @@ void Machine::add_build_ids(const perfdata::Header& header) {
 
     const std::string path(is_kernel_image(file) ? kernel_name : file.path);
     build_ids_[path] = file.id;
-    for (auto next = origins_.lower_bound({path, 0, 0, ""});
+    for (auto next = origins_.lower_bound(OriginKey{path, 0, 0, ""});
          next != origins_.end() && std::get<0>(next->first) == path; ++next) {
       if (next->second.build_id.empty()) next->second.build_id = file.id;
     }
   }
 }
 
-Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string name, u64 time) {
+Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string_view name,
+                          u64 time) {
   const perfdata::Mmap& map = mapping.map;
   const u64 end = map.start + std::min(map.length, last_address - map.start);
   const bool has_path = kind == Kind::file || kind == Kind::kernel_module;
-  const std::string path(has_path ? map.path : name);
+  const std::string_view path = has_path ? map.path : name;
+  const bool is_32_bit_vdso = kind == Kind::vdso && end <= u64{1} << 32;
+  const u64 inode = kind == Kind::file ? mapping.inode : 0;
+  const u64 generation = kind == Kind::file ? mapping.inode_generation : 0;
+  const bool is_in_kernel = Origin{.kind = kind}.is_in_kernel();
+
+  const std::tuple key{path,
+                       is_32_bit_vdso ? 1
+                       : is_in_kernel ? map.start
+                                      : inode,
+                       generation, text_of(mapping.build_id.bytes())};
+  Region region{.start = map.start, .end = end, .file_offset = map.file_offset};
+  if (const auto known = origins_.find(key); known != origins_.end()) {
+    region.origin = &known->second;
+    return region;
+  }
 
   Origin origin{.kind = kind,
-                .name = std::move(name),
-                .file = {.path = path, .least_size = map.file_offset},
+                .name = std::string(name),
+                .file = {.path = std::string(path), .least_size = map.file_offset},
                 .mapped_at = time,
                 .build_id = mapping.build_id,
                 .has_id_from_mapping = !mapping.build_id.empty(),
                 .pid = map.pid,
                 .index = static_cast<u32>(origins_.size())};
-  if (kind == Kind::file) {
-    origin.file.inode = mapping.inode;
-    origin.file.inode_generation = mapping.inode_generation;
-  }
-  if (origin.is_in_kernel()) std::tie(origin.start, origin.end) = std::pair(map.start, end);
-  origin.is_32_bit_vdso = kind == Kind::vdso && end <= u64{1} << 32;
+  origin.file.inode = inode;
+  origin.file.inode_generation = generation;
+  if (is_in_kernel) std::tie(origin.start, origin.end) = std::pair(map.start, end);
+  origin.is_32_bit_vdso = is_32_bit_vdso;
   if (kind == Kind::kernel) {
     origin.anchor = map.path.substr(kernel_name.size());
     origin.anchor_address = map.file_offset;
@@ -169,10 +183,8 @@ Region Machine::region_of(const perfdata::Mmap2& mapping, Kind kind, std::string
     origin.build_id = listed->second;
   }
 
-  OriginKey key{path, origin.is_32_bit_vdso ? 1 : origin.file.inode + origin.start,
-                origin.file.inode_generation, text_of(mapping.build_id.bytes())};
-  const Origin& known = origins_.try_emplace(std::move(key), std::move(origin)).first->second;
-  return {.start = map.start, .end = end, .file_offset = map.file_offset, .origin = &known};
+  region.origin = &origins_.try_emplace(OriginKey(key), std::move(origin)).first->second;
+  return region;
 }
 
 // A recorder that may not see kernel addresses writes zeros for them.
@@ -181,32 +193,32 @@ void Machine::map_in_kernel(const perfdata::Mmap2& mapping, u64 time) {
 
   // The path goes on to name a symbol, as in "[kernel.kallsyms]_text".
   if (map.path.starts_with(kernel_name)) {
-    Region image = region_of(mapping, Kind::kernel, std::string(kernel_name), time);
+    Region image = region_of(mapping, Kind::kernel, kernel_name, time);
     if (image.end == 0) image.end = last_address;
     kernel_image_.map(image);
   } else if (map.start != 0 && (map.path.starts_with('/') || map.path.starts_with('['))) {
     // Without a build id, nothing says that the file at that path is the one that was loaded.
-    std::string name =
+    const std::string name =
         build_ids_.contains(map.path) ? std::string(map.path) : kernel_module_name(map.path);
-    kernel_additions_.map(region_of(mapping, Kind::kernel_module, std::move(name), time));
+    kernel_additions_.map(region_of(mapping, Kind::kernel_module, name, time));
   }
 }
 
 // Code in memory that has no file was generated, and its names are in the process's perf map.
 void Machine::map_in_process(const perfdata::Mmap2& mapping, u64 time) {
   const perfdata::Mmap& map = mapping.map;
-  std::string name(map.path);
+  std::string perf_map;
   Kind kind = Kind::memory;
   if (has_no_file(map.path) && !map.is_data) {
     kind = Kind::perf_map;
-    name = fmt::format("/tmp/perf-{}.map", map.pid);
+    perf_map = fmt::format("/tmp/perf-{}.map", map.pid);
   } else if (map.path == "[vdso]") {
     kind = Kind::vdso;
   } else if (map.path.starts_with('/') && !has_no_file(map.path)) {
     kind = Kind::file;
   }
 
-  Region region = region_of(mapping, kind, std::move(name), time);
+  Region region = region_of(mapping, kind, perf_map.empty() ? map.path : perf_map, time);
   if (kind == Kind::vdso) region.file_offset = 0;
   find_or_add(map.pid, map.tid).memory->map(region);
 }
@@ -216,8 +228,7 @@ void Machine::apply_symbol(const perfdata::Ksymbol& symbol, u64 time) {
     kernel_additions_.unmap(symbol.address, symbol.address + symbol.length);
   } else {
     const perfdata::Mmap2 mapping{{.start = symbol.address, .length = symbol.length}};
-    kernel_additions_.map(
-        region_of(mapping, Kind::kernel_function, std::string(symbol.name), time));
+    kernel_additions_.map(region_of(mapping, Kind::kernel_function, symbol.name, time));
   }
 }
 

@@ -67,7 +67,8 @@ class Machine {
   using OriginKey = std::tuple<std::string, u64, u64, std::string>;
 
   void add_build_ids(const perfdata::Header& header);
-  Region region_of(const perfdata::Mmap2& mapping, Origin::Kind kind, std::string name, u64 time);
+  Region region_of(const perfdata::Mmap2& mapping, Origin::Kind kind, std::string_view name,
+                   u64 time);
   Thread& find_or_add(s32 pid, s32 tid);
   std::string_view intern(std::string_view text);
   void forget_exited(u64 time);
@@ -78,7 +79,7 @@ class Machine {
 
   std::set<std::string, std::less<>> names_;
   std::map<std::string, perfdata::BuildId, std::less<>> build_ids_;
-  std::map<OriginKey, Origin> origins_;
+  std::map<OriginKey, Origin, std::less<>> origins_;
   std::unordered_map<s32, Thread> threads_;
   std::array<Recent, 256> recent_;
   std::deque<std::pair<u64, s32>> exits_;
