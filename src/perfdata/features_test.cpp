@@ -22,6 +22,7 @@ constexpr std::string_view exec_format =
 
 TEST(TracepointFormat, DescribesEachKindOfField) {
   using enum TracepointField::Storage;
+  using testing::_;
   using testing::FieldsAre;
   const auto format = TracepointFormat::parse(exec_format);
 
@@ -29,11 +30,13 @@ TEST(TracepointFormat, DescribesEachKindOfField) {
   EXPECT_EQ(format.print_format, "\"%s\", __get_str(path)");
   EXPECT_THAT(
       format.fields,
-      ElementsAre(FieldsAre("common_pid", "int", 4, 4, in_place, true, false, false),
-                  FieldsAre("path", "char", 8, 4, data_loc, false, true, true),
-                  FieldsAre("blob", "u8", 12, 4, rel_loc, false, true, false),
-                  FieldsAre("comm", "char", 16, 17, in_place, false, true, true),
-                  FieldsAre("argv", "const char *const *", 40, 8, in_place, false, false, false)));
+      ElementsAre(
+          FieldsAre("int common_pid", "common_pid", "int", 4, 4, in_place, true, false, false),
+          FieldsAre(_, "path", "char", 8, 4, data_loc, false, true, true),
+          FieldsAre(_, "blob", "u8", 12, 4, rel_loc, false, true, false),
+          FieldsAre("char comm[TASK_COMM_LEN + 1]", "comm", "char", 16, 17, in_place, false, true,
+                    true),
+          FieldsAre(_, "argv", "const char *const *", 40, 8, in_place, false, false, false)));
 }
 
 TEST(Attribute, IsAsShortAsItsFieldsAllow) {

@@ -22,7 +22,7 @@ u32 number_in(std::string_view text) {
 
 // Such as "const char * name", "char name[16]" or "__data_loc char[] name".
 TracepointField parse_declaration(std::string_view text) {
-  TracepointField field;
+  TracepointField field{.declaration = std::string(text)};
   if (take_keyword(text, "__data_loc ")) field.storage = TracepointField::Storage::data_loc;
   if (take_keyword(text, "__rel_loc ")) field.storage = TracepointField::Storage::rel_loc;
   field.is_array = field.storage != TracepointField::Storage::in_place || text.contains('[');

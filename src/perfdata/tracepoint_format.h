@@ -13,6 +13,7 @@ struct TracepointField {
   // from the start of the raw data or from the end of the field.
   enum class Storage { in_place, data_loc, rel_loc };
 
+  std::string declaration;  // As it is written.
   std::string name;
   std::string type;  // Without the brackets of an array, or the word that gives the storage.
   u32 offset = 0;

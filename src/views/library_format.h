@@ -25,11 +25,18 @@ class LibraryFormat {
   };
 
   explicit LibraryFormat(tep_event& event) : event_(&event) {}
+  bool check_widths();
+  bool check_operator(const tep_print_arg& argument);
   bool add_checks(const tep_print_arg* argument);
+  bool add_list_checks(const tep_print_arg* first);
   bool add_check(const tep_print_arg* argument, u64 lowest, u64 highest);
 
   tep_event* event_;
   std::vector<Check> checks_;
+
+  // These point to arrays, which must be within the data.
+  std::vector<TraceField> locations_;
+  std::vector<TraceField> cpu_masks_;
 };
 
 }  // namespace perflet::views

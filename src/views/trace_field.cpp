@@ -40,6 +40,10 @@ Bytes TraceField::array(Bytes raw) const {
   return rest.first(std::min<size_t>(location >> 16 & 0xffff, rest.size()));
 }
 
+bool TraceField::has_whole_array(Bytes raw) const {
+  return array(raw).size() == (number(raw) >> 16 & 0xffff) && (number(raw) & 0xffff) <= raw.size();
+}
+
 std::string_view TraceField::text(Bytes raw) const {
   const std::string_view whole = text_of(array(raw));
   return whole.substr(0, whole.find('\0'));

@@ -25,6 +25,9 @@ class TraceField {
   // As much of the array as the data has, whether it is in the field or the field points to it.
   Bytes array(Bytes raw) const;
 
+  // Whether the data has all of an array that the field points to.
+  bool has_whole_array(Bytes raw) const;
+
   // The array up to its first NUL.
   std::string_view text(Bytes raw) const;
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <limits>
 #include <new>
 
 #include "base/text.h"
-#include "perfdata/tracepoint_format.h"
+#include "views/format_guard.h"
 #include "views/traceevent.h"
 
 namespace perflet::views {
@@ -103,10 +102,11 @@ void TracepointPrinter::print(Bytes raw, TextBuffer& out) const {
 TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder order, CodeNamer namer)
     : namer_(std::move(namer)) {
   data.systems.push_back({"ftrace", std::move(data.ftrace_formats)});
-  for (auto& [system, texts] : data.systems) {
-    for (std::string& text : texts) {
-      const u32 id = perfdata::TracepointFormat::parse(text).id;
-      formats_[id] = {.system = system, .text = std::move(text)};
+  for (const auto& [system, texts] : data.systems) {
+    for (const std::string& text : texts) {
+      auto description = perfdata::TracepointFormat::parse(text);
+      const u32 id = description.id;
+      formats_[id] = {.system = system, .description = std::move(description)};
     }
   }
 
@@ -114,7 +114,7 @@ TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder ord
   library_ = tep_alloc();
   if (library_ == nullptr) throw std::bad_alloc();
   tep_set_file_bigendian(library_, order == ByteOrder::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-  tep_set_long_size(library_, data.long_size);
+  tep_set_long_size(library_, data.long_size == sizeof(u32) ? sizeof(u32) : sizeof(u64));
   register_kernel_strings(*library_, data.printk_formats);
   if (namer_) tep_set_function_resolver(library_, resolve, this);
   plugins_ = tep_load_plugins(library_);
@@ -137,15 +137,26 @@ char* TracepointPrinters::resolve(void* self, unsigned long long* address, char*
   return printers.resolved_.data();
 }
 
+tep_event* TracepointPrinters::parse(const Format& format) {
+  const auto fields = guarded_fields(format.description);
+  if (!fields) return nullptr;
+
+  const auto print = guarded_print_format(format.description, tep_get_long_size(library_));
+  const std::string text = fmt::format("{}print fmt: {}\n", *fields, print.value_or(R"("")"));
+  tep_event* event = nullptr;
+  tep_parse_format(library_, &event, text.data(), text.size(), format.system.c_str());
+  if (event != nullptr && !print) event->flags |= TEP_EVENT_FL_FAILED;
+  return event;
+}
+
 const TracepointPrinter* TracepointPrinters::find(u64 id) {
   const auto found = formats_.find(id);
   if (found == formats_.end()) return nullptr;
 
-  auto& [system, text, printer] = found->second;
+  auto& printer = found->second.printer;
   if (!printer) {
-    tep_event* event = nullptr;
-    tep_parse_format(library_, &event, text.data(), text.size(), system.c_str());
-    if (event == nullptr || end_of_fields(*event) > std::numeric_limits<u16>::max()) {
+    tep_event* event = parse(found->second);
+    if (event == nullptr) {
       formats_.erase(found);
       return nullptr;
     }

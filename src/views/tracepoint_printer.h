@@ -3,6 +3,7 @@
 #include <map>
 
 #include "perfdata/features.h"
+#include "perfdata/tracepoint_format.h"
 #include "views/compiled_format.h"
 #include "views/library_format.h"
 
@@ -64,10 +65,11 @@ class TracepointPrinters {
  private:
   struct Format {
     std::string system;
-    std::string text;
+    perfdata::TracepointFormat description;
     std::optional<TracepointPrinter> printer;
   };
 
+  tep_event* parse(const Format& format);
   static char* resolve(void* self, unsigned long long* address, char** module);
 
   CodeNamer namer_;

@@ -106,6 +106,30 @@ TEST(TracepointPrinter, KeepsDataFromTheLibraryThatWouldCrashIt) {
   EXPECT_THAT(printed(R"("%X", 1 / REC->number)", bytes_of({})), is_list);
 }
 
+TEST(TracepointPrinter, KeepsFormatsFromTheLibraryThatWouldCrashIt) {
+  for (const char* format : {
+           R"("%s", __print_flags(REC->absent, "|", { 1, "A" }))",
+           R"("%d", REC->pair[0][0])",
+           R"("%d", REC->word ? 1 : REC->pair[0])",
+           R"("%X", 1 / 5 * 0)",
+           R"("%s", __print_hex(1 + 1, 2))",
+           R"("%*s", REC->number, REC->comm)",
+           R"("%ls %X", REC->comm, 1)",
+           R"("%X", __le16_to_cpup(REC->word))",
+           R"("%s", __get_cpumask(word))",
+       }) {
+    EXPECT_THAT(printed(format, bytes_of({.number = -1, .word = 8})),
+                testing::StartsWith("[FAILED TO PARSE] small="))
+        << format;
+  }
+}
+
+TEST(TracepointPrinter, KnowsSizesAndWidths) {
+  EXPECT_EQ(printed(R"x("%*X|%.*s", sizeof(int), 40 / sizeof(REC->small), REC->number, REC->comm)x",
+                    bytes_of({.number = 1})),
+            "  14|s");
+}
+
 TEST(TracepointPrinter, StaysWithinTheData) {
   const char* format = R"x("%d (%s) %u", 1 / REC->number, __get_str(path), REC->pair[REC->word])x";
   EXPECT_EQ(printed(format, bytes_of({.word = 2, .path = 0xffff'ffff})), "0 () 0");
