@@ -16,6 +16,30 @@ if(BUILD_TESTING)
   target_link_libraries(test_headers PRIVATE GTest::gmock_main)
 endif()
 
+if(BUILD_TESTING)
+  add_library(replay OBJECT tests/fuzz/replay.cpp)
+  target_link_libraries(replay PRIVATE base)
+  target_precompile_headers(replay REUSE_FROM source_headers)
+endif()
+
+# Without libFuzzer, NAME_fuzzer is a test that runs on each file in tests/fuzz/NAME.
+function(perflet_fuzzer source library)
+  cmake_path(GET source STEM fuzzer)
+  add_executable(${fuzzer} ${source})
+  target_link_libraries(${fuzzer} PRIVATE ${library})
+  target_precompile_headers(${fuzzer} REUSE_FROM source_headers)
+  if(PERFLET_FUZZING)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+    return()
+  endif()
+
+  target_link_libraries(${fuzzer} PRIVATE replay)
+  set_target_properties(${fuzzer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  string(REPLACE _fuzzer "" name ${fuzzer})
+  add_test(NAME ${fuzzer} COMMAND ${fuzzer} ${PROJECT_SOURCE_DIR}/tests/fuzz/${name})
+  set_tests_properties(${fuzzer} PROPERTIES TIMEOUT 60)
+endfunction()
+
 # Makes the current folder the library `name`, which may use the libraries that follow. The
 # folder's *_test.cpp files become one program that links nothing else, so a call against the
 # direction of the layers does not build.
@@ -29,20 +53,12 @@ function(perflet_library name)
   target_link_libraries(${name} PUBLIC ${ARGN})
   target_precompile_headers(${name} REUSE_FROM source_headers)
 
-  # Without libFuzzer they are still compiled, so that they keep up with the library.
-  file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
-  foreach(source ${fuzzers})
-    cmake_path(GET source STEM fuzzer)
-    if(PERFLET_FUZZING)
-      add_executable(${fuzzer} ${source})
-      target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
-    elseif(BUILD_TESTING)
-      add_library(${fuzzer} OBJECT ${source})
-    else()
-      continue()
-    endif()
-    target_link_libraries(${fuzzer} PRIVATE ${name})
-  endforeach()
+  if(PERFLET_FUZZING OR BUILD_TESTING)
+    file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
+    foreach(source ${fuzzers})
+      perflet_fuzzer(${source} ${name})
+    endforeach()
+  endif()
 
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})

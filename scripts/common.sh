@@ -23,6 +23,7 @@ perf_packages=(
   libssl-dev
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
+sanitizer_packages=(libclang-rt-19-dev)
 lint_packages=(git bpftool clang-format-19 clang-tidy-19 shellcheck black flake8 mypy node-typescript)
 
 say() {

@@ -31,7 +31,7 @@ void add_closing_note(std::string_view text) {
 }
 
 void write_closing_notes() {
-  for (const std::string& note : closing_notes) info("note: {}", note);
+  for (const std::string& note : std::exchange(closing_notes, {})) info("note: {}", note);
 }
 
 }  // namespace perflet::log

@@ -1,4 +1,5 @@
 // Reads arbitrary bytes as an ELF file, and names addresses all over its code.
+#include "base/fuzzing.h"
 #include "binary/calls.h"
 #include "binary/elf_symbols.h"
 #include "binary/plt.h"

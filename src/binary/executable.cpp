@@ -245,8 +245,11 @@ std::optional<Range> Executable::unwinding_extent(u64 address) const {
 
   const auto segment = std::ranges::find(segments_, PT_GNU_EH_FRAME, &GElf_Phdr::p_type);
   const u64 base = segment != segments_.end() ? segment->p_vaddr : 0;
-  const Bytes index = base != 0 && base % alignof(Row) == 0 ? bytes_at(base) : Bytes();
-  if (index.size() < sizeof(Header)) return std::nullopt;
+  const Bytes index = base != 0 ? bytes_at(base) : Bytes();
+  if (index.size() < sizeof(Header) ||
+      reinterpret_cast<uintptr_t>(index.data()) % alignof(Row) != 0) {
+    return std::nullopt;
+  }
   const auto header = load<Header>(index.data());
   if (header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
       header.count > (index.size() - sizeof header) / sizeof(Row)) {
@@ -289,7 +292,10 @@ std::optional<Executable::Import> Executable::import_at(u64 slot) const {
   const u64 type = found != all.end() ? GELF_R_TYPE(found->r_info) : R_X86_64_NONE;
   if (type == R_X86_64_IRELATIVE) return Import{.resolver = static_cast<u64>(found->r_addend)};
   if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) return std::nullopt;
-  return Import{.symbol = dynamic_symbols().at(GELF_R_SYM(found->r_info)).name};
+
+  const std::vector<Symbol> names = dynamic_symbols();
+  const size_t index = GELF_R_SYM(found->r_info);
+  return index < names.size() ? std::optional(Import{.symbol = names[index].name}) : std::nullopt;
 }
 
 Expression Executable::variable_at(u64 address) const {

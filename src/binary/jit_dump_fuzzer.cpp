@@ -1,10 +1,10 @@
 // Takes arbitrary bytes as a jitdump, and makes an ELF file of all its functions.
-#include "base/error.h"
+#include "base/fuzzing.h"
 #include "binary/jit_image.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
+extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) try {
   using namespace perflet::binary;
-  const JitDump dump(std::as_bytes(std::span(data, size)));
+  const JitDump dump({data, size});
 
   JitImage image(dump);
   for (const JitDump::Function& function : dump.functions()) {

@@ -1,12 +1,13 @@
 // Takes arbitrary bytes as unwinding rules, as their index, and as the stack that they unwind.
+#include "base/fuzzing.h"
 #include "binary/unwind_table.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   using namespace perflet;
   using namespace perflet::binary;
   using Format = UnwindTable::Format;
 
-  const Bytes bytes = std::as_bytes(std::span(data, size));
+  const Bytes bytes(data, size);
   constexpr FrameConvention convention{.word_size = 8, .stack_pointer = 7, .frame_pointer = 6};
 
   for (const auto& [format, index] :

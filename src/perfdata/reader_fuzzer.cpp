@@ -1,7 +1,5 @@
 // Reads arbitrary bytes as a recording, and decodes all that the library can.
-#include <sys/mman.h>
-
-#include "base/files.h"
+#include "base/fuzzing.h"
 #include "perfdata/features.h"
 #include "perfdata/sample_decoder.h"
 #include "perfdata/side_band.h"
@@ -10,13 +8,7 @@
 namespace perflet::perfdata {
 namespace {
 
-// Refusing is right. Only a crash, a hang or a large allocation is a finding.
-void tolerate(const auto& work) {
-  try {
-    work();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
+using fuzzing::tolerate;
 
 template <class... Sections>
 void decode_sections(const Header& header) {
@@ -91,12 +83,9 @@ void read_all(const std::string& path, Order order) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   using namespace perflet;
-  const Fd file(memfd_create("recording", MFD_CLOEXEC));
-  write_all(file.get(), {data, size}, "the input");
-
-  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
+  const fuzzing::InputFile file({data, size});
   for (const auto order : {perfdata::Order::as_written, perfdata::Order::by_time}) {
-    perfdata::tolerate([&] { perfdata::read_all(path, order); });
+    fuzzing::tolerate([&] { perfdata::read_all(file.path(), order); });
   }
   return 0;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "scriptlet/libbpf.h"
 #include "scriptlet/relocations.h"
+#include "scriptlet/type_check.h"
 #include "scriptlet/ubpf_parts.h"
 
 namespace perflet::scriptlet {
@@ -16,6 +17,9 @@ using binary::Section;
 constexpr std::string_view default_license = "GPL";
 constexpr size_t version_size = 4;
 constexpr u32 btf_kind_shift = 24;
+
+// `.bss` takes no room in the file.
+constexpr u64 largest_section = u64{256} << 20;
 
 ElfFile open_object(std::string_view image) {
   auto elf = ElfFile::view(bytes_of(image));
@@ -57,6 +61,7 @@ class Rewrite {
     if (version != nullptr && version->header.sh_size != version_size) {
       throw Error("the section `version` must be one 32-bit number");
     }
+    for (const Section& section : sections_) check(section);
     hide_ubpf_hooks();
     hide_ubpf_functions();
     convert_maps();
@@ -82,6 +87,19 @@ class Rewrite {
     const u64 offset = object_.image.size();
     object_.image += text_of(bytes);
     return offset;
+  }
+
+  Btf types_in(const Section& section) {
+    const MutableBytes bytes = content(section);
+    return Btf(bytes.empty() ? nullptr : btf__new(bytes.data(), bytes.size()));
+  }
+
+  void check(const Section& section) {
+    if (section.header.sh_size > largest_section) {
+      throw Error("the section `{}` exceeds the limit of {} MB", section.name,
+                  largest_section >> 20);
+    }
+    if (const Btf types = section.name == ".BTF" ? types_in(section) : nullptr) check_types(*types);
   }
 
   // libbpf passes over a section that is not marked as code, and over its relocations.
@@ -150,8 +168,7 @@ class Rewrite {
   // Does nothing if BTF has no such type.
   void edit_type(std::string_view name, u32 kind, const auto& edit) {
     const Section* type_section = find(".BTF");
-    const MutableBytes bytes = type_section != nullptr ? content(*type_section) : MutableBytes();
-    const Btf types(bytes.empty() ? nullptr : btf__new(bytes.data(), bytes.size()));
+    const Btf types = type_section != nullptr ? types_in(*type_section) : nullptr;
     const int id = types ? btf__find_by_name_kind(types.get(), std::string(name).c_str(), kind) : 0;
     if (id <= 0) return;
 
@@ -160,7 +177,7 @@ class Rewrite {
     const btf_type* original = btf__type_by_id(types.get(), id);
     btf_type edited = *original;
     edit(edited);
-    store(&bytes[reinterpret_cast<const std::byte*>(original) - start], edited);
+    store(&content(*type_section)[reinterpret_cast<const std::byte*>(original) - start], edited);
   }
 
   void settle_license() {

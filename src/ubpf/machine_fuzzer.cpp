@@ -1,4 +1,5 @@
 // Runs arbitrary bytes as a program. A fault is right; only a crash or a hang is a finding.
+#include "base/fuzzing.h"
 #include "ubpf/machine.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
@@ -13,9 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   const HostFunction length = [](const Memory& memory, const Arguments& arguments) {
     return memory.text(arguments[0]).size();
   };
-  try {
-    run(instructions_in({data, size}), {{1, length}}, std::move(invocation));
-  } catch (const Fault&) {  // NOLINT(bugprone-empty-catch)
-  }
+  fuzzing::tolerate(
+      [&] { run(instructions_in({data, size}), {{1, length}}, std::move(invocation)); });
   return 0;
 }
