@@ -13,6 +13,9 @@ namespace {
 // Deflate cannot do better than 1,032 to 1, and no real file comes near that in any format.
 constexpr u64 greatest_ratio = 1100;
 
+// A whole file does not say how large it is, and is found out only by filling the room.
+constexpr u64 greatest_file_ratio = 200;
+
 // Each gives the size that it wrote, or nothing if `out` is too small or `in` is damaged.
 using Decoder = std::optional<size_t> (*)(Bytes in, MutableBytes out);
 
@@ -41,7 +44,9 @@ std::optional<size_t> from_xz(Bytes in, MutableBytes out) {
 }
 
 std::optional<Unpacked> decode(Decoder decoder, Bytes in, u64 room) {
-  if (room / greatest_ratio > in.size()) return std::nullopt;
+  if (room / greatest_ratio > in.size()) {
+    throw Error("a compressed section claims to expand more than {} times", greatest_ratio);
+  }
   std::unique_ptr<std::byte[]> storage(new (std::nothrow) std::byte[room]);
   const std::optional<size_t> size = storage ? decoder(in, {storage.get(), room}) : std::nullopt;
   if (!size) return std::nullopt;
@@ -104,10 +109,10 @@ Unpacked unpack_file(Bytes file) {
   if (decoder == nullptr) return {.bytes = file};
 
   // Room that is not written to costs nothing.
-  for (const u64 ratio : {u64{32}, greatest_ratio}) {
+  for (const u64 ratio : {u64{32}, greatest_file_ratio}) {
     if (auto result = decode(decoder, file, file.size() * ratio)) return std::move(*result);
   }
-  throw Error("it cannot be decompressed");
+  throw Error("it is damaged, or expands more than {} times", greatest_file_ratio);
 }
 
 }  // namespace perflet::binary

@@ -1,6 +1,5 @@
 #include "binary/demangle.h"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
 
@@ -9,11 +8,20 @@
 #include <memory>
 #include <optional>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "binary/rust_symbol.h"
 #include "binary/symbol_parts.h"
+
+// What is behind abi::__cxa_demangle, in libsupc++. It hands over its text a piece at a time.
+extern "C" int __gcclibcxx_demangle_callback(  // NOLINT: the library's name
+    const char* symbol, void (*add)(const char* piece, size_t size, void* context), void* context);
 
 namespace perflet::binary {
 namespace {
+
+// A symbol refers to its own parts, so 300 bytes can stand for terabytes.
+constexpr size_t longest_name = size_t{1} << 20;
 
 // Takes over the result of a demangler, which is from malloc, or null.
 std::optional<std::string> adopt(char* text) {
@@ -21,8 +29,19 @@ std::optional<std::string> adopt(char* text) {
   return text != nullptr ? std::optional<std::string>(text) : std::nullopt;
 }
 
-std::optional<std::string> demangle_cpp(std::string_view name) {
-  return adopt(abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr));
+// The demangler keeps all of its state on the stack, so an exception may pass through it.
+std::optional<std::string> demangle_cpp(std::string_view name) try {
+  const auto add = [](const char* piece, size_t size, void* text) {
+    if (static_cast<std::string*>(text)->append(piece, size).size() > longest_name) {
+      throw Error("the name is too long");
+    }
+  };
+  std::string text;
+  if (__gcclibcxx_demangle_callback(std::string(name).c_str(), add, &text) != 0)
+    return std::nullopt;
+  return text;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 void append_utf8(std::string& text, u32 code_point) {
@@ -94,6 +113,7 @@ std::optional<std::string> demangle_stem(const SymbolParts& parts) {
     case Mangling::rust_legacy:
       return demangle_rust_legacy(parts.stem);
     case Mangling::rust_v0:
+      if (!rust_symbol_expands_within(parts.stem, longest_name)) break;
       return adopt(llvm::rustDemangle(parts.stem));
     case Mangling::none:
       break;

@@ -29,6 +29,8 @@ TEST(Demangle, RustLegacy) {
 TEST(Demangle, RustV0) {
   EXPECT_EQ(demangle("_RNvCs1234_3app5parse.llvm.42"), "app::parse");
   EXPECT_EQ(demangle("_RNvMCs1234_1aNtB2_3Bar3new"), "<a::Bar>::new");
+  EXPECT_EQ(demangle("_RINvC1a1fAhj4_FG_UKCRL0_eEuDNtB2_1Tp4ItemlEL_Kb1_E"),
+            "a::f::<[u8; 4], for<'a> unsafe extern \"C\" fn(&'a str), dyn a::T<Item = i32>, true>");
 }
 
 TEST(Demangle, LeavesTheRestAlone) {

@@ -28,6 +28,20 @@ constexpr std::array<std::pair<int, Kind>, 11> binary_steps{{
     {DW_OP_lt, Kind::less},
 }};
 
+// Expressions can refer to each other in a cycle, and each `dup` can double one.
+constexpr size_t most_steps = 1000;
+constexpr size_t steps_to_start = 20;
+
+size_t size_of(const Expression& expression) {
+  size_t size = 1;
+  for (const Expression& operand : expression.operands) size += size_of(operand);
+  return size;
+}
+
+void check_size(size_t size) {
+  if (size > most_steps) throw Error("its DWARF location has more than {} steps", most_steps);
+}
+
 Error optimised_out() {
   return Error("{}", Piece().why_missing);
 }
@@ -51,11 +65,14 @@ Location of_bytes(const Dwarf_Block& block) {
 class Machine {
  public:
   explicit Machine(const LocationContext& context) : context_(context) {
+    if (context_.step_count == nullptr) context_.step_count = &step_count_;
+    *context_.step_count += steps_to_start;
     if (context.start) push(*context.start);
   }
 
   Location run(std::span<const Dwarf_Op> steps) {
     for (const Dwarf_Op& step : steps) {
+      check_size(++*context_.step_count);
       if (!name_a_place(step) && !push_operand(step) && !rearrange(step) && !compute(step)) {
         throw Error("its DWARF location has the operation {:#x}, which probes lack", step.atom);
       }
@@ -66,7 +83,10 @@ class Machine {
   }
 
  private:
-  void push(Expression value) { stack_.push_back(std::move(value)); }
+  void push(Expression value) {
+    check_size(size_of(value));
+    stack_.push_back(std::move(value));
+  }
 
   Expression peek(u64 depth) const {
     if (depth >= stack_.size()) throw Error("its DWARF location is damaged");
@@ -268,7 +288,8 @@ class Machine {
     return true;
   }
 
-  const LocationContext& context_;
+  LocationContext context_;
+  size_t step_count_ = 0;
   std::vector<Expression> stack_;
   std::optional<Location> result_;
 };

@@ -28,6 +28,9 @@ struct LocationContext {
 
   // The attribute that the expression is from.
   Dwarf_Attribute* attribute = nullptr;
+
+  // The operations so far, of this expression and of those that it is part of. Null at the start.
+  size_t* step_count = nullptr;
 };
 
 // Never throws: what cannot be computed is a missing piece, with the reason.

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "binary/dwarf_forms.h"
 #include "binary/elf_symbols.h"
 #include "binary/elf_tables.h"
@@ -82,6 +83,14 @@ DwarfSections DwarfSections::of(const DebugSections& sections, std::string_view 
           .addresses = get("addr"),
           .ranges = get("ranges"),
           .range_lists = get("rnglists")};
+}
+
+// A split unit of version 4 has its lists in another file, which the constant allows for.
+void DwarfSections::check_range_count(size_t count) const {
+  constexpr size_t allowance = 1'000'000;
+  if (count > allowance + info.size() + ranges.size() + range_lists.size()) {
+    throw Error("it has more ranges of code than bytes");
+  }
 }
 
 // The index has a hash table of ids, and then for each unit an offset and a size in each section.

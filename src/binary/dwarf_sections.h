@@ -34,6 +34,9 @@ struct DwarfSections {
   // The share of one split unit in a .dwp package. Nothing, if it has no such unit.
   static std::optional<DwarfSections> in_package(const DebugSections& package, u64 id);
 
+  // Throws if there are so many that entries must be sharing long lists.
+  void check_range_count(size_t count) const;
+
   ByteOrder order = ByteOrder::native;
   Bytes info;
   Bytes abbreviations;

@@ -6,6 +6,7 @@
 
 #include "binary/dwarf_declarations.h"
 #include "binary/dwarf_location.h"
+#include "binary/part_count.h"
 
 namespace perflet::binary {
 namespace {
@@ -83,6 +84,7 @@ Type of_base(const Die& die) {
 }
 
 Type of_array(const Type& element, std::span<const u64> dimensions) {
+  if (dimensions.size() > deepest) return {.kind = Kind::other};
   if (dimensions.empty()) return element;
   return of_array(element, dimensions.subspan(1)).array(dimensions[0]);
 }
@@ -94,10 +96,11 @@ void place_member(const Die& die, const DebugInfo& info, Member& member) {
   if (const auto offset = die.attribute(DW_AT_data_member_location)) {
     const Expression record{.kind = Expression::Kind::object};
     const Expression address = evaluate(*offset, {.start = record}).address();
-    if (address.contains(Expression::Kind::load)) {
+    const s64 distance = address.operands.size() == 2 ? address.operands[1].number : 0;
+    if (address == record + distance) {
+      member.bit_offset = 8 * static_cast<u64>(distance);
+    } else {
       member.address = address;
-    } else if (address != record) {
-      member.bit_offset = 8 * address.operands.at(1).number;
     }
   }
 
@@ -141,24 +144,19 @@ bool is_special_member(const Die& function, const Die& record) {
 }
 
 // clang states it; for GCC it follows from the members.
-bool has_identity(const Die& record, int depth = 0) {
+bool has_identity(const Die& record, PartCount& parts) {
   if (const auto stated = record.number(DW_AT_calling_convention)) {
     return stated == u64{DW_CC_pass_by_reference};
   }
 
-  return depth < deepest && std::ranges::any_of(
-                                record.children(),
-                                [&](const Die& child) {
-                                  if (child.number(DW_AT_virtuality).value_or(0) != 0) return true;
-                                  if (child.tag() == DW_TAG_subprogram) {
-                                    return is_special_member(child, record);
-                                  }
-                                  const auto type = is_stored_in_record(child)
-                                                        ? child.follow(DW_AT_type)
-                                                        : std::nullopt;
-                                  const auto plain = type ? peel(*type) : std::nullopt;
-                                  return plain && has_identity(*plain, depth + 1);
-                                });
+  parts.add();
+  return std::ranges::any_of(record.children(), [&](const Die& child) {
+    if (child.number(DW_AT_virtuality).value_or(0) != 0) return true;
+    if (child.tag() == DW_TAG_subprogram) return is_special_member(child, record);
+    const auto type = is_stored_in_record(child) ? child.follow(DW_AT_type) : std::nullopt;
+    const auto plain = type ? peel(*type) : std::nullopt;
+    return plain && has_identity(*plain, parts);
+  });
 }
 
 Type of_record(const Die& die, const DebugInfo& info) {
@@ -166,7 +164,11 @@ Type of_record(const Die& die, const DebugInfo& info) {
             .size = die.number(DW_AT_byte_size).value_or(0),
             .tag = [die, &info] { return info.qualified_name(die); },
             .members = [die, &info] { return members_of(die, info); },
-            .has_identity = [die] { return has_identity(die); }};
+            .has_identity =
+                [die] {
+                  PartCount parts;
+                  return has_identity(die, parts);
+                }};
   if (die.has(DW_AT_declaration)) {
     type.definition = [die, &info] {
       return DwarfDeclarations(info, nullptr).find_type("::" + info.qualified_name(die));
@@ -175,13 +177,19 @@ Type of_record(const Die& die, const DebugInfo& info) {
   return type;
 }
 
-Type of_plain(const Die& die, const DebugInfo& info) {
+Type to_type(const Die& die, const DebugInfo& info, int depth);
+
+Type of_plain(const Die& die, const DebugInfo& info, int depth) {
   const auto target = [die, &info] { return type_of(die, info); };
+  const auto inner = [&] {
+    const std::optional<Die> type = die.follow(DW_AT_type);
+    return type && depth < deepest ? to_type(*type, info, depth + 1) : Type();
+  };
   switch (die.tag()) {
     case DW_TAG_base_type:
       return of_base(die);
     case DW_TAG_enumeration_type:
-      return die.has(DW_AT_type) ? target()
+      return die.has(DW_AT_type) ? inner()
                                  : Type::integer(die.number(DW_AT_byte_size).value_or(4), true);
     case DW_TAG_pointer_type:
       return {.kind = Kind::pointer, .size = sizeof(u64), .target = target};
@@ -191,7 +199,7 @@ Type of_plain(const Die& die, const DebugInfo& info) {
     case DW_TAG_unspecified_type:
       return Type::word();
     case DW_TAG_array_type:
-      return of_array(target(), dimensions_of(die));
+      return of_array(inner(), dimensions_of(die));
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
@@ -201,13 +209,17 @@ Type of_plain(const Die& die, const DebugInfo& info) {
   }
 }
 
+Type to_type(const Die& die, const DebugInfo& info, int depth) {
+  const std::optional<Die> plain = peel(die);
+  Type type = plain ? of_plain(*plain, info, depth) : Type();
+  type.spelling = [die, &info] { return spell(die, info); };
+  return type;
+}
+
 }  // namespace
 
 Type to_type(const Die& die, const DebugInfo& info) {
-  const std::optional<Die> plain = peel(die);
-  Type type = plain ? of_plain(*plain, info) : Type();
-  type.spelling = [die, &info] { return spell(die, info); };
-  return type;
+  return to_type(die, info, 0);
 }
 
 Type type_of(const Die& die, const DebugInfo& info) {

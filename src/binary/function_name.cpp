@@ -14,11 +14,14 @@ namespace {
 
 using Pieces = std::span<const std::string_view>;
 
-std::string without_abi_tags(std::string text) {
-  for (size_t at = 0; (at = text.find("[abi:", at)) != std::string::npos;) {
-    text.erase(at, std::min(text.find(']', at), text.size()) - at + 1);
+std::string without_abi_tags(std::string_view text) {
+  std::string untagged;
+  while (!text.empty()) {
+    const auto [before, tag] = cut(text, "[abi:");
+    untagged += before;
+    text = cut(tag, "]").second;
   }
-  return text;
+  return untagged;
 }
 
 // The pieces without the qualifiers that may follow a function's parameters.
@@ -78,7 +81,7 @@ FunctionName FunctionName::of_symbol(std::string_view symbol) {
 }
 
 FunctionName FunctionName::parse(std::string_view text) {
-  const std::string untagged = without_abi_tags(std::string(trim(text)));
+  const std::string untagged = without_abi_tags(trim(text));
   const std::vector<std::string_view> all = pieces_of(untagged);
   const Pieces pieces = without_qualifiers(all);
   if (pieces.size() < 2 || !is_group(pieces.back(), '(')) return {.qualified = untagged};

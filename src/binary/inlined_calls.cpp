@@ -2,8 +2,13 @@
 
 #include <dwarf.h>
 
+#include "base/error.h"
+
 namespace perflet::binary {
 namespace {
+
+// Each level can be a frame of every sample.
+constexpr size_t deepest = 1000;
 
 bool is_scope(u32 tag) {
   return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
@@ -50,6 +55,7 @@ class InlinedCalls::Walk {
     }
 
     if (!shape.has_children) return;
+    if (levels_.size() > deepest) throw Error("its entries nest more than {} deep", deepest);
     level.scope = is_scope(shape.tag) ? offset : 0;
     levels_.push_back(level);
   }
@@ -77,6 +83,7 @@ class InlinedCalls::Walk {
       level.is_live = !ranges_.empty() && live_code_.contains(ranges_.front().start);
     } else if (level.is_live) {
       for (const Range range : ranges_) code.push_back({range, static_cast<u32>(calls_.size())});
+      unit_.sections().check_range_count(code.size());
       level.call = &calls_.emplace_back(call);
     }
   }

@@ -118,9 +118,11 @@ SourceIndex::SourceIndex(Files files, const NameCache& names, Report report)
 void SourceIndex::add_units(const DwarfUnits& units, std::vector<RangeMap::Item>& extents) {
   if (!units.damage().empty()) report_(units.damage());
 
+  const size_t earlier = extents.size();
   for (const DwarfUnit& unit : units.all()) {
     const auto read_ranges = [&] {
       std::vector<Range> ranges;
+      unit.sections().check_range_count(extents.size() - earlier);
       unit.append_ranges(unit.root().code, ranges);
       return ranges;
     };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "binary/part_count.h"
 
 namespace perflet::binary::x86_64 {
 namespace {
@@ -33,16 +34,17 @@ constexpr std::string_view in_vector_register =
     "it is in a floating-point register, which the kernel does not show to probes";
 
 // Sets the flag of each 8 bytes that hold an integer. The others travel in vector registers.
-void mark_integers(const Type& type, u64 offset, std::span<bool> is_integer) {
+void mark_integers(const Type& type, u64 offset, std::span<bool> is_integer, PartCount& parts) {
+  parts.add();
   if (offset / word_size >= is_integer.size()) return;
   if (type.kind == Kind::record) {
     for (const Member& member : type.members()) {
-      mark_integers(member.type(), offset + member.bit_offset / 8, is_integer);
+      mark_integers(member.type(), offset + member.bit_offset / 8, is_integer, parts);
     }
   } else if (type.kind == Kind::array) {
     const Type element = type.target();
     for (u64 at = 0; element.size > 0 && at < type.size; at += element.size) {
-      mark_integers(element, offset + at, is_integer);
+      mark_integers(element, offset + at, is_integer, parts);
     }
   } else if (type.kind != Kind::real) {
     is_integer[offset / word_size] = true;
@@ -58,7 +60,8 @@ bool travels_in_memory(const Type& type) {
 std::optional<Location> in_registers(const Type& type, std::span<const Register>& available) {
   std::array<bool, 2> flags{};
   const auto is_integer = std::span(flags).first((type.size + word_size - 1) / word_size);
-  mark_integers(type, 0, is_integer);
+  PartCount parts;
+  mark_integers(type, 0, is_integer, parts);
   if (std::ranges::count(is_integer, true) > std::ssize(available)) return std::nullopt;
 
   Location location;

@@ -14,8 +14,10 @@ void EventIndex::update(const Header& header) {
   }
 
   const auto described = header.get<GroupDescriptions>().value_or(GroupDescriptions{});
+  size_t ungrouped = events.size();
   for (const auto& group : described.groups) {
-    if (u64{group.leader} + group.size > events.size()) continue;
+    if (u64{group.leader} + group.size > events.size() || group.size > ungrouped) continue;
+    ungrouped -= group.size;
     if (std::ranges::none_of(events.subspan(group.leader, group.size), counts_branches,
                              &Event::attribute)) {
       continue;

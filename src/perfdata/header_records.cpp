@@ -7,7 +7,14 @@
 namespace perflet::perfdata {
 namespace {
 
-void add_event(Cursor in, Header& header, EventIndex& index) {
+constexpr u64 cost_of_a_part = 512;
+
+u64 cost_of_applying(Feature feature, const Header& header) {
+  const auto found = header.features.find(feature);
+  return found != header.features.end() ? found->second.size() + header.events.size() : 0;
+}
+
+u64 add_event(Cursor in, Header& header, EventIndex& index) {
   Cursor start = in;
   start.skip(offsetof(perf_event_attr, size));
   const u32 length = std::max<u32>(start.read<u32>(), PERF_ATTR_SIZE_VER0);
@@ -17,26 +24,32 @@ void add_event(Cursor in, Header& header, EventIndex& index) {
   while (in.remaining() >= sizeof(u64)) event.ids.push_back(in.read<u64>());
   header.events.push_back(std::move(event));
   index.update(header);
+  return cost_of_applying(Feature::group_descriptions, header);
 }
 
-void set_feature(Feature feature, Bytes body, Header& header, EventIndex& index) {
+u64 set_feature(Feature feature, Bytes body, Header& header, EventIndex& index) {
   header.features[feature].assign(body.begin(), body.end());
-  if (feature == Feature::group_descriptions) index.update(header);
-  if (feature == Feature::event_descriptions || feature == Feature::tracing_data) {
-    name_events(header);
+  if (feature == Feature::group_descriptions) {
+    index.update(header);
+    return header.events.size();
   }
+  if (feature != Feature::event_descriptions && feature != Feature::tracing_data) return 0;
+
+  name_events(header);
+  return cost_of_applying(Feature::event_descriptions, header) +
+         cost_of_applying(Feature::tracing_data, header);
 }
 
-void add_feature(Cursor in, Header& header, EventIndex& index) {
+u64 add_feature(Cursor in, Header& header, EventIndex& index) {
   const auto number = in.read<u64>();
 
   // The last record is empty, and has the first number that its writer did not know. Pipes have
   // carried features since a time when that was this one.
   constexpr u64 first_end_marker = std::to_underlying(Feature::sample_time);
   if ((in.at_end() && number >= first_end_marker) || number > std::numeric_limits<u8>::max()) {
-    return;
+    return 0;
   }
-  set_feature(static_cast<Feature>(number), in.rest(), header, index);
+  return set_feature(static_cast<Feature>(number), in.rest(), header, index);
 }
 
 // simpleperf keeps the data inside the record.
@@ -67,15 +80,17 @@ void add_build_id(const Record& record, Header& header) {
   std::ranges::copy(entry.bytes(), std::back_inserter(header.features[Feature::build_id]));
 }
 
-void update_event(Cursor in, Header& header, EventIndex& index) {
+u64 update_event(Cursor in, Header& header, EventIndex& index) {
   const auto kind = in.read<u64>();
   const u32 event = index.event_of(in.read<u64>());
   if (kind == foreign_section_update) {
     const auto feature = static_cast<Feature>(in.read<u64>());
-    set_feature(feature, in.rest(), header, index);
-  } else if (kind == name_update && event < header.events.size()) {
+    return set_feature(feature, in.rest(), header, index);
+  }
+  if (kind == name_update && event < header.events.size()) {
     header.events[event].name = in.read_text(in.remaining());
   }
+  return 0;
 }
 
 // For the descriptors that simpleperf opens after it has written its header.
@@ -99,32 +114,29 @@ bool is_header_record(const Record& record) {
          type == RecordType::build_id;
 }
 
-bool absorb(const Entry& entry, Header& header, EventIndex& index) {
+u64 absorb(const Entry& entry, Header& header, EventIndex& index) {
+  const u64 kept = entry.bytes().size() + cost_of_a_part;
   switch (entry.record.type()) {
     case RecordType::attribute:
-      add_event(entry.record.body(), header, index);
-      return true;
+      return kept + add_event(entry.record.body(), header, index);
     case RecordType::event_type:
       add_event_type(entry.record.body(), header);
-      return true;
+      return kept;
     case RecordType::build_id:
       add_build_id(entry.record, header);
-      return true;
+      return kept;
     case RecordType::feature:
-      add_feature(entry.record.body(), header, index);
-      return true;
+      return kept + add_feature(entry.record.body(), header, index);
     case RecordType::tracing_data:
     case RecordType::simpleperf_tracing_data:
-      set_feature(Feature::tracing_data, tracing_data_of(entry), header, index);
-      return true;
+      return kept + set_feature(Feature::tracing_data, tracing_data_of(entry), header, index);
     case RecordType::event_update:
-      update_event(entry.record.body(), header, index);
-      return true;
+      return kept + update_event(entry.record.body(), header, index);
     case RecordType::simpleperf_event_ids:
       add_ids(entry.record.body(), header, index);
-      return true;
+      return kept;
     default:
-      return false;
+      return 0;
   }
 }
 

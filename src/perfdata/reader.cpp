@@ -10,7 +10,6 @@ namespace {
 // Records that add to the header are kept, so a few compressed bytes could otherwise fill memory.
 // Every tracepoint of a kernel, on 256 CPUs, takes 10 MB.
 constexpr u64 largest_header = u64{48} << 20;
-constexpr u64 cost_of_a_part = 512;
 
 // perf marks a time that it does not know with all ones.
 bool has_time(const Entry& entry) {
@@ -135,7 +134,7 @@ void Reader::note_unusual(const Entry& entry) {
   const RecordType type = entry.record.type();
   if (type == RecordType::sample) ++stray_samples_;
   if (name_of(type).empty() && type < first_of_simpleperf) ++unknown_records_;
-  if (absorb(entry, input_.header, events_)) header_size_ += entry.bytes().size() + cost_of_a_part;
+  header_size_ += absorb(entry, input_.header, events_);
   if (header_size_ > largest_header) {
     throw Error("the records that describe the recording exceed the limit of {} MB",
                 largest_header >> 20);

@@ -7,6 +7,14 @@
 namespace perflet::perfdata {
 namespace {
 
+// A real record's time or address takes at least a byte to compress. zstd can make 4,000 out of
+// one, and sorting holds them all.
+constexpr u64 most_records_per_byte = 16;
+constexpr u64 free_records = 1'000'000;
+
+// Recorders do not compress the records that have one, which must be held whole.
+constexpr u64 largest_compressed_payload = u64{64} << 20;
+
 u64 payload_size(const Record& record) {
   // simpleperf's tracing data is inside a longer record.
   constexpr size_t bare_tracing_data_size = 16;
@@ -58,12 +66,17 @@ bool RecordStream::take_if_whole(Batch& batch) try {
   if (record.size() < Record::header_size) {
     throw Error("a record's size is {}, which is less than its header's", record.size());
   }
-  if (record.size() > available || payload_size(record) > available - record.size()) return false;
+  if (record.size() > available) return false;
+  if (is_decompressing_ && payload_size(record) > largest_compressed_payload) {
+    throw Error("a compressed record exceeds the limit of {} MB", largest_compressed_payload >> 20);
+  }
+  if (payload_size(record) > available - record.size()) return false;
 
   const std::optional<Bytes> piece = opens_pieces_ ? compressed_piece(record) : std::nullopt;
   if (piece && is_decompressing_) throw Error("one compressed record is inside another");
   if (piece) {
     decompressor_.feed(*piece);
+    compressed_size_ += piece->size();
     piece_ = window_.rest.data();
   }
 
@@ -75,6 +88,10 @@ bool RecordStream::take_if_whole(Batch& batch) try {
 }
 
 bool RecordStream::decompress_more() try {
+  if (decompressed_count_ > free_records + most_records_per_byte * compressed_size_) {
+    throw Error("compressed data exceeds the limit of {} records for each byte",
+                most_records_per_byte);
+  }
   return window_.extend([this](MutableBytes out) { return decompressor_.read(out); });
 } catch (const Error& error) {
   throw error.within(other_window_.chunk->locate(piece_));

@@ -44,6 +44,7 @@ class RecordStream {
     std::construct_at(&entry.record, window_.rest.data(), order_);
     entry.payload_size = payload_size;
     entry.was_compressed = is_decompressing_;
+    decompressed_count_ += is_decompressing_ ? 1 : 0;
     batch.hold(window_.chunk);
     window_.rest = window_.rest.subspan(entry.record.size() + payload_size);
   }
@@ -63,6 +64,8 @@ class RecordStream {
   ByteOrder order_;
   Decompressor decompressor_;
   const std::byte* piece_ = nullptr;
+  u64 compressed_size_ = 0;
+  u64 decompressed_count_ = 0;
 };
 
 }  // namespace perflet::perfdata

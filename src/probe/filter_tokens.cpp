@@ -15,6 +15,9 @@ namespace {
 using binary::is_identifier_character;
 using Kind = FilterToken::Kind;
 
+// clang recurses for each operator, and each glob is 2 kB of data.
+constexpr size_t most_tokens = 2000;
+
 bool starts_with_digit(std::string_view text) {
   return !text.empty() && text.front() >= '0' && text.front() <= '9';
 }
@@ -140,6 +143,7 @@ std::vector<FilterToken> tokenize_filter(std::string_view filter) {
     FilterToken& token = tokens.emplace_back(read_token(start));
     token.follows_space = start.size() < rest.size();
     rest = start.substr(token.text.size());
+    if (tokens.size() > most_tokens) throw Error::usage("it has more than {} tokens", most_tokens);
   }
 
   if (tokens.empty()) throw Error::usage("the expression is empty");

@@ -2,18 +2,21 @@
 
 #include <algorithm>
 
+#include "binary/part_count.h"
+
 namespace perflet::probe {
 namespace {
 
 using binary::Type;
 
-void add_names(const Type& type, std::vector<std::string>& names) {
+void add_names(const Type& type, std::vector<std::string>& names, binary::PartCount& parts) {
   const Type record = type.definition ? type.definition().value_or(type) : type;
   if (record.kind != Type::Kind::record) return;
 
+  parts.add();
   for (const binary::Member& member : record.members()) {
     if (member.name.empty()) {
-      add_names(member.type(), names);
+      add_names(member.type(), names, parts);
     } else if (!member.name.starts_with("_vptr") && std::ranges::count(names, member.name) == 0) {
       names.push_back(member.name);
     }
@@ -24,7 +27,8 @@ void add_names(const Type& type, std::vector<std::string>& names) {
 
 std::vector<std::string> member_names(const Type& type) {
   std::vector<std::string> names;
-  add_names(type, names);
+  binary::PartCount parts;
+  add_names(type, names, parts);
   return names;
 }
 

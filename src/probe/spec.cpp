@@ -15,6 +15,10 @@ namespace {
 
 constexpr size_t longest_name = 63;
 
+// These bound the recursion over an expression, and the search for unused names.
+constexpr size_t longest_argument = 512;
+constexpr size_t most_arguments = 256;
+
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<u8>(letter)) != 0 || letter == '_';
 }
@@ -203,6 +207,9 @@ std::string default_name(const Spec& spec) {
 }
 
 void add_arguments(std::span<const std::string_view> words, Spec& spec) {
+  if (words.size() > most_arguments) {
+    throw Error::usage("the probe lists more than {} arguments", most_arguments);
+  }
   std::vector<std::string> names;
   for (const std::string_view word : words) {
     Argument& argument = spec.arguments.emplace_back(Argument::parse(word));
@@ -214,6 +221,9 @@ void add_arguments(std::span<const std::string_view> words, Spec& spec) {
 }  // namespace
 
 Argument Argument::parse(std::string_view text) {
+  if (text.size() > longest_argument) {
+    throw Error::usage("an argument is longer than {} characters", longest_argument);
+  }
   Argument argument;
   if (text.contains('=')) {
     argument.name = cut(text, "=").first;

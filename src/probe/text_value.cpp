@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "binary/part_count.h"
 
 namespace perflet::probe {
 namespace {
@@ -61,22 +62,25 @@ Letters short_or_long(const Value& value) {
 }
 
 // Rust orders members as it likes, and each release wraps the pointer differently.
-std::optional<Value> find_inside(const Value& value, const auto& is_wanted) {
+std::optional<Value> find_inside(const Value& value, const auto& is_wanted,
+                                 binary::PartCount& parts) {
+  parts.add();
   for (const binary::Member& member : value.type.members()) {
     auto part = value.member(member.name);
     if (!part) continue;
     if (is_wanted(member.name, part->type)) return part;
     if (part->type.kind != Kind::record) continue;
-    if (auto found = find_inside(*part, is_wanted)) return found;
+    if (auto found = find_inside(*part, is_wanted, parts)) return found;
   }
   return std::nullopt;
 }
 
 Letters by_members(const Value& value) {
+  binary::PartCount parts;
   const auto pointer = find_inside(
-      value, [](std::string_view, const Type& type) { return type.kind == Kind::pointer; });
+      value, [](std::string_view, const Type& type) { return type.kind == Kind::pointer; }, parts);
   const auto length =
-      find_inside(value, [](std::string_view name, const Type&) { return name == "len"; });
+      find_inside(value, [](std::string_view name, const Type&) { return name == "len"; }, parts);
   if (!pointer || !length) throw Error("the layout of {} is not known", value.type.spelling());
   return {pointer->bits(), length->bits()};
 }

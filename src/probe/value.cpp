@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/part_count.h"
 #include "binary/x86_64.h"
 #include "probe/member_names.h"
 
@@ -59,7 +60,9 @@ Value part_of(const Value& record, const Member& member) {
 }
 
 // A record's own members hide those of its bases.
-std::optional<Value> find_member(const Value& record, std::string_view name) {
+std::optional<Value> find_member(const Value& record, std::string_view name,
+                                 binary::PartCount& parts) {
+  parts.add();
   const std::vector<Member> members = defined(record.type).members();
   const auto own = std::ranges::find(members, name, &Member::name);
   if (own != members.end()) return part_of(record, *own);
@@ -70,7 +73,7 @@ std::optional<Value> find_member(const Value& record, std::string_view name) {
     if (part.type.kind != Kind::record || (part.type.definition && !part.type.definition())) {
       continue;
     }
-    if (auto found = find_member(part, name)) return found;
+    if (auto found = find_member(part, name, parts)) return found;
   }
   return std::nullopt;
 }
@@ -307,7 +310,8 @@ Value Value::of(std::string_view expression, const Frame& frame) {
 
 std::optional<Value> Value::member(std::string_view name) const {
   const Value record = record_in(*this);
-  return record.type.kind == Kind::record ? find_member(record, name) : std::nullopt;
+  binary::PartCount parts;
+  return record.type.kind == Kind::record ? find_member(record, name, parts) : std::nullopt;
 }
 
 Value Value::pointee() const {

@@ -1,7 +1,12 @@
 #include "report/call_tree.h"
 
+#include "base/error.h"
+
 namespace perflet::report {
 namespace {
+
+// Drawing recurses at each fork, and indents all that follows by 11 more columns.
+constexpr int deepest_fork = 2000;
 
 struct Walker {
   const FrameKeys::Ids* next;
@@ -33,10 +38,14 @@ class Grower {
   Branch grow(std::span<Walker> walkers) {
     Branch root;
     for (const Walker& walker : walkers) root.total.add(walker.weight);
-    for (open_.emplace_back(&root, walkers); !open_.empty();) {
-      const auto [branch, its_walkers] = open_.back();
+    for (open_.emplace_back(&root, walkers, 0); !open_.empty();) {
+      const auto [branch, its_walkers, depth] = open_.back();
       open_.pop_back();
-      fork(*branch, its_walkers);
+      if (depth > deepest_fork) {
+        throw Error("a call graph forks more than {} times along one stack", deepest_fork)
+            .note("shorten the stacks with --max-stack, or leave the graphs out with `-g none`");
+      }
+      fork(*branch, its_walkers, depth);
     }
     return root;
   }
@@ -74,7 +83,7 @@ class Grower {
     }
   }
 
-  void fork(Branch& branch, std::span<Walker> walkers) {
+  void fork(Branch& branch, std::span<Walker> walkers, int depth) {
     count_forks(branch, walkers);
     const u64 least = threshold_(branch.total.period - branch.ending.period);
 
@@ -100,12 +109,12 @@ class Grower {
       const std::span its_walkers(fork->next - fork->size, fork->size);
       branch.branches.push_back(
           {.frames = {its_walkers[0].next, shared_length(its_walkers)}, .total = fork->weight});
-      open_.emplace_back(&branch.branches.back(), its_walkers);
+      open_.emplace_back(&branch.branches.back(), its_walkers, depth + 1);
     }
   }
 
   const Threshold& threshold_;
-  std::vector<std::pair<Branch*, std::span<Walker>>> open_;
+  std::vector<std::tuple<Branch*, std::span<Walker>, int>> open_;
   std::vector<Fork> forks_;
   std::vector<Fork*> kept_;
   std::vector<Walker> unsorted_;

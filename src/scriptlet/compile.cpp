@@ -138,7 +138,7 @@ std::string_view advice_on(std::string_view diagnostics, InstructionSet set) {
 }
 
 std::string read_source(const std::string& path) {
-  const std::string source = read_file(path);
+  const std::string source = read_scriptlet(path);
   if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff") ||
       source.find('\0') < sizeof(char16_t)) {
     throw Error("cannot compile {}: it is saved as UTF-16", path).note("save it as UTF-8");
@@ -222,6 +222,15 @@ std::string compile(const std::string& path, std::string_view name, InstructionS
 }
 
 }  // namespace
+
+std::string read_scriptlet(const std::string& path) {
+  constexpr u64 largest = u64{64} << 20;
+  std::error_code unknown;
+  if (std::filesystem::file_size(path, unknown) > largest && !unknown) {
+    throw Error("cannot read {}: it exceeds the limit of {} MB", path, largest >> 20);
+  }
+  return read_file(path);
+}
 
 std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options) {
   return compile(path, path, set, options);

@@ -20,6 +20,9 @@ enum class InstructionSet {
   native,
 };
 
+// The content of a source or an object.
+std::string read_scriptlet(const std::string& path);
+
 // The BPF object for the C file at `path`, from the cache if nothing it depends on has changed.
 std::string compile(const std::string& path, InstructionSet set, const CompileOptions& options);
 

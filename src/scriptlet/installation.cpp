@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/files.h"
 #include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -86,8 +85,8 @@ const Scriptlet& Installation::add(const kernel::EventRequest& request, u64 peri
 Scriptlet& Installation::add_file(const std::string& path, u64 period,
                                   const kernel::Tracefs& tracefs) {
   Scriptlet& scriptlet = scriptlets_.emplace_back(
-      path,
-      path.ends_with(".c") ? compile(path, InstructionSet::native, compiler_) : read_file(path));
+      path, path.ends_with(".c") ? compile(path, InstructionSet::native, compiler_)
+                                 : read_scriptlet(path));
 
   for (Program& program : scriptlet.programs()) {
     if (!program.section.attached || program.section.sampled) continue;

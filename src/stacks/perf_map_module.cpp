@@ -20,6 +20,9 @@ constexpr u64 clock_slack = 20'000'000;
 
 constexpr u64 longest_wait = u64{600} * 1'000'000'000;
 
+// A map is held in memory. This is 50 million functions.
+constexpr u64 largest_map = u64{4} << 30;
+
 struct MapText {
   std::string text;
   Lack lack;
@@ -100,6 +103,9 @@ MapText read_map(const Origin& origin, const FileSearch& search, u64 start) {
       !why.empty()) {
     return {
         .lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
+  }
+  if (status.stx_size > largest_map) {
+    return {.lack = {fmt::format("exceeds the limit of {} GB", largest_map >> 30)}};
   }
   lseek(file.get(), static_cast<off_t>(start), SEEK_SET);
   return {read_to_end(file.get()).value_or(""), {"does not list some addresses"}};
