@@ -104,6 +104,7 @@ def environment(scratch, monkeypatch):
     monkeypatch.setenv("PERF_BUILDID_DIR", str(binaries))
     monkeypatch.setenv("ASAN_OPTIONS", SANITIZER_OPTIONS)
     monkeypatch.setenv("UBSAN_OPTIONS", SANITIZER_OPTIONS)
+    monkeypatch.setenv("TSAN_OPTIONS", SANITIZER_OPTIONS)
     for name in [name for name in os.environ if name.startswith("SUDO_")]:
         monkeypatch.delenv(name)
 

@@ -19,7 +19,7 @@ GUEST = os.environ.get("PERFLET_GUEST")
 # In seconds. The guest's processor is emulated.
 TIMEOUT = 300 if GUEST else 60
 
-SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|:\d+:\d+: runtime error: ")
 
 MOUNT_TRACEFS = """
     mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing && exec "$@"
