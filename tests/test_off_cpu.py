@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +89,19 @@ def test_waits_that_are_open_at_both_ends_count(perflet, tool, known_waits):
     assert len({wait["tid"] for wait in waits}) == len(waits) == 9
     assert all(wait["event"] == BLOCKED and 0.3e9 < wait["period"] < longest for wait in waits)
     assert "[truncated]" not in {wait["names"][-1] for wait in waits}
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("method", [["-g"], ["--call-graph", "fp"]])
+def test_a_sleeper_that_relies_on_frame_pointers(perflet, tool, target, method):
+    process = tool(target("gcc -O0", "sleeper.c")).start()
+    process.wait_for("asleep")
+    while "nanosleep" not in Path(f"/proc/{process.pid}/wchan").read_text():
+        time.sleep(0.01)
+
+    perflet("record", "--off-cpu", *method, "-p", process.pid, "true")
+    [wait] = waits_in(perflet, "outer")
+    assert "main" in wait["names"] and "[truncated]" not in wait["names"]
 
 
 def test_only_the_part_of_a_wait_while_events_are_on_counts(perflet):

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <asm/ptrace.h>
+
 #include <vector>
 
 #include "base/integers.h"
@@ -9,7 +11,16 @@ namespace perflet::kernel {
 // The value of `sample_regs_user` with which any stack of this architecture can be unwound.
 u64 registers_for_unwinding();
 
-// Their values as a sample would have them, if only these two are known.
-std::vector<u64> register_values(u64 stack_pointer, u64 instruction_pointer);
+// What the kernel has saved of a program's registers.
+struct SavedRegisters {
+  static SavedRegisters from(const pt_regs& saved);
+
+  u64 instruction_pointer;
+  u64 stack_pointer;
+  u64 frame_pointer;
+
+  // Those for unwinding, in the order of a sample.
+  std::vector<u64> sampled;
+};
 
 }  // namespace perflet::kernel

@@ -1,7 +1,5 @@
 #include <asm/perf_regs.h>
 
-#include <bit>
-
 #include "kernel/sampled_registers.h"
 
 namespace perflet::kernel {
@@ -12,12 +10,12 @@ u64 registers_for_unwinding() {
   return all & ~(u64{0b1111} << PERF_REG_X86_DS);
 }
 
-// No register below these two is left out of the mask.
-std::vector<u64> register_values(u64 stack_pointer, u64 instruction_pointer) {
-  std::vector<u64> values(std::popcount(registers_for_unwinding()));
-  values[PERF_REG_X86_SP] = stack_pointer;
-  values[PERF_REG_X86_IP] = instruction_pointer;
-  return values;
+SavedRegisters SavedRegisters::from(const pt_regs& r) {
+  return {.instruction_pointer = r.rip,
+          .stack_pointer = r.rsp,
+          .frame_pointer = r.rbp,
+          .sampled = {r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.rip, r.eflags,
+                      r.cs,  r.ss,  r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15}};
 }
 
 }  // namespace perflet::kernel

@@ -55,7 +55,7 @@ void Recording::write_initial_state(const Target& target, u64 time) {
   drain_.append_initial({records.bytes().begin(), records.bytes().end()});
 
   if (plan_.waits() && target.kind != Target::Kind::command) {
-    append(describe_sleepers(target, *plan_.waits(), incoming_, time));
+    append(describe_sleepers(scriptlets_.runtime().sleepers(), *plan_.waits(), incoming_, time));
   }
 }
 

@@ -21,6 +21,8 @@ struct pid {
 };
 
 struct task_struct {
+  unsigned int __state;  // NOLINT(bugprone-reserved-identifier)
+  void* mm;
   int pid;
   struct task_struct* group_leader;
   struct pid* thread_pid;
@@ -28,7 +30,9 @@ struct task_struct {
 #pragma clang attribute pop
 
 struct task_iteration {
-  void* meta;
+  struct {
+    struct seq_file* output;
+  }* meta;
   struct task_struct* task;
 };
 
@@ -163,6 +167,21 @@ int seed(struct task_iteration* iteration) {
   } else if (thread || (process && *process == PERFLET_SEED_PROCESS)) {
     set_recorded(shared, task->pid, true);
   }
+  return 0;
+}
+
+SEC("iter/task")
+int list_sleepers(struct task_iteration* iteration) {
+  struct perflet_scope* shared = only_value(&scope);
+  struct task_struct* task = iteration->task;
+  if (!shared || !task || !task->mm || task->__state == 0 || !is_recorded(shared, task->pid)) {
+    return 0;
+  }
+
+  struct perflet_sleeper sleeper = {.pid = visible_id(task->group_leader), .tid = visible_id(task)};
+  bpf_probe_read_kernel(&sleeper.registers, sizeof(sleeper.registers),
+                        (const void*)bpf_task_pt_regs(task));
+  bpf_seq_write(iteration->meta->output, &sleeper, sizeof(sleeper));
   return 0;
 }
 

@@ -2,11 +2,12 @@
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
 #include "scriptlet/map_allocation.h"
@@ -95,13 +96,31 @@ void Runtime::attach(const char* program) {
 // Only BPF can tell the kernel's own id of a thread in a PID namespace.
 void Runtime::seed() {
   for (const pid_t id : scope_.ids) update("seeds", id, &scope_.kind);
+  walk_tasks("seed");
+}
 
-  const Fd link(bpf_link_create(program_fd("seed"), 0, BPF_TRACE_ITER, nullptr));
+std::vector<perflet_sleeper> Runtime::sleepers() const {
+  const std::string output = walk_tasks("list_sleepers");
+  std::vector<perflet_sleeper> all(output.size() / sizeof(perflet_sleeper));
+  output.copy(reinterpret_cast<char*>(all.data()), all.size() * sizeof(perflet_sleeper));
+  return all;
+}
+
+// Returns what the program writes.
+std::string Runtime::walk_tasks(const char* program) const {
+  const Fd link(bpf_link_create(program_fd(program), 0, BPF_TRACE_ITER, nullptr));
   const Fd walk(link ? bpf_iter_create(link.get()) : -1);
-  // The kernel interrupts a long walk that has no output.
-  while (!walk || !read_to_end(walk.get())) {
-    if (!walk || errno != EAGAIN) throw Error::system("cannot find the tasks to record");
+
+  std::string output;
+  std::array<char, 16384> piece{};
+  while (walk) {
+    const ssize_t size = read(walk.get(), piece.data(), piece.size());
+    if (size == 0) return output;
+    if (size > 0) output.append(piece.data(), size);
+    // The kernel interrupts a long walk that has no output.
+    if (size < 0 && errno != EAGAIN && errno != EINTR) break;
   }
+  throw Error::system("cannot find the tasks to record");
 }
 
 void Runtime::start(std::span<const int> cpus) {

@@ -50,6 +50,9 @@ class Runtime {
   void follow_wakeups() { attach("on_wakeup"); }
   void set_wakeup_output(int cpu, int event) { update("wakeups", cpu, &event); }
 
+  // /proc has only two of their registers, which are too few to unwind a frame pointer with.
+  std::vector<perflet_sleeper> sleepers() const;
+
   void start(std::span<const int> cpus);
   void stop();
 
@@ -65,6 +68,7 @@ class Runtime {
   perflet_scope& shared() const;
   void attach(const char* program);
   void seed();
+  std::string walk_tasks(const char* program) const;
 
   Scope scope_;
   BpfObject object_;

@@ -1,6 +1,7 @@
 // The memory that runtime.bpf.c shares with perflet and with generated code. Both C and C++.
 #pragma once
 
+#include <asm/ptrace.h>
 #include <linux/types.h>
 
 enum {
@@ -40,6 +41,13 @@ struct perflet_scope {
 
 // What a thread id, as perflet's PID namespace numbers them, stands for.
 enum perflet_seed { PERFLET_SEED_THREAD, PERFLET_SEED_PROCESS, PERFLET_SEED_COMMAND };
+
+// A recorded thread that is neither running nor ready to, with the registers of its program.
+struct perflet_sleeper {
+  __s32 pid;
+  __s32 tid;
+  struct pt_regs registers;
+};
 
 // A field that says where in the record its data is.
 struct perflet_dynamic_field {
