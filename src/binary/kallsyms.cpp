@@ -1,10 +1,12 @@
 #include "binary/kallsyms.h"
-#include "base/utf8.h"
 
 #include <elf.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
+
+#include "base/utf8.h"
 
 namespace perflet::binary {
 namespace {
@@ -53,18 +55,7 @@ u8 binding_of(char type) {
   return type < 'a' ? STB_GLOBAL : STB_LOCAL;
 }
 
-}  // namespace
-
-std::optional<KallsymsLine> KallsymsLine::take(std::string_view& text) {
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (const auto symbol = parse(line)) return symbol;
-  }
-  return std::nullopt;
-}
-
-SymbolTable kallsyms_table(std::string_view text, std::string_view module) {
+SymbolTable table_of(std::string_view text, std::string_view module) {
   constexpr size_t usual_line_size = 40;
 
   // Modules come last, and the image has nine tenths of the lines.
@@ -83,8 +74,74 @@ SymbolTable kallsyms_table(std::string_view text, std::string_view module) {
                .binding = binding_of(line->type)});
   }
   table.sort();
-  table.end_with_last_page();
   return table;
+}
+
+// A line that can start a part: a symbol of the image, with no alias before it.
+struct Seam {
+  const char* line;
+  u64 address;
+};
+
+// `text` starts and ends anywhere.
+std::optional<Seam> find_seam(std::string_view text) {
+  text = text.substr(0, text.rfind('\n') + 1);
+  text.remove_prefix(text.find('\n') + 1);
+
+  u64 previous = std::numeric_limits<u64>::max();
+  for (const char* start = text.data(); const auto line = KallsymsLine::take(text);
+       start = text.data()) {
+    if (line->address > previous && line->module.empty() && is_wanted(*line)) {
+      return Seam{start, line->address};
+    }
+    previous = line->address;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<KallsymsLine> KallsymsLine::take(std::string_view& text) {
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (const auto symbol = parse(line)) return symbol;
+  }
+  return std::nullopt;
+}
+
+KallsymsTable::KallsymsTable(std::string_view text, std::string_view module) {
+  add_part(text, module, true);
+}
+
+KallsymsTable KallsymsTable::of_ordered_image(std::string_view text) {
+  constexpr size_t part_size = size_t{16} << 10;
+
+  KallsymsTable table;
+  for (size_t size = part_size; size < text.size(); size += part_size) {
+    const std::optional<Seam> seam = find_seam(text.substr(size, part_size / 8));
+    if (!seam || (!table.starts_.empty() && seam->address <= table.starts_.back())) continue;
+
+    table.add_part({text.data(), seam->line}, "", false);
+    table.starts_.push_back(seam->address);
+    text = {seam->line, text.end()};
+    size = 0;
+  }
+  table.add_part(text, "", true);
+  return table;
+}
+
+void KallsymsTable::add_part(std::string_view text, std::string_view module, bool is_last) {
+  parts_.emplace_back([text, module = std::string(module), is_last] {
+    SymbolTable table = table_of(text, module);
+    if (is_last) table.end_with_last_page();
+    return table;
+  });
+}
+
+std::optional<FoundSymbol> KallsymsTable::find(u64 address, const NameCache& names) const {
+  if (parts_.empty()) return std::nullopt;
+  return parts_[std::ranges::upper_bound(starts_, address) - starts_.begin()]->find(address, names);
 }
 
 }  // namespace perflet::binary

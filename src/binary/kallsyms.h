@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string_view>
 
+#include "base/lazy.h"
 #include "binary/symbol_table.h"
 
 // The text of /proc/kallsyms, or of a System.map.
@@ -21,6 +23,26 @@ struct KallsymsLine {
 };
 
 // The symbols of one module, or with "" of the kernel's image. Empty if addresses are hidden.
-SymbolTable kallsyms_table(std::string_view text, std::string_view module);
+class KallsymsTable {
+ public:
+  KallsymsTable() = default;
+  KallsymsTable(std::string_view text, std::string_view module);
+
+  // For a list as the kernel writes it, in the order of addresses. Reading all of it would be half
+  // of the time for a short recording, so each part waits until an address falls in it.
+  static KallsymsTable of_ordered_image(std::string_view text);
+
+  bool empty() const { return parts_.empty() || parts_.back()->empty(); }
+  bool starts_within(Range range) const { return !empty() && parts_.front()->starts_within(range); }
+  std::optional<FoundSymbol> find(u64 address, const NameCache& names) const;
+
+ private:
+  void add_part(std::string_view text, std::string_view module, bool is_last);
+
+  std::deque<Lazy<SymbolTable>> parts_;
+
+  // Of each part but the first.
+  std::vector<u64> starts_;
+};
 
 }  // namespace perflet::binary

@@ -12,8 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   const std::string_view text = text_of({data, size});
   const NameCache names(true);
   const PerfMap map(text);
-  const SymbolTable image = kallsyms_table(text, "");
-  const SymbolTable module = kallsyms_table(text, "m");
+  const auto image = KallsymsTable::of_ordered_image(text);
+  const KallsymsTable module(text, "m");
   for (std::string_view rest = text; const auto line = KallsymsLine::take(rest);) {
     image.find(line->address + 1, names);
     module.find(line->address, names);

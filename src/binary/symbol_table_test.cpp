@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "binary/kallsyms.h"
 #include "binary/perf_map.h"
 #include "binary/range_map.h"
@@ -12,7 +14,7 @@ std::string text(const std::optional<FoundSymbol>& symbol) {
   return symbol ? fmt::format("{}@{:x}", symbol->name, symbol->start) : "";
 }
 
-std::string find(const SymbolTable& table, u64 address) {
+std::string find(const auto& table, u64 address) {
   return text(table.find(address, NameCache(true)));
 }
 
@@ -36,20 +38,39 @@ constexpr std::string_view kallsyms =
     "9100 t second\t[ext4]\n9000 t first\t[ext4]\na000 t other\t[xfs]";
 
 TEST(Kallsyms, TheLastAliasReachesToTheNextSymbol) {
-  const SymbolTable table = kallsyms_table(kallsyms, "");
+  const KallsymsTable table(kallsyms, "");
   EXPECT_EQ(find(table, 0x11ff), "startup@1000");
   EXPECT_EQ(find(table, 0x2fff), "weak@1200");
   EXPECT_EQ(find(table, 0x9000), "");
 }
 
 TEST(Kallsyms, ModulesAreApart) {
-  EXPECT_EQ(find(kallsyms_table(kallsyms, "ext4"), 0x90ff), "first@9000");
-  EXPECT_EQ(find(kallsyms_table(kallsyms, "xfs"), 0xa001), "other@a000");
-  EXPECT_TRUE(kallsyms_table(kallsyms, "nfs").empty());
+  EXPECT_EQ(find(KallsymsTable(kallsyms, "ext4"), 0x90ff), "first@9000");
+  EXPECT_EQ(find(KallsymsTable(kallsyms, "xfs"), 0xa001), "other@a000");
+  EXPECT_TRUE(KallsymsTable(kallsyms, "nfs").empty());
 }
 
 TEST(Kallsyms, HiddenAddressesAreNoSymbols) {
-  EXPECT_TRUE(kallsyms_table("0000000000000000 T _text\n", "").empty());
+  EXPECT_TRUE(KallsymsTable("0000000000000000 T _text\n", "").empty());
+}
+
+TEST(Kallsyms, AListInPartsIsAsTheWholeOne) {
+  std::mt19937 random(1);
+  std::string list;
+  u64 end = 0x1000;
+  for (int line = 0; line < 20'000; ++line) {
+    const bool is_constant = line / 1000 == 7;
+    end += random() % 3 * 4;
+    list += fmt::format("{:016x} {} f{}\n", end, is_constant ? 'r' : "tTWd"[random() % 4], line);
+  }
+  for (int line = 0; line < 2000; ++line) list += fmt::format("{:x} t g\t[m]\n", end + line);
+
+  const KallsymsTable whole(list, "");
+  const auto in_parts = KallsymsTable::of_ordered_image(list);
+  for (u64 address = 0xff0; address < end + 0x3000; address += 3) {
+    ASSERT_EQ(find(in_parts, address), find(whole, address)) << address;
+  }
+  EXPECT_NE(find(in_parts, end), "");
 }
 
 TEST(PerfMap, TheLastEntryWins) {

@@ -1,8 +1,12 @@
 #include "selftest/trial.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 
+#include "base/log.h"
 #include "base/temporary_folder.h"
 #include "perfdata/reader.h"
 #include "record/record.h"
@@ -29,6 +33,18 @@ std::vector<u64> samples_in(const std::string& path) {
   return counts;
 }
 
+// A failure that a check provokes is not to look like one of this machine's.
+class HiddenMessages {
+ public:
+  HiddenMessages() { dup2(Fd(open("/dev/null", O_WRONLY | O_CLOEXEC)).get(), STDERR_FILENO); }
+  HiddenMessages(const HiddenMessages&) = delete;
+  HiddenMessages& operator=(const HiddenMessages&) = delete;
+  ~HiddenMessages() { dup2(original_.get(), STDERR_FILENO); }
+
+ private:
+  Fd original_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+};
+
 }  // namespace
 
 std::vector<u64> count_samples(const std::string& events, const std::string& workload,
@@ -53,6 +69,8 @@ std::vector<u64> count_samples(const std::string& events, const std::string& wor
     }
   }
 
+  std::optional<HiddenMessages> hidden;
+  if (variation.has_failing_hook && !log::enabled(log::Level::verbose)) hidden.emplace();
   const record::Outcome outcome = record::record(options);
   if (outcome.exit_status != 0) {
     throw Error("the workload ended with status {}", outcome.exit_status);

@@ -5,12 +5,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/elf_symbols.h"
-#include "binary/kallsyms.h"
 #include "stacks/debuginfod.h"
 
 namespace perflet::stacks {
 namespace {
 
+using binary::KallsymsTable;
 using perfdata::BuildId;
 
 bool is_image(const Origin& origin) {
@@ -29,8 +29,10 @@ std::optional<u64> shift_by_anchor(const Origin& image, std::optional<u64> ancho
   return *anchor - image.anchor_address;
 }
 
-// `is_same_boot` says that the list needs no shift if there is no telling.
-ListedNames image_in(std::string_view text, const Origin& image, bool is_same_boot) {
+// `is_same_boot` says that the list needs no shift if there is no telling. A list that `is_users`
+// may not be in the kernel's order.
+ListedNames image_in(std::string_view text, const Origin& image, bool is_same_boot,
+                     bool is_users = false) {
   std::optional<u64> anchor;
   for (std::string_view rest = text; const auto line = binary::KallsymsLine::take(rest);) {
     if (line->name != image.anchor) continue;
@@ -39,7 +41,8 @@ ListedNames image_in(std::string_view text, const Origin& image, bool is_same_bo
   }
   const std::optional<u64> shift = shift_by_anchor(image, anchor);
   if (!shift && !is_same_boot) return {};
-  return {binary::kallsyms_table(text, ""), shift.value_or(0)};
+  return {is_users ? KallsymsTable(text, "") : KallsymsTable::of_ordered_image(text),
+          shift.value_or(0)};
 }
 
 bool is_running(const Origin& origin, const FileSearch& search) {
@@ -53,7 +56,9 @@ bool is_running(const Origin& origin, const FileSearch& search) {
 // The cache's copy comes before the kernel's own list, which takes ten times as long to read.
 ListedNames find_image_list(const Origin& image, const FileSearch& search,
                             const KernelLists& lists) {
-  if (!lists.chosen().symbols.empty()) return image_in(lists.chosen().symbols, image, true);
+  if (!lists.chosen().symbols.empty()) {
+    return image_in(lists.chosen().symbols, image, true, true);
+  }
   if (!lists.recorded().symbols.empty()) return image_in(lists.recorded().symbols, image, true);
 
   for (const std::string& path : search.cached(image.build_id, "kallsyms")) {
@@ -76,21 +81,20 @@ ListedNames find_module_list(const Origin& module, const FileSearch& search,
                              const KernelLists& lists) {
   const std::string name = bare_name(module);
   for (const KernelList* list : {&lists.chosen(), &lists.recorded()}) {
-    binary::SymbolTable table = binary::kallsyms_table(list->symbols, name);
+    KallsymsTable table(list->symbols, name);
     if (table.starts_within({module.start, module.end})) return {std::move(table)};
   }
   for (const std::string& path : search.cached(module.build_id, "kallsyms")) {
     const auto start = KernelList::read(std::filesystem::path(path).parent_path()).start_of(name);
     std::optional<Mapping> text = map_file(open_regular_file(path));
     if (!text || start.value_or(0) == 0) continue;
-    return {binary::kallsyms_table(text_of(text->bytes()), name), *start - module.start,
-            std::move(*text)};
+    return {KallsymsTable(text_of(text->bytes()), name), *start - module.start, std::move(*text)};
   }
   if (!is_running(module, search)) return {};
 
   const u64 start = lists.running().start_of(name).value_or(0);
   if (start == 0 || (start != module.start && module.build_id.empty())) return {};
-  return {binary::kallsyms_table(lists.running().symbols, name), start - module.start};
+  return {KallsymsTable(lists.running().symbols, name), start - module.start};
 }
 
 std::vector<std::string> usual_paths(const Origin& origin, const FileSearch& search) {
@@ -153,7 +157,7 @@ Lack kernel_lack(const Origin& origin, const FileSearch& search, const KernelLis
     return {"was recorded without its address, which kernel.kptr_restrict hid",
             "record as root, or name a copy of /proc/kallsyms from that boot with --kallsyms"};
   }
-  if (is_running(origin, search) && binary::kallsyms_table(lists.running().symbols, "").empty()) {
+  if (is_running(origin, search) && KallsymsTable(lists.running().symbols, "").empty()) {
     return {"has its addresses hidden from this user",
             "run as root, or set kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1"};
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "binary/kallsyms.h"
 #include "stacks/elf_names.h"
 #include "stacks/kernel_lists.h"
 
@@ -10,7 +11,7 @@ namespace perflet::stacks {
 
 // A source of names, and what to add to a recorded address to get one of its own.
 struct ListedNames {
-  binary::SymbolTable table;
+  binary::KallsymsTable table;
   u64 shift = 0;
   Mapping text;  // If the table's names are in no KernelList.
 };
