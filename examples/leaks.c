@@ -1,9 +1,13 @@
 // Lists the memory that was allocated and never freed, by the stack that allocated it.
 //
 //   perflet record -g -e leaks.c -o /dev/null -- ./program
+//   perflet record -g -e leaks.c -o /dev/null -p PID -- sleep 60
 //
-// It sees libc's malloc, calloc, realloc, aligned_alloc and free, and so also C++'s new and delete.
-// It does not see posix_memalign, which hands out its block through a pointer.
+// Many runtimes free everything as they exit, and then seem to have no leak. Attach to those while
+// they run, or use `--set at_peak=1` to list what was held when the most was.
+//
+// It sees libc's malloc, calloc, realloc, aligned_alloc, memalign, posix_memalign and free, and so
+// also C++'s new and delete.
 #include <perflet.h>
 #include <search.h>
 #include <stdio.h>
@@ -11,6 +15,7 @@
 #include <string.h>
 
 const volatile unsigned most_stacks = 20;
+const volatile bool at_peak = false;
 
 // The kernel's side counts the calls that it sends, and the hook those that arrive.
 u64 sent, received;
@@ -27,9 +32,38 @@ int allocated(struct pt_regs* ctx, int err, long block) {
   return block && send();
 }
 
-SEC("exec=libc;inlines=no;aligned=aligned_alloc%call block=$retval:x64 size=$arg2:u64")
+// These and realloc can end inside another of the allocators, whose returns are trapped anyway.
+// Where memalign is aligned_alloc by another name, each block comes twice.
+SEC("exec=libc;inlines=no;shared=yes;aligned=aligned_alloc%call block=$retval:x64 size=$arg2:u64")
 int aligned_block(struct pt_regs* ctx, int err, long block) {
   return block && send();
+}
+
+SEC("exec=libc;inlines=no;shared=yes;aligned_too=memalign%call block=$retval:x64 size=$arg2:u64")
+int aligned_too(struct pt_regs* ctx, int err, long block) {
+  return block && send();
+}
+
+// posix_memalign stores its block through a pointer, after a sample's arguments have been read. So
+// the block goes through a map, under what tells that call from others.
+struct store {
+  u64 pointer, duration;
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, 65536);
+  __type(key, struct store);
+  __type(value, u64);
+} stored_blocks SEC(".maps");
+
+SEC("exec=libc;inlines=no;stored=posix_memalign%call pointer=$arg1:x64 size=$arg3:u64 $retval:s64")
+int stored(struct pt_regs* ctx) {
+  const struct store store = {perflet_arg(pointer), perflet_arg(duration)};
+  u64 block;
+  if ((int)perflet_arg(retval) != 0) return 0;
+  return send() && bpf_probe_read_user(&block, sizeof block, (void*)store.pointer) == 0 &&
+         bpf_map_update_elem(&stored_blocks, &store, &block, BPF_NOEXIST) == 0;
 }
 
 SEC("exec=libc;inlines=no;cleared=calloc%call block=$retval:x64 size=$arg1:u64 count=$arg2:u64")
@@ -37,7 +71,8 @@ int cleared(struct pt_regs* ctx, int err, long block) {
   return block && send();
 }
 
-SEC("exec=libc;inlines=no;resized=realloc%call block=$retval:x64 size=$arg2:u64 old=$arg1:x64")
+SEC("exec=libc;inlines=no;shared=yes;resized=realloc%call block=$retval:x64 size=$arg2:u64 "
+    "old=$arg1:x64")
 int resized(struct pt_regs* ctx) {
   return send();
 }
@@ -59,6 +94,7 @@ struct call {
   union {
     u64 count, old;
   };
+  u64 duration;
 };
 
 struct block {
@@ -67,9 +103,17 @@ struct block {
   const struct perflet_stack* stack;
 };
 
-struct total {
+struct amount {
   u64 size, count;
+};
+
+struct total {
+  struct amount held;
   struct perflet_stack stack;
+
+  // What it held at the peak of that number. At any later one, it held what it holds now.
+  struct amount peak;
+  u64 peak_number;
 };
 
 // Trees of <search.h>. A block is in the second while realloc has it, under the id of the thread.
@@ -78,6 +122,9 @@ static void *blocks, *in_realloc;
 // By the ids of stacks.
 static struct total* totals;
 static unsigned total_count;
+
+static struct amount held, peak;
+static u64 peak_number;
 
 static int by_address(const void* a, const void* b) {
   return memcmp(a, b, 2 * sizeof(u64));
@@ -89,8 +136,8 @@ static int compare(u64 a, u64 b) {
 
 static int by_size(const void* a, const void* b) {
   const struct total *first = a, *second = b;
-  const int order = compare(second->size, first->size);
-  return order ? order : compare(second->count, first->count);
+  const int order = compare(second->held.size, first->held.size);
+  return order ? order : compare(second->held.count, first->held.count);
 }
 
 static int by_frames(const void* a, const void* b) {
@@ -105,12 +152,49 @@ static int by_frames(const void* a, const void* b) {
   return order;
 }
 
+static void add(struct amount* sum, struct amount more) {
+  *sum = (struct amount){sum->size + more.size, sum->count + more.count};
+}
+
+static struct amount held_at_peak(const struct total* total) {
+  return total->peak_number == peak_number ? total->peak : total->held;
+}
+
+static struct total* total_of(const struct perflet_stack* stack) {
+  if (stack->id >= total_count) {
+    const unsigned count = 2 * stack->id + 1;
+    totals = realloc(totals, count * sizeof *totals);
+    if (!totals) abort();
+    memset(totals + total_count, 0, (count - total_count) * sizeof *totals);
+    total_count = count;
+  }
+  totals[stack->id].stack = *stack;
+  return &totals[stack->id];
+}
+
+// `sign` is 1 or -1.
+static void account(const struct block* block, s64 sign) {
+  struct total* total = total_of(block->stack);
+  total->peak = held_at_peak(total);
+  total->peak_number = peak_number;
+
+  const struct amount change = {sign * block->size, sign};
+  add(&total->held, change);
+  add(&held, change);
+  if (held.size > peak.size) {
+    peak = held;
+    ++peak_number;
+  }
+}
+
 // Returns the block, which the caller frees, or NULL.
 static struct block* take(void** tree, u64 pid, u64 address) {
   const struct block key = {pid, address};
   struct block** found = (struct block**)tfind(&key, tree, by_address);
   struct block* block = found ? *found : NULL;
-  if (block) tdelete(&key, tree, by_address);
+  if (!block) return NULL;
+  tdelete(&key, tree, by_address);
+  if (tree == &blocks) account(block, -1);
   return block;
 }
 
@@ -121,7 +205,7 @@ static void put(void** tree, struct block block) {
   if (!copy) abort();
   *copy = block;
   if (!tsearch(copy, tree, by_address)) abort();
-  if (block.stack->id >= total_count) total_count = block.stack->id + 1;
+  if (tree == &blocks) account(copy, 1);
 }
 
 SEC("perfhook:sample")
@@ -132,8 +216,14 @@ void follow(void* ctx, const struct perflet_sample* sample) {
   const struct call* call = sample->data;
   struct block* old = NULL;
 
-  if (strcmp(name, "allocated") == 0 || strcmp(name, "aligned") == 0) {
+  if (strcmp(name, "allocated") == 0 || strncmp(name, "aligned", strlen("aligned")) == 0) {
     put(&blocks, (struct block){sample->pid, call->block, call->size, sample->stack});
+  } else if (strcmp(name, "stored") == 0) {
+    struct store store = {call->block, call->duration};
+    u64 block;
+    if (jit_helper__map_lookup_elem(ctx, &stored_blocks, &store, &block) != 0) return;
+    jit_helper__map_delete_elem(ctx, &stored_blocks, &store);
+    put(&blocks, (struct block){sample->pid, block, call->size, sample->stack});
   } else if (strcmp(name, "cleared") == 0) {
     put(&blocks, (struct block){sample->pid, call->block, call->size * call->count, sample->stack});
   } else if (strcmp(name, "freed") == 0) {
@@ -156,13 +246,6 @@ void follow(void* ctx, const struct perflet_sample* sample) {
   ++received;
 }
 
-static void add_to_totals(const void* node, VISIT visit, int depth) {
-  if (visit != postorder && visit != leaf) return;
-  const struct block* block = *(struct block* const*)node;
-  struct total* total = &totals[block->stack->id];
-  *total = (struct total){total->size + block->size, total->count + 1, *block->stack};
-}
-
 // malloc has several returns, so stacks are the same here if they are from its caller on.
 static void merge_by_callers(void) {
   for (unsigned i = 0; i < total_count; ++i) {
@@ -174,8 +257,7 @@ static void merge_by_callers(void) {
   qsort(totals, total_count, sizeof *totals, by_frames);
   for (unsigned i = 1; i < total_count; ++i) {
     if (by_frames(&totals[i - 1], &totals[i]) != 0) continue;
-    totals[i].size += totals[i - 1].size;
-    totals[i].count += totals[i - 1].count;
+    add(&totals[i].held, totals[i - 1].held);
     totals[i - 1] = (struct total){};
   }
 }
@@ -199,7 +281,7 @@ static void print_frame(const struct perflet_frame* frame) {
 
 static void print_total(const struct total* total) {
   const struct perflet_stack* stack = &total->stack;
-  printf("%llu bytes in %llu blocks\n", total->size, total->count);
+  printf("%llu bytes in %llu blocks\n", total->held.size, total->held.count);
   for (unsigned at = 0; at < stack->frame_count; ++at) print_frame(&stack->frames[at]);
   if (stack->is_cut) puts("    [truncated]");
   if (stack->id == 0) puts("    record with -g to see stacks");
@@ -208,19 +290,15 @@ static void print_total(const struct total* total) {
 
 SEC("perfhook:record_end")
 int report(void* ctx) {
-  totals = calloc(total_count + 1, sizeof *totals);
-  if (!totals) abort();
-  twalk(blocks, add_to_totals);
+  for (unsigned i = 0; at_peak && i < total_count; ++i) totals[i].held = held_at_peak(&totals[i]);
   merge_by_callers();
   qsort(totals, total_count, sizeof *totals, by_size);
-
-  struct total all = {};
-  for (unsigned i = 0; i < total_count && totals[i].count > 0; ++i) {
-    if (i < most_stacks) print_total(&totals[i]);
-    all.size += totals[i].size;
-    all.count += totals[i].count;
+  for (unsigned i = 0; i < total_count && i < most_stacks && totals[i].held.count > 0; ++i) {
+    print_total(&totals[i]);
   }
-  printf("never freed: %llu bytes in %llu blocks\n", all.size, all.count);
+  printf("held at the peak: %llu bytes in %llu blocks%s\n", peak.size, peak.count,
+         at_peak ? ", listed above" : ", which --set at_peak=1 lists");
+  printf("never freed: %llu bytes in %llu blocks\n", held.size, held.count);
 
   if (received == sent) return 0;
   printf("this is wrong: %llu of %llu calls were lost; record with a larger -m\n", sent - received,

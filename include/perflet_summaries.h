@@ -29,9 +29,12 @@ typedef struct {
   char text[16];
 } perflet_name;
 
-typedef struct {
+// Unless it is aligned, clang copies one by spreading its bytes over the stack, eight times as
+// wide. A function's result must not be, since it is written straight into a packed key.
+struct perflet_unaligned_text {
   char text[128];
-} perflet_text;
+};
+typedef struct perflet_unaligned_text __attribute__((aligned(8))) perflet_text;
 
 static __always_inline perflet_name perflet_comm(void) {
   perflet_name name = {};
@@ -40,8 +43,8 @@ static __always_inline perflet_name perflet_comm(void) {
 }
 
 // For a string in the kernel, a probe's text argument included, or in the current process.
-static __always_inline perflet_text perflet_text_at(const void* address) {
-  perflet_text copy = {};
+static __always_inline struct perflet_unaligned_text perflet_text_at(const void* address) {
+  struct perflet_unaligned_text copy = {};
   const long size = (long)address < 0
                         ? bpf_probe_read_kernel_str(copy.text, sizeof copy.text, address)
                         : bpf_probe_read_user_str(copy.text, sizeof copy.text, address);
@@ -117,11 +120,11 @@ typedef s64 perflet_time_histogram;
   };                                                  \
   PERFLET_TABLE(name, struct perflet_key_##name, kind)
 
-#define PERFLET_ACCUMULATE(name, amount, bar, ...)                            \
-  do {                                                                        \
-    struct perflet_key_##name perflet_key = {__VA_ARGS__};                    \
-    perflet_key.perflet_bar = bar;                                            \
-    perflet_accumulate(&name, &perflet_key, amount, &perflet_dropped_##name); \
+#define PERFLET_ACCUMULATE(name, amount, bar, ...)                                     \
+  do {                                                                                 \
+    struct perflet_key_##name perflet_key __attribute__((aligned(8))) = {__VA_ARGS__}; \
+    perflet_key.perflet_bar = bar;                                                     \
+    perflet_accumulate(&name, &perflet_key, amount, &perflet_dropped_##name);          \
   } while (0)
 
 // If two CPUs find a key absent, one adds it, and both then find the same value.

@@ -46,6 +46,12 @@ def test_bad_scriptlet(refusal, name, phrases):
 
 
 @pytest.mark.root
+def test_a_repeated_diagnostic_is_shown_once(refusal):
+    stderr = refusal("-e", shutil.copy(scriptlet("bad/large_copy"), "."))
+    assert stderr.count("BPF stack limit") == 1
+
+
+@pytest.mark.root
 def test_runaway_loop_is_rejected_or_reported(perflet, epoll_calls):
     result = perflet("record", "-e", scriptlet("bad/runaway_loop"), epoll_calls, 1, status=None)
     assert ("unbounded loop" if result.returncode else "was cut short") in result.stderr

@@ -223,11 +223,12 @@ def test_signals_sent(perflet):
 @pytest.mark.usefixtures("own_cache")
 def test_leaks(perflet, target):
     rounds = 4
-    text = perflet(
-        "record", "-g", "-m", "16M", *example("leaks"), target(GCC, "leaks.c"), rounds
-    ).stdout
+    run = perflet("record", "-g", "-m", "16M", *example("leaks"), target(GCC, "leaks.c"), rounds)
+    assert "warning" not in run.stderr
+    text = run.stdout
     found = re.findall(r"(\d+) bytes in (\d+) blocks\n +leak_(\w+) .*\n +work .*\n +(\w+)", text)
     truth = ["100", "cleared_21", "aligned_128", "grown_5000", "from_nothing_9", "not_grown_33"]
+    truth += ["old_aligned_96", "stored_192"]
     assert sorted(found) == sorted(
         (str(rounds * int(name.split("_")[-1])), str(rounds), name, caller)
         for name in truth
@@ -237,6 +238,14 @@ def test_leaks(perflet, target):
 
     # glibc keeps a table for the second thread.
     assert re.search(rf"never freed: \d+ bytes in {2 * rounds * len(truth) + 1} blocks\n$", text)
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_leaks_at_the_peak(perflet, target):
+    options = ["-g", "-m", "16M", "--set", "at_peak=1", *example("leaks")]
+    text = perflet("record", *options, target(GCC, "leaks.c")).stdout
+    assert re.match(r"1000000 bytes in 1 blocks\n +hold_a_while ", text)
+    assert "held at the peak: 1000000 bytes in 1 blocks" in text and "leak_" not in text
 
 
 @pytest.mark.usefixtures("own_cache")

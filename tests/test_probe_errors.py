@@ -42,6 +42,8 @@ def test_what_the_program_lacks(refusal, server, probe, phrases):
         ("handle_request %zz", "%zz"),
         ("handle_request id:u7", "u7"),
         ("handle_request req->", "req->"),
+        ("handle_request +8%di", "+64(%di):u32"),
+        ("handle_request +len(%di)", "len"),
         ("colour=red;handle_request", "colour"),
     ],
 )

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from builds import CLANG, GCC, LLD
-from probes import events, fields_of, hit_of
+from probes import events, fields_of, hit_of, values_of
 
 pytestmark = pytest.mark.root
 
@@ -25,7 +25,8 @@ ONE_THREAD = [
 
 @pytest.mark.parametrize("function", ONE_THREAD)
 def test_ways_to_end_a_call(trace, target, function):
-    run = trace.program(target(GCC, "returns.c"), f"{function}%call n", f"{function}%return")
+    probes = [f"shared=yes;{function}%call n", f"{function}%return $retval"]
+    run = trace.program(target(GCC, "returns.c"), *probes)
     assert run.hits_of(function) == run.said(function)
     assert run.hits_of(f"{function}__return") == run.said_returns(function)
 
@@ -35,10 +36,46 @@ def test_ways_to_end_a_call(trace, target, function):
     ["gcc -g -O0", f"{GCC} -fno-plt -fcf-protection", f"{CLANG} {LLD}", "clang-19 -g -Os -no-pie"],
 )
 def test_other_builds(trace, target, compiler):
-    probes = [f"{function}%call n" for function in ONE_THREAD]
+    probes = [f"{function}%call n $retval" for function in ONE_THREAD]
     run = trace.program(target(compiler, "returns.c"), *probes)
     for function in ONE_THREAD:
         assert run.hits_of(function) == run.said(function)
+
+
+@pytest.fixture
+def tail_calls(target):
+    return target(GCC, "tail_calls.c")
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("probe", ["to_helper%call", "to_memset%call $retval"])
+def test_exact_result_with_no_other_caller_trapped(trace, tail_calls, probe):
+    run = trace.program(tail_calls, probe)
+    name = probe.partition("%")[0]
+    assert [fields_of(hit)["retval"] for hit in run.hits] == values_of(run.said(name), "retval")
+    assert "with no hit" not in run.stderr and "slows every caller" not in run.stderr
+
+
+@pytest.mark.parametrize("probe", ["to_common%call", "shared=no;to_common%call $retval"])
+def test_shared_function_is_spared(trace, tail_calls, probe):
+    run = trace.program(tail_calls, probe)
+    (hit,) = run.hits
+    assert "[unread: retval" in hit
+    assert "with no hit" not in run.stderr
+    assert ("jumping to `common`" in run.stderr) == ("shared" not in probe)
+
+
+def test_shared_function_is_trapped_for_what_a_filter_needs(trace, tail_calls):
+    run = trace(*events(tail_calls, "to_common%call"), "--filter", "duration > 0", "--", tail_calls)
+    assert run.hits == run.said("to_common")
+    assert "slows every caller of `common`" in run.warnings[0]
+
+
+def test_each_trap_counts_once_and_apart_from_the_hits(trace, tail_calls):
+    run = trace.program(tail_calls, "shared=yes;both=to_common*%call")
+    line = r"both: 2 hits, which cost about [\d.]+ us \(.*\), and 1000 traps with no hit, which"
+    assert re.search(line, run.stderr)
+    assert "slows every caller" not in run.stderr
 
 
 def test_threads(trace, target):

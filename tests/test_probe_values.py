@@ -97,3 +97,19 @@ def test_long_text_is_cut(trace, target):
     run = trace.program(target(GCC, "faults.c"), "show_long text:string")
     (hit,), (whole,) = run.hits, run.said("show_long")
     assert hit[:1000] == whole[:1000] and len(hit) < 1100
+
+
+def test_members_by_their_offsets(trace, target):
+    arguments = [
+        "a=+0(%di):s64",
+        "b=+0xc($arg1):s32",
+        "c=+16(%di):string",
+        "d=+0(+24(%di)):string",
+        "e=+8(+32(%di)):s32",
+        "f=-8(%si):s64",
+        "g=*(int*)($arg1+12)",
+        "h=*((long*)$arg2-2)",
+        "i=((long**)$arg1)[4][0]",
+    ]
+    run = trace.program(target("gcc -O2", "offsets.c"), " ".join(["visit", *arguments]))
+    assert run.hits == run.said("visit")

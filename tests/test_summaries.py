@@ -50,6 +50,25 @@ def test_tables_and_charts(perflet, epoll_calls):
     assert "\x1b" not in text and os.listdir() == []
 
 
+def test_long_tables_are_cut(perflet, epoll_calls):
+    def descriptors(*options):
+        text = perflet("record", *options, *SUMMARIES, epoll_calls, 60).stdout
+        return text.partition("by_descriptor:\n")[2].partition("\n\n")[0].splitlines()[1:]
+
+    *rows, rest = descriptors()
+    assert len(rows) == 50 and "and 10 more keys, with a count of 10" in rest
+    assert len(descriptors("--summary=full")) == 60
+
+
+@pytest.mark.guest
+def test_text_from_a_map_fits_the_stack(perflet, epoll_calls):
+    run = perflet("record", "--summary=json", "-e", scriptlet("text_keys"), epoll_calls, 3)
+    assert json.loads(run.stdout) == {
+        "alone": [{"key": {"text": "epoll_calls"}, "sum": 6}],
+        "unaligned": [{"key": {"first": 1, "text": "epoll_calls"}, "count": 3}],
+    }
+
+
 def test_a_full_map_is_reported(perflet, epoll_calls):
     run = perflet("record", "--clang-opt=-DPERFLET_MAX_KEYS=100", *SUMMARIES, epoll_calls, 111)
     assert "`by_descriptor` had no room for 11 updates" in run.stderr

@@ -315,9 +315,11 @@ Mentions Executable::mentions_of(u64 address) const {
   Mentions all;
   for (const GElf_Phdr& segment : segments_) {
     if (segment.p_type != PT_LOAD) continue;
-    const Mentions found = Mentions::of(address, bytes_at(segment.p_vaddr), segment.p_vaddr,
-                                        (segment.p_flags & PF_X) != 0);
+    const Mentions found =
+        Mentions::of(address, bytes_at(segment.p_vaddr), segment.p_vaddr,
+                     (segment.p_flags & PF_X) != 0, elf_.header().e_type == ET_DYN);
     all.calls.insert(all.calls.end(), found.calls.begin(), found.calls.end());
+    all.jumps.insert(all.jumps.end(), found.jumps.begin(), found.jumps.end());
     all.has_others |= found.has_others;
   }
   return all;

@@ -48,12 +48,13 @@ struct Instruction {
   bool is_dispatch = false;
 };
 
-// The places in `bytes` that may be a call of `target`, or may refer to it in another way. Finding
-// them takes no decoding, so some are not instructions.
+// The places in `bytes` that may be a call of `target` or a jump to it, or may refer to it in
+// another way. Finding them takes no decoding, so some are not instructions.
 struct Mentions {
-  static Mentions of(u64 target, Bytes bytes, u64 address, bool is_code);
+  static Mentions of(u64 target, Bytes bytes, u64 address, bool is_code, bool is_movable);
 
   std::vector<u64> calls;
+  std::vector<u64> jumps;
   bool has_others = false;
 };
 

@@ -161,16 +161,57 @@ std::optional<Instruction> Instruction::decode(Bytes code, u64 address) {
   return instruction;
 }
 
-Mentions Mentions::of(u64 target, Bytes bytes, u64 address, bool is_code) {
-  constexpr std::byte call_opcode{0xe8};
+namespace {
 
-  Mentions mentions{.has_others = find_word(bytes, 0, target) < bytes.size()};
+// A file that can be loaded anywhere has addresses only in aligned tables. They are small numbers,
+// which other bytes often spell.
+bool holds_address(u64 target, Bytes bytes, u64 address, bool is_movable) {
+  for (size_t at = find_word(bytes, 0, target); at < bytes.size();
+       at = find_word(bytes, at + 1, target)) {
+    if (!is_movable || (address + at) % sizeof(u64) == 0) return true;
+  }
+  return false;
+}
+
+std::vector<u64> short_jumps_to(u64 target, Bytes code, u64 address) {
+  constexpr u8 jump_opcode = 0xeb;
+  constexpr u8 branch_opcode = 0x70;  // The low bits are the condition.
+  constexpr size_t size = 2;
+
+  std::vector<u64> jumps;
+  for (int distance = INT8_MIN; distance <= INT8_MAX; ++distance) {
+    const u64 at = target - distance - size - address;
+    if (at >= code.size() || code.size() - at < size) continue;
+    const auto [opcode, operand] = load<std::array<u8, size>>(&code[at]);
+    if ((opcode == jump_opcode || (opcode & 0xf0) == branch_opcode) &&
+        operand == static_cast<u8>(distance)) {
+      jumps.push_back(address + at);
+    }
+  }
+  return jumps;
+}
+
+}  // namespace
+
+Mentions Mentions::of(u64 target, Bytes bytes, u64 address, bool is_code, bool is_movable) {
+  constexpr std::byte call_opcode{0xe8};
+  constexpr std::byte jump_opcode{0xe9};
+  constexpr u16 branch_opcode = 0x800f;  // The bits that the mask leaves out are the condition.
+  constexpr u16 branch_mask = 0xf0ff;
+
+  Mentions mentions{.has_others = holds_address(target, bytes, address, is_movable)};
+  if (is_code) mentions.jumps = short_jumps_to(target, bytes, address);
+
   const u32 first_distance = target - address - sizeof(u32);
   for (size_t at = 0;
        is_code && (at = find_word(bytes, at + 1, first_distance, 1)) < bytes.size();) {
     if (bytes[at - 1] == call_opcode) {
       mentions.calls.push_back(address + at - 1);
-    } else {
+    } else if (bytes[at - 1] == jump_opcode) {
+      mentions.jumps.push_back(address + at - 1);
+    } else if (at >= 2 && (load<u16>(&bytes[at - 2]) & branch_mask) == branch_opcode) {
+      mentions.jumps.push_back(address + at - 2);
+    } else if (address + at + sizeof(u32) != target) {  // The padding before it ends in zeros.
       mentions.has_others = true;
     }
   }

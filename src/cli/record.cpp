@@ -26,8 +26,10 @@ void add_global(std::string_view text, Settings& settings) {
 }
 
 hooks::SummaryFormat parse_summary_format(std::string_view text) {
-  if (text != "text" && text != "json") throw Error::usage("`{}` is neither text nor json", text);
-  return text == "json" ? hooks::SummaryFormat::json : hooks::SummaryFormat::text;
+  if (text == "text") return hooks::SummaryFormat::text;
+  if (text == "full") return hooks::SummaryFormat::full;
+  if (text == "json") return hooks::SummaryFormat::json;
+  throw Error::usage("`{}` is not text, full or json", text);
 }
 
 void exclude(bool both, std::string_view first, std::string_view second) {
@@ -148,8 +150,9 @@ std::vector<Option> options_for(RecordSettings& s) {
   add(all, "Scriptlets",
       {{0, "set", "NAME=VALUE", "Give a scriptlet's global its first value",
         [&](Text text) { add_global(text, s); }},
-       {0, "summary", "FORMAT", "Print scriptlets' summaries as `text` (the default) or `json`",
-        [&](Text text) { s.summary_format = parse_summary_format(text); }, "text json"},
+       {0, "summary", "FORMAT",
+        "Print scriptlets' summaries as `text` (the default), `full` text or `json`",
+        [&](Text text) { s.summary_format = parse_summary_format(text); }, "text full json"},
        {0, "pin", "FOLDER", "Pin the scriptlets' maps and programs in bpffs", assign(s.pin_folder)},
        {0, "dry-run", "", "Check the events and load the scriptlets, then exit", set(s.dry_run)}});
   add_compiler_options(s.compiler, all);

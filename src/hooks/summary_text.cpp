@@ -16,6 +16,8 @@ using Row = Summary::Row;
 using Table = std::vector<std::vector<Cell>>;
 
 constexpr size_t longest_bar = 40;
+constexpr size_t most_rows = 50;
+constexpr size_t most_charts = 20;
 
 u64 lowest_in(int bar) {
   return bar == 0 ? 0 : u64{1} << (bar - 1);
@@ -65,7 +67,7 @@ Cell bar_for(s64 value, s64 largest) {
   return {std::string(std::max<size_t>(1, static_cast<size_t>(share * longest_bar)), '#')};
 }
 
-std::string table_of(const Summary& summary) {
+std::string table_of(const Summary& summary, std::span<const Row> rows) {
   if (summary.columns.empty()) {
     return fmt::format("{}: {}\n", summary.name, summary.rows.empty() ? 0 : summary.rows[0].total);
   }
@@ -75,7 +77,7 @@ std::string table_of(const Summary& summary) {
     table[0].push_back({name, summary.rows[0].key[column++].is_number});
   }
   table[0].insert(table[0].end(), {{std::string(total_name(summary)), true}, {}});
-  for (const Row& row : summary.rows) {
+  for (const Row& row : rows) {
     auto& cells = table.emplace_back();
     for (const Cell& cell : row.key) {
       cells.push_back({on_one_line(cell.text), table[0][cells.size()].is_number});
@@ -116,6 +118,33 @@ std::string chart_of(const Summary& summary, const Row& row) {
   return fmt::format("{}:\n{}", title, aligned(table));
 }
 
+std::string line_for_the_rest(const Summary& summary, std::span<const Row> rest) {
+  // Sums wrap around, as they do in the kernel.
+  u64 total = 0;
+  for (const Row& row : rest) total += row.total;
+  return fmt::format("  and {}, with a {} of {}; --summary=full shows all\n",
+                     count_of(rest.size(), "more key"), total_name(summary),
+                     static_cast<s64>(total));
+}
+
+std::string text_of(const Summary& summary, SummaryFormat format) {
+  const std::span<const Row> rows = summary.rows;
+  if (rows.empty() && (summary.is_histogram() || !summary.columns.empty())) {
+    return summary.name + ": nothing\n";
+  }
+
+  const size_t most = summary.is_histogram() ? most_charts : most_rows;
+  const size_t shown = format == SummaryFormat::full ? rows.size() : std::min(rows.size(), most);
+  std::string text;
+  if (summary.is_histogram()) {
+    for (const Row& row : rows.first(shown))
+      text += (text.empty() ? "" : "\n") + chart_of(summary, row);
+  } else {
+    text = table_of(summary, rows.first(shown));
+  }
+  return shown < rows.size() ? text + line_for_the_rest(summary, rows.subspan(shown)) : text;
+}
+
 std::string json_of(const Summary& summary, const Row& row) {
   std::vector<std::string> key;
   key.reserve(row.key.size());
@@ -150,16 +179,9 @@ std::string json_of(const Summary& summary) {
 
 std::string to_text(std::span<const Summary> summaries, SummaryFormat format) {
   std::vector<std::string> parts;
+  parts.reserve(summaries.size());
   for (const Summary& summary : summaries) {
-    if (format == SummaryFormat::json) {
-      parts.push_back(json_of(summary));
-    } else if (summary.rows.empty() && (summary.is_histogram() || !summary.columns.empty())) {
-      parts.push_back(summary.name + ": nothing\n");
-    } else if (summary.is_histogram()) {
-      for (const Row& row : summary.rows) parts.push_back(chart_of(summary, row));
-    } else {
-      parts.push_back(table_of(summary));
-    }
+    parts.push_back(format == SummaryFormat::json ? json_of(summary) : text_of(summary, format));
   }
   return format == SummaryFormat::json ? fmt::format("{{\n  {}\n}}\n", fmt::join(parts, ",\n  "))
                                        : fmt::to_string(fmt::join(parts, "\n"));

@@ -7,7 +7,8 @@
 
 namespace perflet::hooks {
 
-enum class SummaryFormat { text, json };
+// `text` is `full` with only the largest rows and charts of each summary.
+enum class SummaryFormat { text, full, json };
 
 // Tables and bar charts, or one JSON object with a member for each summary.
 std::string to_text(std::span<const Summary> summaries, SummaryFormat format);

@@ -55,15 +55,11 @@ Hook hook_for(const UbpfObject::Entry& entry, const std::shared_ptr<const UbpfOb
 }  // namespace
 
 std::vector<Hook> ubpf_hooks(std::string_view object, const SharedState& state) {
-  try {
-    const auto linked = std::make_shared<const UbpfObject>(UbpfObject::link(object, state));
-    std::vector<Hook> hooks;
-    hooks.reserve(linked->entries.size());
-    for (const auto& entry : linked->entries) hooks.push_back(hook_for(entry, linked, state));
-    return hooks;
-  } catch (const Error& error) {
-    throw error.within(state.path());
-  }
+  const auto linked = std::make_shared<const UbpfObject>(UbpfObject::link(object, state));
+  std::vector<Hook> hooks;
+  hooks.reserve(linked->entries.size());
+  for (const auto& entry : linked->entries) hooks.push_back(hook_for(entry, linked, state));
+  return hooks;
 }
 
 }  // namespace perflet::hooks

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/cursor.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "hooks/ubpf_functions.h"
 #include "hooks/ubpf_lines.h"
+#include "scriptlet/object_sections.h"
 #include "scriptlet/source_line.h"
 #include "scriptlet/ubpf_parts.h"
 
@@ -88,16 +88,13 @@ class Linker {
 
   void relocate(const Section& table) {
     const std::span<Instruction> code = object_.code.instructions;
-    for (Cursor rest(elf_.content(table)); !rest.at_end();) {
-      const auto relocation = load<Elf64_Rel>(rest.take(sizeof(Elf64_Rel)).data());
-      const auto site = position_of(table.header.sh_info, relocation.r_offset);
+    for (const auto& relocation : scriptlet::relocations_in(elf_.content(table), symbols_)) {
+      const auto site = position_of(table.header.sh_info, relocation.entry.r_offset);
       if (!site) return;
 
       // Even a call is followed by something, so every site has two instructions.
-      if (ELF64_R_SYM(relocation.r_info) >= symbols_.size() || size_t{*site} + 1 >= code.size()) {
-        throw Error("the object is damaged: a relocation points outside it");
-      }
-      const Symbol& target = symbols_[ELF64_R_SYM(relocation.r_info)];
+      if (size_t{*site} + 1 >= code.size()) throw scriptlet::stray_relocation();
+      const Symbol& target = *relocation.target;
       Instruction& instruction = code[*site];
       if (instruction.code == ubpf::call_code && resolve_call(instruction, *site, target)) continue;
       if (const auto address = address_of(target, instruction.imm);
@@ -157,8 +154,7 @@ class Linker {
     const auto extension = elf_.find_section(".BTF.ext");
     if (!types || !extension) return;
 
-    const Bytes bytes = elf_.content(*types);
-    object_.types.reset(btf__new(bytes.data(), bytes.size()));
+    object_.types = scriptlet::parse_types(elf_.content(*types));
     if (object_.types) {
       object_.code.lines = read_lines(elf_.content(*extension), *object_.types, code_starts_);
     }

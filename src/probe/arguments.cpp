@@ -178,17 +178,15 @@ std::vector<Reading> read_all(std::span<const Argument> arguments, const Frame& 
 std::vector<Reading> read_all(std::span<const Argument> arguments, const Frame& frame,
                               std::string_view place) {
   return read_all(arguments, frame, place, [&](const Argument& argument) {
-    return reading_of(Value::of(argument.expression, frame), argument);
+    return reading_of(value_of(argument.expression, frame), argument);
   });
 }
 
 TimedArguments::TimedArguments(const Spec& spec) {
   const bool is_call = spec.moment == Moment::whole_call;
   for (Argument argument : spec.arguments) {
-    if (is_call && argument.expression == "duration") argument.expression = duration_expression;
-    const bool is_late = argument.expression.contains("$retval") ||
-                         argument.expression == "retval" ||
-                         argument.expression == duration_expression;
+    if (is_call && argument.is_duration()) argument.expression = duration_expression;
+    const bool is_late = argument.is_result() || argument.is_duration();
     (spec.moment == Moment::on_return || (is_call && is_late) ? on_return : on_arrival)
         .push_back(argument);
   }

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "probe/argument_parser.h"
 #include "probe/probe.h"
-#include "probe/value.h"
 
 // From what the user has listed to what is read.
 namespace perflet::probe {

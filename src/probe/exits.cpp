@@ -1,8 +1,10 @@
 #include "probe/exits.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
+#include "binary/demangle.h"
 #include "probe/functions.h"
 
 namespace perflet::probe {
@@ -13,6 +15,7 @@ using binary::Instruction;
 using binary::Range;
 using Flow = Instruction::Flow;
 using Place = Exits::Place;
+using Sharing = Exits::Sharing;
 
 // Beyond these, a probe would cover much of the program.
 constexpr size_t most_followed = 64;
@@ -45,12 +48,45 @@ bool is_cold_part(const Executable& file, u64 address, u64 entry) {
          part->name.starts_with(std::string(whole->name) + ".cold");
 }
 
+// Without the jumps that prove to be parts of other instructions.
+binary::Mentions mentions_of(const Executable& file, u64 address) {
+  binary::Mentions mentions = file.mentions_of(address);
+  std::erase_if(mentions.jumps, [&](u64 jump) {
+    try {
+      const auto code = file.instructions_in(file.extent_around(jump).value_or(Range()));
+      return !code.empty() && std::ranges::count(code, jump, &Instruction::address) == 0;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+  return mentions;
+}
+
+// Of a function's aliases, the shortest is the one that callers know.
+std::string name_at(const Executable& file, u64 address) {
+  std::string_view name;
+  for (const binary::Symbol& symbol : file.symbols()) {
+    if (symbol.entry.st_value == address && (name.empty() || symbol.name.size() < name.size())) {
+      name = symbol.name;
+    }
+  }
+  return name.empty() ? fmt::format("{:#x}", address) : binary::demangle(name);
+}
+
+// The C standard says so. calloc, for one, ends by jumping to memset.
+bool returns_first_argument(std::string_view function) {
+  constexpr std::array<std::string_view, 7> names{"memcpy", "memmove", "memset", "strcat",
+                                                  "strcpy", "strncat", "strncpy"};
+  return std::ranges::count(names, function) > 0;
+}
+
+// Finds the returns of a function and of those that it jumps to, and the jumps that it cannot or
+// may not follow.
 class Walk {
  public:
-  // Without `find_definition`, other files are not entered.
-  Walk(const Executable& file, u64 entry, std::span<const Range> ranges,
-       Exits::FindDefinition find_definition)
-      : file_(file), entry_(entry), find_definition_(std::move(find_definition)) {
+  Walk(const Executable& file, u64 entry, std::span<const Range> ranges, Sharing sharing,
+       const Exits::FindDefinition& find_definition)
+      : file_(file), entry_(entry), sharing_(sharing), find_definition_(find_definition) {
     for (const Range range : ranges) parts_.push_back({&file, range, true});
   }
 
@@ -58,6 +94,11 @@ class Walk {
     // A visit can add parts.
     size_t visited = 0;
     while (visited < parts_.size()) visit(Part(parts_[visited++]));
+
+    // A callee proves to be private only when the last of its callers has been found.
+    std::erase_if(exits_.escapes, [&](const Place& jump) {
+      return jump.instruction.target && is_known(*jump.file, *jump.instruction.target);
+    });
     exits_.are_its_own = exits_.escapes.empty() && std::ranges::all_of(parts_, &Part::is_own);
     return std::move(exits_);
   }
@@ -67,6 +108,7 @@ class Walk {
     const Executable* file;
     Range range;
     bool is_own;
+    std::string shared_function;
   };
 
   void visit(const Part& part) {
@@ -75,15 +117,14 @@ class Walk {
     const std::vector<Instruction> code = file.instructions_in(part.range);
     for (const Instruction& instruction : code) {
       if (!instruction.does_nothing) last = &instruction;
-      if (instruction.flow == Flow::ret) exits_.returns.push_back({&file, instruction});
+      if (instruction.flow == Flow::ret) {
+        exits_.returns.push_back({&file, instruction, part.shared_function});
+      }
 
       const bool jumps = instruction.flow == Flow::jump || instruction.flow == Flow::branch;
-      if (!jumps || (instruction.target ? is_known(file, *instruction.target)
-                                        : !may_leave(file, instruction))) {
-        continue;
-      }
-      if (!follow_jump(file, instruction)) {
-        exits_.escapes.push_back({&file, instruction, surroundings_of(part)});
+      if (jumps && (instruction.target ? !is_known(file, *instruction.target)
+                                       : may_leave(file, instruction))) {
+        visit_jump(part, instruction);
       }
     }
 
@@ -92,7 +133,7 @@ class Walk {
         may_leave(file, *last)) {
       auto next = file.instruction_at(part.range.end);
       while (next && next->does_nothing) next = file.instruction_at(next->end());
-      if (next) follow(file, next->address);
+      if (next) follow(file, next->address, part.shared_function);
     }
   }
 
@@ -110,42 +151,85 @@ class Walk {
     });
   }
 
-  bool follow_jump(const Executable& file, const Instruction& jump) {
+  void visit_jump(const Part& part, const Instruction& jump) {
+    const Executable& file = *part.file;
     const std::optional<u64> slot = slot_of(file, jump);
-    const auto import = slot ? file.import_at(*slot) : std::nullopt;
-    if (!import) return jump.target && follow(file, *jump.target);
-    if (!find_definition_) return false;
+    std::optional<Executable::Import> import;
+    if (slot) import = file.import_at(*slot);
 
+    Place escape{.file = &file, .instruction = jump, .surroundings = surroundings_of(part)};
+    std::string& callee = escape.shared_function;
+    if (import) {
+      callee = import->symbol.empty() ? name_at(file, import->resolver)
+                                      : binary::demangle(import->symbol);
+      escape.returns_first_argument = returns_first_argument(callee);
+      if (may_share(escape) && follow_import(file, *import, callee)) return;
+    } else if (jump.target && is_private(file, jump)) {
+      if (follow(file, *jump.target, part.shared_function)) return;
+    } else if (jump.target) {
+      callee = name_at(file, *jump.target);
+      if (may_share(escape) && follow(file, *jump.target, callee)) return;
+    }
+
+    // There is no choice to tell the user of.
+    if (may_share(escape)) callee.clear();
+    exits_.escapes.push_back(std::move(escape));
+  }
+
+  bool may_share(const Place& jump) const {
+    return sharing_ == Sharing::always ||
+           (sharing_ == Sharing::for_result && !jump.returns_first_argument);
+  }
+
+  // Whether a direct jump leads to more of the same function, or to one that only it uses.
+  bool is_private(const Executable& file, const Instruction& jump) const {
+    const u64 target = *jump.target;
+    const std::optional<Range> extent = file.extent_around(target);
+    if (!extent || extent->start != target || !may_leave(file, jump) || is_own(file, target)) {
+      return true;
+    }
+    const binary::Mentions mentions = mentions_of(file, target);
+    const auto is_inside = [&](u64 user) { return extent->contains(user) || is_known(file, user); };
+    return !mentions.has_others && std::ranges::all_of(mentions.calls, is_inside) &&
+           std::ranges::all_of(mentions.jumps, is_inside);
+  }
+
+  bool is_own(const Executable& file, u64 address) const {
+    return &file == &file_ && is_cold_part(file, address, entry_);
+  }
+
+  bool follow_import(const Executable& file, const Executable::Import& import,
+                     const std::string& name) {
     const Exits::Definition definition =
-        import->symbol.empty()
-            ? Exits::Definition{&file, implementations_of(import->resolver, file)}
-            : find_definition_(file, import->symbol);
+        import.symbol.empty() ? Exits::Definition{&file, implementations_of(import.resolver, file)}
+                              : find_definition_(file, import.symbol);
     return !definition.entries.empty() && std::ranges::all_of(definition.entries, [&](u64 entry) {
-      return follow(*definition.file, entry);
+      return follow(*definition.file, entry, name);
     });
   }
 
-  bool follow(const Executable& file, u64 address) {
+  bool follow(const Executable& file, u64 address, const std::string& shared_function) {
     if (is_known(file, address)) return true;
     const std::optional<Range> extent = file.extent_around(address);
     if (!extent || parts_.size() >= most_followed) return false;
-    parts_.push_back({&file, *extent, &file == &file_ && is_cold_part(file, address, entry_)});
+    parts_.push_back({&file, *extent, is_own(file, address), shared_function});
     return true;
   }
 
   const Executable& file_;
   u64 entry_;
-  Exits::FindDefinition find_definition_;
+  Sharing sharing_;
+  const Exits::FindDefinition& find_definition_;
   std::vector<Part> parts_;
   Exits exits_;
 };
 
 // Returns whether there are calls that it has not found.
 bool find_landings(const Executable& file, u64 entry, std::vector<Place>& landings) {
-  const binary::Mentions mentions = file.mentions_of(entry);
+  const binary::Mentions mentions = mentions_of(file, entry);
   if (mentions.calls.size() > most_landings) return true;
 
-  bool has_others = mentions.has_others;
+  bool has_others = mentions.has_others || !mentions.jumps.empty();
   for (const u64 call : mentions.calls) {
     try {
       const auto code = file.instructions_in(file.extent_around(call).value_or(Range()));
@@ -163,22 +247,17 @@ bool find_landings(const Executable& file, u64 entry, std::vector<Place>& landin
 
 }  // namespace
 
-// Landings are preferred to the returns of another library's function, which all its other callers
-// would be trapped at too.
-Exits Exits::of(const Executable& file, u64 entry, std::span<const Range> ranges,
+Exits Exits::of(const Executable& file, u64 entry, std::span<const Range> ranges, Sharing sharing,
                 const FindDefinition& find_definition) {
-  Exits exits = Walk(file, entry, ranges, nullptr).run();
+  Exits exits = Walk(file, entry, ranges, Sharing::never, find_definition).run();
   if (exits.escapes.empty()) return exits;
 
   std::vector<Place> landings;
-  if (find_landings(file, entry, landings)) {
-    exits = Walk(file, entry, ranges, find_definition).run();
-    if (exits.escapes.empty()) return exits;
-  } else {
-    exits.escapes.clear();
-    exits.returns.clear();
-  }
-  exits.landings = std::move(landings);
+  const bool has_unknown_callers = find_landings(file, entry, landings);
+  if (!has_unknown_callers) return {.landings = std::move(landings), .are_its_own = false};
+
+  if (sharing != Sharing::never) exits = Walk(file, entry, ranges, sharing, find_definition).run();
+  if (!exits.escapes.empty()) exits.landings = std::move(landings);
   return exits;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "binary/executable.h"
@@ -21,9 +22,19 @@ struct Exits {
   using FindDefinition =
       std::function<Definition(const binary::Executable& user, std::string_view symbol)>;
 
+  // When a tail call is followed into a function that others call too. They are all trapped at its
+  // returns then, so even `always` does so only if the callers cannot be found.
+  enum class Sharing { never, for_result, always };
+
   struct Place {
     const binary::Executable* file;
     binary::Instruction instruction;
+
+    // The shared function that a return is in, or that a jump leads to. Otherwise empty.
+    std::string shared_function;
+
+    // For a jump: the call will return what is now the first argument.
+    bool returns_first_argument = false;
 
     // For an indirect jump: the code around it, where it goes if it is just a `switch`.
     std::vector<binary::Range> surroundings;
@@ -31,12 +42,12 @@ struct Exits {
 
   // `ranges` are the function's own code.
   static Exits of(const binary::Executable& file, u64 entry, std::span<const binary::Range> ranges,
-                  const FindDefinition& find_definition);
+                  Sharing sharing, const FindDefinition& find_definition);
 
   // The `ret` instructions of the function, and of those that it passes its call on to.
   std::vector<Place> returns;
 
-  // If some tail calls cannot be followed: the instructions after the function's direct calls,
+  // If some tail calls are not followed: the instructions after the function's direct calls,
   // and for its other calls, those jumps.
   std::vector<Place> landings;
   std::vector<Place> escapes;

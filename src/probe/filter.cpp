@@ -51,6 +51,16 @@ Error in_filter(const Error& error, std::string_view filter) {
 
 }  // namespace
 
+std::vector<std::string> names_used(std::string_view filter) try {
+  std::vector<std::string> names;
+  for (const FilterToken& token : tokenize_filter(filter)) {
+    if (token.kind == FilterToken::Kind::name) names.push_back(token.value);
+  }
+  return names;
+} catch (const Error& error) {
+  throw in_filter(error, filter);
+}
+
 std::vector<std::string> names_used_as_text(std::string_view filter) try {
   const std::vector<FilterToken> tokens = tokenize_filter(filter);
   std::vector<std::string> names;

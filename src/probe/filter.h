@@ -15,7 +15,8 @@ namespace perflet::probe {
 // The value of one of the program's enumerators, such as "State::Closed", or nothing.
 using FindEnumerator = std::function<std::optional<s64>(const std::string& name)>;
 
-// The names that `filter` compares with text, or indexes.
+// All names in `filter`, and those that it compares with text or indexes.
+std::vector<std::string> names_used(std::string_view filter);
 std::vector<std::string> names_used_as_text(std::string_view filter);
 
 // The C source of a scriptlet whose one program, in the section "filter=filter", keeps the hits

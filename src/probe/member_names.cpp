@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "binary/part_count.h"
 
 namespace perflet::probe {
@@ -30,6 +32,17 @@ std::vector<std::string> member_names(const Type& type) {
   binary::PartCount parts;
   add_names(type, names, parts);
   return names;
+}
+
+std::string listed(std::span<const std::string> names) {
+  constexpr size_t most_listed = 40;
+  return fmt::format("{}{}", fmt::join(names.first(std::min(names.size(), most_listed)), ", "),
+                     names.size() > most_listed ? ", ..." : "");
+}
+
+std::string with_suggestion(std::string_view name, std::span<const std::string> names) {
+  const std::string suggestion = suggest(name, names);
+  return fmt::format("`{}`{}{}", name, suggestion.empty() ? "" : "; ", suggestion);
 }
 
 }  // namespace perflet::probe

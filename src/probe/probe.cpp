@@ -1,5 +1,7 @@
 #include "probe/probe.h"
 
+#include <algorithm>
+
 namespace perflet::probe {
 
 void Action::change_expressions(
@@ -15,6 +17,10 @@ void Action::change_expressions(
   change(semaphore);
   if (condition) change(*condition);
   if (shown_address) change(*shown_address);
+}
+
+bool Action::lacks_values() const {
+  return std::ranges::count(readings, Reading::Source::nowhere, &Reading::source) > 0;
 }
 
 }  // namespace perflet::probe

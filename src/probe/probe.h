@@ -18,8 +18,9 @@ struct Reading {
   enum class Source {
     expression,  // For text, it is the address.
     duration,
-    nowhere,  // It counts as a failed read.
-    absent,   // An optional one that cannot be read. A resolved probe has none.
+    nowhere,   // It counts as a failed read.
+    unwanted,  // The same, but nothing uses it, so it is no failure.
+    absent,    // An optional one that cannot be read. A resolved probe has none.
   };
 
   bool operator==(const Reading&) const = default;
@@ -58,6 +59,7 @@ struct Action {
       const std::function<binary::Expression(const binary::Expression&)>& replace);
 
   bool fires() const { return role == Role::hit || role == Role::exit || role == Role::escape; }
+  bool lacks_values() const;
   bool operator==(const Action&) const = default;
 
   Role role = Role::hit;
@@ -81,6 +83,12 @@ struct Action {
 
 // One instruction with a probe on it.
 struct Site {
+  enum class Trap {
+    plain,
+    stepped,   // The kernel takes a second one to get past the instruction.
+    borrowed,  // An earlier site is on the same instruction, and one trap serves both.
+  };
+
   // Null in the kernel.
   const binary::Executable* file = nullptr;
   u64 address = 0;
@@ -91,8 +99,10 @@ struct Site {
   std::string kernel_label;
   bool is_kernel_return = false;
 
-  // Whether the kernel takes a second trap to get past the instruction.
-  bool is_stepped = false;
+  Trap trap = Trap::plain;
+
+  // A function that others call too, which the site is a return of, or else a jump to.
+  std::string shared_function;
 
   // At most the last of them fires.
   std::vector<Action> actions;

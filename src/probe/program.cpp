@@ -35,6 +35,29 @@ Expression is_outside(const Expression& address, std::span<const binary::Range> 
   return is_inside ^ Expression::constant(1);
 }
 
+Exits::Sharing sharing_for(const Spec& spec) {
+  if (spec.may_share.value_or(spec.needs_duration())) return Exits::Sharing::always;
+  return spec.may_share.value_or(spec.needs_result()) ? Exits::Sharing::for_result
+                                                      : Exits::Sharing::never;
+}
+
+// Changes a reading that is meant for a return into one for a jump that comes before it.
+void move_to_jump(Reading& reading, const Exits::Place& jump, const Spec& spec) {
+  const bool is_duration = reading.source == Reading::Source::duration;
+  const bool reads_memory =
+      reading.field.kind == Field::Kind::text || reading.value.contains(Expression::Kind::load);
+  if (jump.returns_first_argument && is_duration && !spec.is_one_liner && !spec.needs_duration()) {
+    reading.source = Reading::Source::unwanted;
+  } else if (jump.returns_first_argument && !is_duration && !reads_memory) {
+    reading.value = reading.value.substitute([](const Expression& leaf) {
+      const bool is_result = leaf.kind == Expression::Kind::reg && leaf.number == x86_64::rax;
+      return is_result ? Expression::reg(x86_64::argument_registers[0], leaf.size) : leaf;
+    });
+  } else if (reading.source != Reading::Source::absent) {
+    reading.source = Reading::Source::nowhere;
+  }
+}
+
 class Program final : public Subject {
  public:
   Program(const Spec& spec, const ExecutableSearch& search)
@@ -81,7 +104,7 @@ class Program final : public Subject {
     std::optional<Exits> exits;
     if (spec_.moment != Moment::arrival) {
       exits = Exits::of(file_, arrival.copy.entry, ranges_of(arrival.copy, file_),
-                        std::bind_front(&Program::find_definition, this));
+                        sharing_for(spec_), std::bind_front(&Program::find_definition, this));
     }
 
     // A function's own returns need no probe on its entry to tell whose they are.
@@ -169,7 +192,8 @@ class Program final : public Subject {
     };
 
     for (const auto& place : exits.returns) {
-      sites.add(*place.file, place.instruction.address, action_at(place, 0));
+      sites.add(*place.file, place.instruction.address, action_at(place, 0)).shared_function =
+          place.shared_function;
     }
     for (const auto& place : exits.landings) {
       sites.add(file_, place.instruction.address, action_at(place, sizeof(u64)));
@@ -180,13 +204,14 @@ class Program final : public Subject {
       action.role = Role::escape;
       action.condition =
           jump.destination ? is_outside(*jump.destination, place.surroundings) : jump.condition;
-      for (Reading& reading : action.readings) reading.source = Reading::Source::nowhere;
+      for (Reading& reading : action.readings) move_to_jump(reading, place, spec_);
       for (const auto& landing : exits.landings) {
         if (place.file == &file_) {
           action.unless_returning_to.push_back(Expression::address(landing.instruction.address));
         }
       }
-      sites.add(*place.file, jump.address, std::move(action));
+      sites.add(*place.file, jump.address, std::move(action)).shared_function =
+          place.shared_function;
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -143,6 +144,52 @@ Error none_usable(const Spec& spec, const Skipped& skipped) {
             needs_quotes ? "'" : "", spec.function);
 }
 
+void mark_borrowed_traps(std::vector<Site>& sites) {
+  std::set<std::pair<const binary::Executable*, u64>> seen;
+  for (Site& site : sites) {
+    if (site.file != nullptr && !seen.emplace(site.file, site.address).second) {
+      site.trap = Site::Trap::borrowed;
+    }
+  }
+}
+
+std::string some_of(const std::set<std::string>& names) {
+  constexpr size_t most_shown = 5;
+  const std::string text =
+      fmt::format("`{}`", fmt::join(names | std::views::take(most_shown), "`, `"));
+  return names.size() > most_shown ? fmt::format("{} and {} more", text, names.size() - most_shown)
+                                   : text;
+}
+
+// Either choice has a price, which whoever has not made it should know before the run.
+void tell_of_shared_functions(const Probe& probe) {
+  if (probe.spec.may_share.has_value()) return;
+
+  std::set<std::string> trapped;
+  std::set<std::string> spared;
+  for (const Site& site : probe.sites) {
+    if (site.shared_function.empty()) continue;
+    const Action& last = site.actions.back();
+    if (last.role != Action::Role::escape) {
+      trapped.insert(site.shared_function);
+    } else if (last.lacks_values()) {
+      spared.insert(site.shared_function);
+    }
+  }
+  if (!trapped.empty()) {
+    log::warning(
+        "{} slows every caller of {}: its calls can end there, so those returns are trapped\n"
+        "  shared=no; avoids that, and leaves the result and duration of such calls unread",
+        probe.spec.event_name(), some_of(trapped));
+  }
+  if (!spared.empty()) {
+    log::info(
+        "{}: a call that ends by jumping to {} may have its result or duration unread\n"
+        "  shared=yes; follows it there, which slows the other callers too",
+        probe.spec.event_name(), some_of(spared));
+  }
+}
+
 }  // namespace
 
 Probe resolve(const Spec& spec, const Surroundings& surroundings) {
@@ -186,6 +233,8 @@ Probe resolve(const Spec& spec, const Surroundings& surroundings) {
     throw Error("the probe has {} arguments, and there can be {}", probe.fields.size(),
                 Probe::most_fields);
   }
+  mark_borrowed_traps(probe.sites);
+  tell_of_shared_functions(probe);
   return probe;
 }
 

@@ -18,8 +18,8 @@ Site& SiteList::add(const binary::Executable& file, u64 address, Action action) 
       throw Error("the kernel cannot put a probe on the instruction at {:#x} of {}", address,
                   file.path());
     }
-    site = sites_.insert(
-        site, {.file = &file, .address = address, .is_stepped = !instruction->is_emulated});
+    const auto trap = instruction->is_emulated ? Site::Trap::plain : Site::Trap::stepped;
+    site = sites_.insert(site, {.file = &file, .address = address, .trap = trap});
   }
 
   // Where the file is mapped differs between processes, but the distance from the site does not.

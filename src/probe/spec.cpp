@@ -95,11 +95,13 @@ void apply_term(std::string_view term, Spec& spec) {
     spec.with_inlined = yes_or_no(key, value);
   } else if (key == "force") {
     spec.may_rename = yes_or_no(key, value);
+  } else if (key == "shared") {
+    spec.may_share = yes_or_no(key, value);
   } else if (key == "scope") {
     spec.for_every_task = is_for_every_task(value);
   } else {
     throw Error::usage("unknown term `{}`", key)
-        .note("the terms are exec, module, inlines, force and scope");
+        .note("the terms are exec, module, inlines, shared, force and scope");
   }
 }
 
@@ -218,6 +220,12 @@ void add_arguments(std::span<const std::string_view> words, Spec& spec) {
   }
 }
 
+bool may_use_anything(const Spec& spec) {
+  return !spec.is_one_liner && std::ranges::none_of(spec.arguments, [](const Argument& argument) {
+    return argument.is_result() || argument.is_duration();
+  });
+}
+
 }  // namespace
 
 Argument Argument::parse(std::string_view text) {
@@ -238,7 +246,7 @@ Argument Argument::parse(std::string_view text) {
   argument.expression = text;
 
   if (argument.name.empty()) {
-    for (const std::string_view word : split(text, "()[]*&$%@.:-> ")) {
+    for (const std::string_view word : split(text, "()[]*&$%@.:+-> ")) {
       if (is_identifier(word)) argument.name = word;
     }
   }
@@ -293,6 +301,16 @@ Spec Spec::parse(std::string_view text) {
 
 std::string Spec::event_name() const {
   return moment == Moment::on_return ? name + "__return" : name;
+}
+
+bool Spec::needs_result() const {
+  return may_use_anything(*this) || std::ranges::any_of(arguments, &Argument::is_result) ||
+         std::ranges::count(names_in_filter, "retval") > 0;
+}
+
+bool Spec::needs_duration() const {
+  return may_use_anything(*this) || std::ranges::any_of(arguments, &Argument::is_duration) ||
+         std::ranges::count(names_in_filter, "duration") > 0;
 }
 
 bool is_for_every_task(std::string_view scope) {

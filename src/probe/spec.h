@@ -13,6 +13,9 @@ namespace perflet::probe {
 struct Argument {
   static Argument parse(std::string_view text);
 
+  bool is_result() const { return expression.contains("$retval") || expression == "retval"; }
+  bool is_duration() const { return expression == "duration" || expression == "$duration"; }
+
   // The label, or else the expression's last identifier.
   std::string name;
   std::string expression;
@@ -37,12 +40,20 @@ struct Spec {
   // With the suffix that a return probe has.
   std::string event_name() const;
 
+  // Whether these are asked for, rather than merely shown. A scriptlet that lists neither may use
+  // both.
+  bool needs_result() const;
+  bool needs_duration() const;
+
   // In the kernel, if there is no executable.
   std::string executable;
   std::string module;
   bool with_inlined = true;
   bool may_rename = false;
   bool for_every_task = false;
+
+  // The term `shared`: whether to follow tail calls into functions that others call too.
+  std::optional<bool> may_share;
 
   std::string name;
 
@@ -61,7 +72,8 @@ struct Spec {
   // Otherwise a scriptlet may read the registers, and expects them as they are at the point itself.
   bool is_one_liner = false;
 
-  // A filter compares these with text, so they are read as if they had `:string`.
+  // A filter compares the second kind with text, so they are read as if they had `:string`.
+  std::vector<std::string> names_in_filter;
   std::vector<std::string> names_wanted_as_text;
 };
 

@@ -113,7 +113,7 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
   Prologue prologue(file_.code_at(copy.entry), copy.entry);
 
   // Go describes its registers exactly, and a debug file may come without the code.
-  const Value first = Value::of(argument.expression, scope.at({copy.entry}));
+  const Value first = value_of(argument.expression, scope.at({copy.entry}));
   if (first.root == Value::Root::other || file_.is_go() || file_.code_at(copy.entry).empty()) {
     return reading_of(first, argument);
   }
@@ -122,7 +122,7 @@ Reading StopFinder::trace_to_entry(const Argument& argument, const Copy& copy,
   }
 
   for (int step = 0; step < longest_prologue && prologue.address() >= start; ++step) {
-    const Value value = Value::of(argument.expression, scope.at({prologue.address()}));
+    const Value value = value_of(argument.expression, scope.at({prologue.address()}));
     try {
       const auto reading = at_start_of(prologue, reading_of(value, argument));
 

@@ -93,6 +93,7 @@ bool holds_text(const Type& type) {
 
 Letters letters_of(const Value& value) {
   const Type& type = value.type;
+  if (value.is_raw_memory) return {value.address()};
   if (type.kind == Kind::array) {
     if (type.size <= 1) return {value.address()};
     return {value.address(), Expression::constant(static_cast<s64>(type.size))};

@@ -2,35 +2,31 @@
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
+#include "base/error.h"
 #include "binary/type.h"
 
 namespace perflet::probe {
 
-// What an argument's expression can name at one place.
-struct Frame {
-  std::vector<binary::Variable> variables;
-  std::optional<binary::Variable> result;
-  const binary::Declarations* declarations = nullptr;
-
-  // Whether `$arg1` and the like mean anything.
-  bool is_at_entry = false;
-
-  // Says why there are no variables, if there could have been.
-  std::string hint;
-};
+// What `locate` returns, or else nowhere, with its error as the reason.
+binary::Location located(const auto& locate) {
+  try {
+    return locate();
+  } catch (const Error& error) {
+    return binary::Location::nowhere(error.what());
+  }
+}
 
 // An object of the traced code.
 struct Value {
   enum class Root { parameter, fixed_parameter, local, other };
 
-  // Throws if `expression` is malformed or names what does not exist. What is merely optimised
-  // out gives a value with no location.
-  static Value of(std::string_view expression, const Frame& frame);
-
   // Of a record, or of the one that this points or refers to.
   std::optional<Value> member(std::string_view name) const;
+
+  // These throw if there is none.
+  Value required_member(std::string_view name) const;
+  Value element(s64 index) const;
 
   Value pointee() const;
 
@@ -47,6 +43,9 @@ struct Value {
   binary::Location location;
   u64 bit_offset = 0;
   u64 bit_size = 0;  // 0 unless it is a bitfield.
+
+  // It has no type of its own, so as text it is the letters themselves, not a pointer to them.
+  bool is_raw_memory = false;
 
   // What it was reached from.
   Root root = Root::other;

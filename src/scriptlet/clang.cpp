@@ -11,12 +11,14 @@
 #include <array>
 #include <cstdlib>
 #include <optional>
+#include <set>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/program.h"
 #include "base/temporary_folder.h"
+#include "base/text.h"
 #include "scriptlet/dependencies.h"
 
 namespace perflet::scriptlet {
@@ -72,6 +74,21 @@ int run_linker(std::vector<std::string> words, std::span<const Capture> outputs)
   return run(std::move(words), outputs, argv_of(variables).data());
 }
 
+// The BPF backend reports a stack that is too large once for each access to it.
+std::string without_repeats(std::string_view diagnostics) {
+  std::set<std::string_view> errors;
+  std::string text;
+  bool is_repeat = false;
+  for (const std::string_view line : lines(diagnostics)) {
+    // What is indented quotes the source, and the closing count would include the repeats.
+    const bool goes_on = line.empty() || line.starts_with(' ') || line.contains("note: ") ||
+                         line.ends_with(" generated.");
+    if (!goes_on) is_repeat = line.contains("error: ") && !errors.insert(line).second;
+    if (!is_repeat) text.append(line).append("\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 Clang Clang::find(const std::string& name) {
@@ -108,7 +125,7 @@ Clang::Outcome Clang::compile(const std::string& source, std::span<const std::st
   const int status = run(std::move(words), outputs);
   return {.succeeded = status == 0,
           .object = object.content(),
-          .diagnostics = diagnostics.content(),
+          .diagnostics = without_repeats(diagnostics.content()),
           .inputs = parse_make_rule(rule.content())};
 }
 
@@ -124,8 +141,9 @@ Clang::Outcome Clang::generate(std::string_view ir, std::span<const std::string>
   words.insert(words.end(), flags.begin(), flags.end());
   words.insert(words.end(), {"-o", links ? "/proc/self/fd/1" : "-"});
   const int status = links ? run_linker(std::move(words), files) : run(std::move(words), files);
-  return {
-      .succeeded = status == 0, .object = result.content(), .diagnostics = diagnostics.content()};
+  return {.succeeded = status == 0,
+          .object = result.content(),
+          .diagnostics = without_repeats(diagnostics.content())};
 }
 
 }  // namespace perflet::scriptlet

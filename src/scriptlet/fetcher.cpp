@@ -20,6 +20,13 @@ constexpr Register counts = r8;
 constexpr s16 key = -static_cast<s16>(sizeof(CallKey));
 constexpr s16 call_value = offsetof(perflet_hit, started);
 
+size_t counter_of(probe::Site::Trap trap) {
+  using enum probe::Site::Trap;
+  if (trap == borrowed) return offsetof(ProbeCounts, borrowed_traps);
+  return trap == stepped ? offsetof(ProbeCounts, stepped_traps)
+                         : offsetof(ProbeCounts, plain_traps);
+}
+
 class Fetcher {
  public:
   Fetcher(const ProbeRecord& record, FetcherMaps maps, const Linkage& linkage)
@@ -45,8 +52,7 @@ class Fetcher {
 
     for (size_t kind = 0; const probe::Site* site : group.kinds) {
       code_.mark(starts[kind++]);
-      count(site->is_stepped ? offsetof(ProbeCounts, stepped_traps)
-                             : offsetof(ProbeCounts, plain_traps));
+      count(counter_of(site->trap));
       for (const Action& action : site->actions) perform(action);
       leave();
     }
@@ -129,7 +135,7 @@ class Fetcher {
             << op::store(BPF_DW, hit, offsetof(perflet_hit, started), r0);
       remember_call(skip);
     }
-    if (action.role == Role::escape) count(offsetof(ProbeCounts, escapes));
+    if (action.role == Role::escape && action.lacks_values()) count(offsetof(ProbeCounts, escapes));
     if (action.fires()) {
       count(offsetof(ProbeCounts, hits));
       code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, is_ready), 1);
@@ -255,6 +261,7 @@ class Fetcher {
       return;
     }
     if (reading.source == Reading::Source::nowhere) return fail(slot);
+    if (reading.source == Reading::Source::unwanted) return change_unread(BPF_OR, 1U << slot.index);
 
     const Label fault = code_.new_label();
     const Label done = code_.new_label();

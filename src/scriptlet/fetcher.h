@@ -11,9 +11,12 @@ namespace perflet::scriptlet {
 struct ProbeCounts {
   u64 hits = 0;
   u64 entries = 0;  // Of calls whose ends are awaited.
+  u64 escapes = 0;  // Calls that fired at a jump, and lacked values for that.
+
+  // Sites that were passed, by their probe::Site::Trap.
   u64 plain_traps = 0;
   u64 stepped_traps = 0;
-  u64 escapes = 0;
+  u64 borrowed_traps = 0;
 
   // The kernel had no memory for the thread's perflet_hit, or no room for one more running call.
   u64 dropped = 0;

@@ -112,6 +112,7 @@ Scriptlet& Installation::add_one_liner(const kernel::EventRequest& request, u64 
   probe::Spec spec = probe::Spec::parse(request.name);
   spec.is_one_liner = true;
   if (!request.filter.empty()) {
+    spec.names_in_filter = probe::names_used(request.filter);
     spec.names_wanted_as_text = probe::names_used_as_text(request.filter);
   }
 

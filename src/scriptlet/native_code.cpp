@@ -2,18 +2,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "binary/elf_file.h"
+#include "scriptlet/object_sections.h"
 
 namespace perflet::scriptlet {
 namespace {
 
 constexpr std::string_view section_name = ".perflet.hooks";
-
-u64 append(std::string& image, Bytes bytes) {
-  image.resize(round_up(image.size(), alignof(Elf64_Shdr)));
-  image += text_of(bytes);
-  return image.size() - bytes.size();
-}
 
 }  // namespace
 
@@ -41,24 +35,10 @@ std::string NativeCode::added_to(std::string_view object) const {
   content.append(1, '\0').append(library);
 
   const binary::ElfFile elf = *binary::ElfFile::view(bytes_of(object));
-  Elf64_Ehdr header = elf.header();
-  std::vector<Elf64_Shdr> table(1);
-  for (const binary::Section& section : elf.sections()) table.push_back(section.header);
-
+  std::vector<binary::Section> sections(elf.sections().begin(), elf.sections().end());
   std::string image(object);
-  const std::string_view old_names = text_of(elf.content(elf.sections().at(header.e_shstrndx - 1)));
-  const std::string names = fmt::format("{}{}{}", old_names, section_name, '\0');
-  table[header.e_shstrndx].sh_offset = append(image, bytes_of(names));
-  table[header.e_shstrndx].sh_size = names.size();
-  table.push_back({.sh_name = static_cast<u32>(old_names.size()),
-                   .sh_type = SHT_PROGBITS,
-                   .sh_offset = append(image, bytes_of(content)),
-                   .sh_size = content.size(),
-                   .sh_addralign = 1});
-
-  header.e_shoff = append(image, std::as_bytes(std::span(table)));
-  header.e_shnum = table.size();
-  store(reinterpret_cast<std::byte*>(image.data()), header);
+  add_section(image, sections, section_name, content);
+  write_section_table(image, sections);
   return image;
 }
 

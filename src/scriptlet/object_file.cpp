@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "scriptlet/libbpf.h"
+#include "scriptlet/object_sections.h"
 #include "scriptlet/relocations.h"
 #include "scriptlet/type_check.h"
 #include "scriptlet/ubpf_parts.h"
@@ -66,7 +66,7 @@ class Rewrite {
     hide_ubpf_functions();
     convert_maps();
     settle_license();
-    write_section_table();
+    write_section_table(object_.image, sections_);
     return std::move(object_);
   }
 
@@ -82,24 +82,13 @@ class Rewrite {
         .subspan(section.header.sh_offset, section.header.sh_size);
   }
 
-  u64 append(Bytes bytes) {
-    object_.image.resize(round_up(object_.image.size(), alignof(Elf64_Shdr)));
-    const u64 offset = object_.image.size();
-    object_.image += text_of(bytes);
-    return offset;
-  }
-
-  Btf types_in(const Section& section) {
-    const MutableBytes bytes = content(section);
-    return Btf(bytes.empty() ? nullptr : btf__new(bytes.data(), bytes.size()));
-  }
-
   void check(const Section& section) {
     if (section.header.sh_size > largest_section) {
       throw Error("the section `{}` exceeds the limit of {} MB", section.name,
                   largest_section >> 20);
     }
-    if (const Btf types = section.name == ".BTF" ? types_in(section) : nullptr) check_types(*types);
+    if (const Btf types = section.name == ".BTF" ? parse_types(content(section)) : nullptr)
+      check_types(*types);
   }
 
   // libbpf passes over a section that is not marked as code, and over its relocations.
@@ -168,7 +157,7 @@ class Rewrite {
   // Does nothing if BTF has no such type.
   void edit_type(std::string_view name, u32 kind, const auto& edit) {
     const Section* type_section = find(".BTF");
-    const Btf types = type_section != nullptr ? types_in(*type_section) : nullptr;
+    const Btf types = type_section != nullptr ? parse_types(content(*type_section)) : nullptr;
     const int id = types ? btf__find_by_name_kind(types.get(), std::string(name).c_str(), kind) : 0;
     if (id <= 0) return;
 
@@ -187,29 +176,7 @@ class Rewrite {
       return;
     }
     object_.license = default_license;
-
-    Section& names = sections_[elf_.header().e_shstrndx - 1];
-    const std::string old_names(text_of(content(names)));
-    const std::string new_names = old_names + "license" + '\0';
-    names.header.sh_offset = append(bytes_of(new_names));
-    names.header.sh_size = new_names.size();
-
-    const std::string text = object_.license + '\0';
-    sections_.push_back({.header = {.sh_name = static_cast<u32>(old_names.size()),
-                                    .sh_type = SHT_PROGBITS,
-                                    .sh_offset = append(bytes_of(text)),
-                                    .sh_size = text.size(),
-                                    .sh_addralign = 1}});
-  }
-
-  void write_section_table() {
-    std::vector<Elf64_Shdr> table(1);
-    for (const Section& section : sections_) table.push_back(section.header);
-
-    Elf64_Ehdr header = elf_.header();
-    header.e_shoff = append(std::as_bytes(std::span(table)));
-    header.e_shnum = table.size();
-    store(reinterpret_cast<std::byte*>(object_.image.data()), header);
+    add_section(object_.image, sections_, "license", object_.license + '\0');
   }
 
   ElfFile elf_;

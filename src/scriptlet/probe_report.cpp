@@ -1,5 +1,6 @@
 #include "scriptlet/probe_report.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -10,12 +11,30 @@
 namespace perflet::scriptlet {
 namespace {
 
-double total_cost(const ProbeCounts& counts, bool is_in_kernel) {
-  const auto traps = static_cast<double>(counts.plain_traps + counts.stepped_traps);
-  if (is_in_kernel) return traps * kernel::TrapCost::in_kernel;
+// In nanoseconds.
+struct Cost {
+  double of_hits = 0;
 
-  static const kernel::TrapCost cost = kernel::TrapCost::measure();
-  return traps * cost.breakpoint + static_cast<double>(counts.stepped_traps) * cost.step;
+  // Traps that neither started nor ended a call, such as another's return from a shared function.
+  u64 strays = 0;
+  double of_strays = 0;
+};
+
+Cost cost_of(const ProbeCounts& counts, bool is_in_kernel) {
+  const u64 traps = counts.plain_traps + counts.stepped_traps;
+  if (traps == 0) return {};
+
+  // A borrowed trap only runs the programs once more, as a kprobe does.
+  const auto times = [](u64 count, double each) { return static_cast<double>(count) * each; };
+  double total = times(is_in_kernel ? traps : counts.borrowed_traps, kernel::TrapCost::in_kernel);
+  if (!is_in_kernel) {
+    static const kernel::TrapCost cost = kernel::TrapCost::measure();
+    total += times(traps, cost.breakpoint) + times(counts.stepped_traps, cost.step);
+  }
+
+  const u64 useful = std::min(traps, counts.hits + counts.entries);
+  const double average = total / static_cast<double>(traps);
+  return {times(useful, average), traps - useful, times(traps - useful, average)};
 }
 
 void warn_of_gaps(const ProbeEvents& events, const ProbeCounts& counts) {
@@ -31,8 +50,8 @@ void warn_of_gaps(const ProbeEvents& events, const ProbeCounts& counts) {
   }
   if (counts.escapes > 0) {
     log::warning(
-        "{}: {} left by a tail call that cannot be followed, and had no result or duration then",
-        name, count_of(counts.escapes, "call"));
+        "{}: {} left by a tail call that was not followed, and lacked a result or duration", name,
+        count_of(counts.escapes, "call"));
   }
   if (counts.dropped > 0) {
     log::warning("{}: missed {} for lack of memory in the kernel", name,
@@ -65,17 +84,27 @@ void report(const ProbeEvents& events, const Durations& durations) {
   const std::string name = events.tracepoint().name();
   const ProbeCounts counts = events.counts();
   warn_of_gaps(events, counts);
-  if (counts.hits == 0) return log::info("{}: 0 hits", name);
 
-  const double total = total_cost(counts, events.probe().is_in_kernel());
-  const double each = total / static_cast<double>(counts.hits);
-  if (const auto usual = durations.median(); usual && *usual < close * each) {
-    log::warning(
-        "{}: the durations, mostly near {}, are close to the probe's own cost of {} for each call",
-        name, time_in_words(*usual), time_in_words(each));
+  const probe::Spec& spec = events.probe().spec;
+  const Cost cost = cost_of(counts, events.probe().is_in_kernel());
+  std::string line = count_of(counts.hits, "hit");
+  if (counts.hits > 0) {
+    const double each = cost.of_hits / static_cast<double>(std::max(counts.hits, counts.entries));
+    const std::optional<double> usual = durations.median();
+    if (usual && *usual < close * each && (spec.is_one_liner || spec.needs_duration())) {
+      log::warning(
+          "{}: the durations, mostly near {}, are close to the probe's own cost of {} for each "
+          "call",
+          name, time_in_words(*usual), time_in_words(each));
+    }
+    line += fmt::format(", which cost about {} ({} each)", time_in_words(cost.of_hits),
+                        time_in_words(each));
   }
-  log::info("{}: {}, which cost about {} ({} each)", name, count_of(counts.hits, "hit"),
-            time_in_words(total), time_in_words(each));
+  if (cost.strays > 0) {
+    line += fmt::format(", and {} with no hit, which cost about {}", count_of(cost.strays, "trap"),
+                        time_in_words(cost.of_strays));
+  }
+  log::info("{}: {}", name, line);
 }
 
 }  // namespace perflet::scriptlet

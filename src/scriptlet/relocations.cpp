@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "scriptlet/instructions.h"
+#include "scriptlet/object_sections.h"
 #include "scriptlet/ubpf_parts.h"
 
 namespace perflet::scriptlet {
@@ -69,14 +70,12 @@ void Relocator::refuse_any(Bytes table, const binary::Section& data) const {
 
 size_t Relocator::apply(MutableBytes table, MutableBytes code) const {
   size_t kept = 0;
-  for (size_t at = 0; at + sizeof(Elf64_Rel) <= table.size(); at += sizeof(Elf64_Rel)) {
-    const auto relocation = load<Elf64_Rel>(&table[at]);
-    if (ELF64_R_SYM(relocation.r_info) >= symbols.size() ||
-        relocation.r_offset / sizeof(bpf_insn) >= code.size() / sizeof(bpf_insn) ||
+  for (const auto& [relocation, target] : relocations_in(table, symbols)) {
+    if (relocation.r_offset / sizeof(bpf_insn) >= code.size() / sizeof(bpf_insn) ||
         relocation.r_offset % sizeof(bpf_insn) != 0) {
-      throw Error("the object is damaged: a relocation points outside it");
+      throw stray_relocation();
     }
-    const Symbol& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+    const Symbol& symbol = *target;
     const MutableBytes site = code.subspan(relocation.r_offset);
     auto instruction = load<bpf_insn>(site.data());
     const bool is_address = instruction.code == op::load_wide_code;

@@ -31,7 +31,7 @@ size_t size_of(const Site& site) {
 }
 
 bool need_the_same_code(const Site& one, const Site& other) {
-  return one.is_stepped == other.is_stepped && one.is_kernel_return == other.is_kernel_return &&
+  return one.trap == other.trap && one.is_kernel_return == other.is_kernel_return &&
          one.actions == other.actions;
 }
 

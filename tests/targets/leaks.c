@@ -1,4 +1,5 @@
 // usage: leaks ROUNDS. Each function's name says what it leaves allocated, in each round.
+#include <malloc.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -21,6 +22,20 @@ APART static void leak_cleared_21(void) {
 
 APART static void leak_aligned_128(void) {
   kept = aligned_alloc(64, 128);
+}
+
+APART static void leak_old_aligned_96(void) {
+  kept = memalign(32, 96);
+}
+
+APART static void leak_stored_192(void) {
+  void* block;
+  if (posix_memalign(&block, 64, 192) == 0) kept = block;
+}
+
+APART static void hold_a_while(void) {
+  kept = malloc(1000000);
+  free(kept);
 }
 
 APART static void leak_grown_5000(void* block) {
@@ -53,6 +68,8 @@ APART static void* work(void* unused) {
     leak_100();
     leak_cleared_21();
     leak_aligned_128();
+    leak_old_aligned_96();
+    leak_stored_192();
     leak_grown_5000(kept = malloc(8));
     leak_from_nothing_9();
     leak_not_grown_33();
@@ -62,6 +79,7 @@ APART static void* work(void* unused) {
 
 int main(int argc, char** argv) {
   rounds = argc > 1 ? atoi(argv[1]) : 1;
+  hold_a_while();
   pthread_t thread;
   pthread_create(&thread, NULL, work, NULL);
   work(NULL);
