@@ -141,13 +141,15 @@ std::optional<s64> value_named(Entry entry, std::string_view name) {
 
 }  // namespace
 
-KernelTypes::KernelTypes(const std::string& module)
-    : base_(btf__parse_raw(fmt::format("{}vmlinux", folder).c_str()), btf__free), types_(base_) {
-  if (!base_) {
-    throw Error::system("cannot read the kernel's types from {}vmlinux", folder)
-        .note("that needs a kernel built with CONFIG_DEBUG_INFO_BTF")
-        .unavailable();
-  }
+std::shared_ptr<btf> KernelTypes::read_raw() {
+  std::shared_ptr<btf> types(btf__parse_raw(fmt::format("{}vmlinux", folder).c_str()), btf__free);
+  if (types) return types;
+  throw Error::system("cannot read the kernel's types from {}vmlinux", folder)
+      .note("that needs a kernel built with CONFIG_DEBUG_INFO_BTF")
+      .unavailable();
+}
+
+KernelTypes::KernelTypes(const std::string& module) : base_(read_raw()), types_(base_) {
   u32 first = 1;
   if (!module.empty()) {
     first = btf__type_cnt(base_.get());

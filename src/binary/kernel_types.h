@@ -24,6 +24,9 @@ class KernelTypes {
   // `module` is empty for the kernel itself. One that has no BTF gets just the kernel's types.
   explicit KernelTypes(const std::string& module);
 
+  // The kernel's own, for libbpf.
+  static std::shared_ptr<btf> read_raw();
+
   // Static functions can share a name, and BTF does not say which is where. Nothing is returned
   // then, unless they agree.
   std::optional<Function> find_function(const std::string& name) const;

@@ -14,6 +14,9 @@ namespace {
 
 constexpr std::string_view log_map = "perflet_log";
 
+// Each map of <perflet.h> has a count of this name, followed by its own.
+constexpr std::string_view dropped_prefix = "perflet_dropped_";
+
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
 }
@@ -27,7 +30,7 @@ int print_line(void* /*context*/, void* data, size_t size) {
 }
 
 MutableBytes dropped_by(const MapAccess& map, const SharedState& state) {
-  const MutableBytes count = state.global("perflet_dropped_" + map.name());
+  const MutableBytes count = state.global(std::string(dropped_prefix) + map.name());
   return count.size() == sizeof(u64) ? count : MutableBytes();
 }
 
@@ -64,6 +67,12 @@ void print_summaries(const std::deque<SharedState>& states, SummaryFormat format
 }
 
 }  // namespace
+
+bool needs_built_in_hooks(const scriptlet::Scriptlet& scriptlet) {
+  return std::ranges::any_of(scriptlet.globals(), [](const scriptlet::GlobalPlace& global) {
+    return global.name.starts_with(dropped_prefix);
+  });
+}
 
 std::vector<Hook> log_hooks(const SharedState& state) {
   const MapAccess* map = state.find_map(log_map);

@@ -10,6 +10,9 @@
 // The hooks that print for scriptlets which have none of their own. They refer to the states.
 namespace perflet::hooks {
 
+// Whether it has a summary, a timer or a log.
+bool needs_built_in_hooks(const scriptlet::Scriptlet& scriptlet);
+
 // For perflet_printf. None, if the scriptlet does not use that.
 std::vector<Hook> log_hooks(const SharedState& state);
 

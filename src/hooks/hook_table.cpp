@@ -9,6 +9,8 @@
 namespace perflet::hooks {
 
 void HookTable::add(const scriptlet::Scriptlet& scriptlet) {
+  if (!scriptlet.has_hooks() && !needs_built_in_hooks(scriptlet)) return;
+
   const SharedState& state = states_.emplace_back(scriptlet);
   try {
     std::ranges::move(log_hooks(state), std::back_inserter(hooks_));

@@ -183,7 +183,7 @@ Error UbpfObject::explain(const ubpf::Fault& fault) const {
                           ? Error("a uBPF hook cannot use `{}`", unresolved.at(at))
                           : Error(fault);
   if (const auto line = scriptlet::SourceLine::of(code, at, types.get())) {
-    return cause.within(line->place).note("{}", line->text.empty() ? "" : "| " + line->text);
+    return line->quoted_in(cause);
   }
 
   // Every instruction that runs is in a function, unless the object is damaged.

@@ -77,6 +77,10 @@ std::string scientific(std::string_view number) {
 
 }  // namespace
 
+bool starts_with_digit(std::string_view text) {
+  return !text.empty() && decimal_digits.contains(text.front());
+}
+
 bool is_time_unit(std::string_view word) {
   return time_units().contains(word);
 }

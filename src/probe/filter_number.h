@@ -8,6 +8,8 @@
 // The numbers in a filter: C's, and times such as "1.5ms", which are nanoseconds.
 namespace perflet::probe {
 
+bool starts_with_digit(std::string_view text);
+
 bool is_time_unit(std::string_view word);
 
 // The number as an integer constant of C. Throws if it has a fraction.

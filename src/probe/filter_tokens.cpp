@@ -18,10 +18,6 @@ using Kind = FilterToken::Kind;
 // clang recurses for each operator, and each glob is 2 kB of data.
 constexpr size_t most_tokens = 2000;
 
-bool starts_with_digit(std::string_view text) {
-  return !text.empty() && text.front() >= '0' && text.front() <= '9';
-}
-
 size_t end_of_word(std::string_view text, size_t at) {
   while (at < text.size() && is_identifier_character(text[at])) ++at;
   return at;

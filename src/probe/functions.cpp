@@ -189,6 +189,17 @@ std::vector<Range> ranges_of(const Copy& copy, const Executable& file) {
   return {{copy.entry, extent->end}};
 }
 
+std::vector<binary::Instruction> code_around(const Copy& copy, const Executable& file) {
+  Copy whole = copy;
+  if (whole.instance) whole.instance = whole.instance->outermost();
+
+  std::vector<binary::Instruction> code;
+  for (const Range range : ranges_of(whole, file)) {
+    std::ranges::move(file.instructions_in(range), std::back_inserter(code));
+  }
+  return code;
+}
+
 std::vector<u64> entries_of(const Symbol& symbol, const Executable& file) {
   const u64 address = symbol.entry.st_value;
   return is_indirect(symbol) ? implementations_of(address, file) : std::vector{address};

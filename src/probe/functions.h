@@ -38,6 +38,9 @@ std::optional<Copy> copy_around(const binary::Executable& file, u64 address);
 // All of a copy's code, its cold part included.
 std::vector<binary::Range> ranges_of(const Copy& copy, const binary::Executable& file);
 
+// The instructions of a copy out of line, or of the one that holds an inlined copy.
+std::vector<binary::Instruction> code_around(const Copy& copy, const binary::Executable& file);
+
 // A symbol's address, or if it is indirect, those of its implementations.
 std::vector<u64> entries_of(const binary::Symbol& symbol, const binary::Executable& file);
 

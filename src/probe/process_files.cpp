@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "kernel/processes.h"
 
 namespace perflet::probe {
@@ -25,9 +26,8 @@ std::string path_to(pid_t pid, const kernel::CodeMapping& mapping) {
 }
 
 std::string_view original_path(const kernel::CodeMapping& mapping) {
-  constexpr std::string_view mark = " (deleted)";
   std::string_view path = mapping.path;
-  if (path.ends_with(mark)) path.remove_suffix(mark.size());
+  remove_suffix(path, " (deleted)");
   return path;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "binary/function_name.h"
 #include "kernel/event_syntax.h"
+#include "probe/filter_number.h"
 
 namespace perflet::probe {
 namespace {
@@ -24,8 +25,7 @@ bool is_word_letter(char letter) {
 }
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && std::isdigit(static_cast<u8>(text[0])) == 0 &&
-         std::ranges::all_of(text, is_word_letter);
+  return !text.empty() && !starts_with_digit(text) && std::ranges::all_of(text, is_word_letter);
 }
 
 std::string as_identifier(std::string_view text) {
@@ -42,10 +42,6 @@ std::optional<std::string_view> take_after(std::string_view& text, char mark, co
   if (!fits(tail)) return std::nullopt;
   text = text.substr(0, at);
   return tail;
-}
-
-bool starts_with_digit(std::string_view text) {
-  return !text.empty() && std::isdigit(static_cast<u8>(text[0])) != 0;
 }
 
 template <class Integer>

@@ -332,15 +332,4 @@ std::vector<Reading> StopFinder::at_return(const Copy& copy, std::string_view pl
   return read_all(arguments_, frame, place);
 }
 
-std::vector<Instruction> code_around(const Copy& copy, const binary::Executable& file) {
-  Copy whole = copy;
-  if (whole.instance) whole.instance = whole.instance->outermost();
-
-  std::vector<Instruction> code;
-  for (const binary::Range range : ranges_of(whole, file)) {
-    std::ranges::move(file.instructions_in(range), std::back_inserter(code));
-  }
-  return code;
-}
-
 }  // namespace perflet::probe

@@ -71,7 +71,4 @@ class StopFinder {
   std::span<const Argument> arguments_;
 };
 
-// The instructions of a copy out of line, or of the one that holds an inlined copy.
-std::vector<binary::Instruction> code_around(const Copy& copy, const binary::Executable& file);
-
 }  // namespace perflet::probe

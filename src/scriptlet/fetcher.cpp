@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scriptlet/evaluator.h"
+#include "scriptlet/gate.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -11,11 +11,10 @@ using binary::Expression;
 using probe::Action;
 using probe::Reading;
 using Role = Action::Role;
-using Slot = ProbeRecord::Slot;
 
 // r6 is the context. r9 keeps a value across calls.
-constexpr Register hit = r7;
-constexpr Register counts = r8;
+constexpr Register hit = HitWriter::hit;
+constexpr Register counts = HitWriter::counts;
 
 constexpr s16 key = -static_cast<s16>(sizeof(CallKey));
 constexpr s16 call_value = offsetof(perflet_hit, started);
@@ -33,7 +32,8 @@ class Fetcher {
       : record_(record),
         maps_(maps),
         linkage_(linkage),
-        evaluator_(code_, record.is_in_kernel(), key) {}
+        evaluator_(code_, record.is_in_kernel(), key),
+        writer_(code_, evaluator_, record) {}
 
   Instructions generate(const SiteGroup& group, bool for_every_task) && {
     prepare(for_every_task);
@@ -52,7 +52,7 @@ class Fetcher {
 
     for (size_t kind = 0; const probe::Site* site : group.kinds) {
       code_.mark(starts[kind++]);
-      count(counter_of(site->trap));
+      writer_.count(counter_of(site->trap));
       for (const Action& action : site->actions) perform(action);
       leave();
     }
@@ -72,7 +72,7 @@ class Fetcher {
     find_hit(code_, record_.is_in_kernel(), true, linkage_);
     code_ << op::set(hit, r0);
     code_.jump_if(BPF_JNE, hit, 0, found);
-    count(offsetof(ProbeCounts, dropped));
+    writer_.count(offsetof(ProbeCounts, dropped));
     code_.mark(out);
     leave();
     code_.mark(found);
@@ -93,54 +93,64 @@ class Fetcher {
 
   void leave() { code_ << op::set(r0, 0) << op::exit(); }
 
-  // Another thread can preempt this one on its CPU.
-  void count(size_t offset) {
-    code_ << op::set(r1, 1) << op::add_atomically(counts, static_cast<s16>(offset), r1);
-  }
-
-  void raise(const Expression& semaphore) {
-    const Label done = code_.new_label();
-    evaluator_.evaluate(Expression::load(semaphore, sizeof(u16)) + 1, done);
+  void raise(const Expression& semaphore, Label fault) {
+    evaluator_.evaluate(Expression::load(semaphore, sizeof(u16)) + 1, fault);
     code_ << op::store(BPF_H, frame, key, r0);
-    evaluator_.evaluate(semaphore, done);
+    evaluator_.evaluate(semaphore, fault);
     code_ << op::set(r1, r0) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key)
           << op::set(r3, sizeof(u16)) << op::call_kernel(BPF_FUNC_probe_write_user);
-    code_.mark(done);
   }
 
   void perform(const Action& action) {
-    if (action.role == Role::raise) return raise(action.semaphore);
-
     const Label skip = code_.new_label();
     check_conditions(action, skip);
-    if (action.role == Role::loop) {
-      set_key(action, true, skip);
-      remember_call(skip);
-    } else if (action.role == Role::exit || action.role == Role::escape) {
-      recall_call(action, skip);
-    } else {
-      start_record(action, skip);
-    }
-
-    if (action.role != Role::loop) {
-      if (action.return_address) {
-        store(*action.return_address, ProbeRecord::return_address_offset, skip);
-      }
-      for (const Reading& reading : action.readings) read(reading);
-    }
-    if (action.role == Role::entry) {
-      count(offsetof(ProbeCounts, entries));
-      set_key(action, false, skip);
-      code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
-            << op::store(BPF_DW, hit, offsetof(perflet_hit, started), r0);
-      remember_call(skip);
-    }
-    if (action.role == Role::escape && action.lacks_values()) count(offsetof(ProbeCounts, escapes));
-    if (action.fires()) {
-      count(offsetof(ProbeCounts, hits));
-      code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, is_ready), 1);
+    switch (action.role) {
+      case Role::hit:
+        writer_.start_record(action, skip);
+        fire(action, skip);
+        break;
+      case Role::entry:
+        enter(action, skip);
+        break;
+      case Role::exit:
+      case Role::escape:
+        recall_call(action, skip);
+        fire(action, skip);
+        break;
+      case Role::loop:
+        set_key(action, true, skip);
+        remember_call(skip);
+        break;
+      case Role::raise:
+        raise(action.semaphore, skip);
+        break;
     }
     code_.mark(skip);
+  }
+
+  void read_fields(const Action& action, Label fault) {
+    if (action.return_address) {
+      writer_.store(*action.return_address, ProbeRecord::return_address_offset, fault);
+    }
+    for (const Reading& reading : action.readings) writer_.read(reading);
+  }
+
+  void enter(const Action& action, Label fault) {
+    writer_.start_record(action, fault);
+    read_fields(action, fault);
+    writer_.count(offsetof(ProbeCounts, entries));
+    set_key(action, false, fault);
+    code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
+          << op::store(BPF_DW, hit, offsetof(perflet_hit, started), r0);
+    remember_call(fault);
+  }
+
+  void fire(const Action& action, Label fault) {
+    read_fields(action, fault);
+    if (action.role == Role::escape && action.lacks_values())
+      writer_.count(offsetof(ProbeCounts, escapes));
+    writer_.count(offsetof(ProbeCounts, hits));
+    code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, is_ready), 1);
   }
 
   void check_conditions(const Action& action, Label skip) {
@@ -185,7 +195,7 @@ class Fetcher {
     code_ << op::set(r3, hit) << op::compute(BPF_ADD, r3, call_value) << op::set(r4, BPF_ANY);
     call_on_key(BPF_FUNC_map_update_elem);
     code_.jump_if(BPF_JEQ, r0, 0, done);
-    count(offsetof(ProbeCounts, dropped));
+    writer_.count(offsetof(ProbeCounts, dropped));
   }
 
   void recall_call(const Action& action, Label absent) {
@@ -203,127 +213,7 @@ class Fetcher {
       code_ << op::load(BPF_DW, r1, hit, in_hit(ProbeRecord::return_address_offset));
       code_.jump_if(BPF_JNE, r0, r1, absent);
     }
-    change_unread(BPF_AND, ~bits_of(action));
-  }
-
-  void start_record(const Action& action, Label fault) {
-    code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, failed), 0)
-          << op::store(BPF_DW, hit, in_hit(ProbeRecord::return_address_offset), 0);
-    if (action.shown_address) {
-      store(*action.shown_address, ProbeRecord::address_offset, fault);
-    } else {
-      code_ << op::set(r1, r6) << op::call_kernel(BPF_FUNC_get_func_ip)
-            << op::store(BPF_DW, hit, in_hit(ProbeRecord::address_offset), r0);
-    }
-
-    // Some are for the call's exit, or are parameters of other overloads.
-    u32 unread = 0;
-    for (const Slot& slot : record_.slots()) {
-      if ((bits_of(action) >> slot.index & 1) != 0) continue;
-      unread |= 1U << slot.index;
-      clear(slot);
-    }
-    code_ << op::set_wide(r1, unread)
-          << op::store(BPF_DW, hit, in_hit(ProbeRecord::unread_offset), r1);
-  }
-
-  u32 bits_of(const Action& action) const {
-    u32 bits = 0;
-    for (const Reading& reading : action.readings) {
-      bits |= 1U << record_.find(reading.field.name)->index;
-    }
-    return bits;
-  }
-
-  void change_unread(u8 operation, u32 bits) {
-    constexpr s16 offset = in_hit(ProbeRecord::unread_offset);
-    code_ << op::load(BPF_W, r1, hit, offset) << op::compute(operation, r1, static_cast<s32>(bits))
-          << op::store(BPF_W, hit, offset, r1);
-  }
-
-  void store(const Expression& value, u32 offset, Label fault) {
-    evaluator_.evaluate(value, fault);
-    code_ << op::store(BPF_DW, hit, in_hit(offset), r0);
-  }
-
-  void clear(const Slot& slot) {
-    code_ << op::set_wide(r1, slot.is_text() ? load<s64>(bytes_of("(fault)").data()) : 0)
-          << op::store(BPF_DW, hit, in_hit(slot.value_offset), r1);
-  }
-
-  void read(const Reading& reading) {
-    const Slot& slot = *record_.find(reading.field.name);
-    if (reading.source == Reading::Source::duration) {
-      code_ << op::call_kernel(BPF_FUNC_ktime_get_ns)
-            << op::load(BPF_DW, r1, hit, offsetof(perflet_hit, started))
-            << op::compute(BPF_SUB, r0, r1)
-            << op::store(BPF_DW, hit, in_hit(slot.value_offset), r0);
-      return;
-    }
-    if (reading.source == Reading::Source::nowhere) return fail(slot);
-    if (reading.source == Reading::Source::unwanted) return change_unread(BPF_OR, 1U << slot.index);
-
-    const Label fault = code_.new_label();
-    const Label done = code_.new_label();
-    if (slot.is_text()) {
-      read_text(reading, slot, fault, done);
-    } else {
-      store(reading.value, slot.value_offset, fault);
-      if (reading.must_be_positive) {
-        code_.jump_if(BPF_JSGE, r0, 0, done);
-      } else if (reading.value.contains(Expression::Kind::load)) {
-        code_.jump(done);
-      } else {
-        return;  // The verifier refuses code that nothing leads to.
-      }
-    }
-    code_.mark(fault);
-    fail(slot);
-    code_.mark(done);
-  }
-
-  void fail(const Slot& slot) {
-    clear(slot);
-    change_unread(BPF_OR, 1U << slot.index);
-    code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, failed), 1);
-    count(offsetof(ProbeCounts, failed_reads) + slot.index * sizeof(u64));
-  }
-
-  // Falls through if it fails.
-  void read_text(const Reading& reading, const Slot& slot, Label fault, Label done) {
-    const auto from_r9 = [&] {
-      code_ << op::set(r1, hit) << op::compute(BPF_ADD, r1, in_hit(slot.value_offset))
-            << op::set(r3, r9);
-    };
-    evaluator_.evaluate(reading.value, fault);
-    code_ << op::set(r9, r0);
-
-    if (reading.length) {
-      evaluator_.evaluate(*reading.length, fault);
-      code_ << op::set(r2, r0) << op::skip_if(BPF_JLT, r2, PERFLET_TEXT_ROOM, 1)
-            << op::set(r2, PERFLET_TEXT_ROOM - 1) << op::set(r1, hit)
-            << op::compute(BPF_ADD, r1, r2) << op::store(BPF_B, r1, in_hit(slot.value_offset), 0);
-      from_r9();
-      evaluator_.copy();
-      return code_.jump_if(BPF_JEQ, r0, 0, done);
-    }
-
-    const auto try_to_copy = [&] {
-      from_r9();
-      code_ << op::set(r2, PERFLET_TEXT_ROOM);
-      evaluator_.copy_string();
-      code_.jump_if(BPF_JSGE, r0, 0, done);
-    };
-    try_to_copy();
-    if (record_.is_in_kernel()) return;
-
-    // The function that copies strings cannot wait for a page, but the one that copies bytes can.
-    for (const s32 offset : {0, PERFLET_TEXT_ROOM - 1}) {
-      from_r9();
-      code_ << op::compute(BPF_ADD, r3, offset) << op::set(r2, 1);
-      evaluator_.copy();
-      try_to_copy();
-    }
+    writer_.mark_as_read(action);
   }
 
   const ProbeRecord& record_;
@@ -331,6 +221,7 @@ class Fetcher {
   const Linkage& linkage_;
   Assembler code_;
   Evaluator evaluator_;
+  HitWriter writer_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "binary/kernel_types.h"
 #include "scriptlet/digest.h"
 #include "scriptlet/libbpf.h"
 
@@ -32,10 +33,11 @@ void append_to_string(void* text, const char* format, va_list arguments) {
 }
 
 std::string kernel_header() {
-  const Btf types = kernel_types();
+  const LibbpfWarnings unprinted;
+  const std::shared_ptr<btf> types = binary::KernelTypes::read_raw();
   std::string text(kernel_header_start);
-  const std::unique_ptr<btf_dump, decltype(&btf_dump__free)> printer(
-      btf_dump__new(types.get(), append_to_string, &text, nullptr), btf_dump__free);
+  const std::unique_ptr<btf_dump, ReleaseWith<btf_dump__free>> printer(
+      btf_dump__new(types.get(), append_to_string, &text, nullptr));
   for (u32 id = 1; id < btf__type_cnt(types.get()); ++id) {
     if (!printer || btf_dump__dump_type(printer.get(), id) != 0) {
       throw Error::system("cannot make <vmlinux.h> from the kernel's BTF");

@@ -120,7 +120,7 @@ Scriptlet& Installation::add_one_liner(const kernel::EventRequest& request, u64 
   const probe::Probe& probe = events.probe();
   Scriptlet& scriptlet =
       request.filter.empty()
-          ? scriptlets_.emplace_back(spec.name, runtime_objects()[1].content)
+          ? scriptlets_.emplace_back(spec.name, keep_all_object())
           : scriptlets_.emplace_back(
                 "--filter", compile_filter(probe::filter_source(request.filter, probe.fields,
                                                                 probe.find_enumerator),

@@ -24,18 +24,6 @@ int collect(libbpf_print_level level, const char* format, va_list arguments) {
 
 }  // namespace
 
-Btf kernel_types() {
-  constexpr const char* path = "/sys/kernel/btf/vmlinux";
-  const LibbpfWarnings warnings;
-  Btf types(btf__parse_raw(path));
-  if (!types) {
-    throw Error::system("cannot read the kernel's types from {}", path)
-        .note("scriptlets need a kernel built with CONFIG_DEBUG_INFO_BTF")
-        .unavailable();
-  }
-  return types;
-}
-
 void require_bpf_privilege(std::string_view purpose) {
   if (kernel::has_capability(CAP_BPF) && kernel::has_capability(CAP_PERFMON)) return;
   throw Error("cannot {}: that needs CAP_BPF and CAP_PERFMON", purpose)

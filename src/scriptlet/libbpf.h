@@ -18,9 +18,6 @@ struct ReleaseWith {
 using Btf = std::unique_ptr<btf, ReleaseWith<btf__free>>;
 using BpfObject = std::unique_ptr<bpf_object, ReleaseWith<bpf_object__close>>;
 
-// The types of the running kernel.
-Btf kernel_types();
-
 // Throws unless this process may load tracing programs.
 void require_bpf_privilege(std::string_view purpose = "load a scriptlet");
 

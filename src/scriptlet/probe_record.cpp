@@ -80,7 +80,7 @@ ProbeRecord::ProbeRecord(const probe::Probe& probe)
   }
   if (size_ > PERFLET_MAX_PROBE_RECORD) {
     throw Error("the probe has too many arguments that are text")
-        .note("there is room for {}", PERFLET_MAX_PROBE_TEXTS + 0);
+        .note("there is room for {}", u32{PERFLET_MAX_PROBE_TEXTS});
   }
 }
 

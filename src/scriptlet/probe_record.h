@@ -69,6 +69,11 @@ class ProbeRecord {
   u32 size_ = 0;
 };
 
+// None, if `record` is null.
+inline std::span<const ProbeRecord::Slot> slots_of(const ProbeRecord* record) {
+  return record != nullptr ? record->slots() : std::span<const ProbeRecord::Slot>();
+}
+
 // From an offset in the record to one in a perflet_hit.
 constexpr s16 in_hit(u32 offset) {
   return static_cast<s16>(offsetof(perflet_hit, record) + offset);

@@ -7,12 +7,17 @@
 #include <algorithm>
 #include <array>
 
+#include "base/embedded_file.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
 #include "scriptlet/map_allocation.h"
 
 namespace perflet::scriptlet {
+
+// runtime.bpf.c and keep_all.bpf.c, compiled.
+std::span<const EmbeddedFile> runtime_objects();
+
 namespace {
 
 static_assert(PERFLET_MAX_CPUS == kernel::max_cpus);
@@ -26,9 +31,13 @@ Error setup_failure(const LibbpfWarnings& warnings) {
 
 }  // namespace
 
+std::string_view keep_all_object() {
+  return runtime_objects().back().content;
+}
+
 Runtime::Runtime(Scope scope) : scope_(std::move(scope)) {
   const LibbpfWarnings warnings;
-  const std::string_view image = runtime_objects()[0].content;
+  const std::string_view image = runtime_objects().front().content;
   const bpf_object_open_opts options{.sz = sizeof options, .object_name = "perflet"};
   object_.reset(bpf_object__open_mem(image.data(), image.size(), &options));
   if (!object_) throw setup_failure(warnings);

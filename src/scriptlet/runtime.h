@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "base/embedded_file.h"
 #include "base/mapping.h"
 #include "scriptlet/code.h"
 #include "scriptlet/libbpf.h"
@@ -76,7 +75,7 @@ class Runtime {
   std::vector<Fd> links_;
 };
 
-// runtime.bpf.c and keep_all.bpf.c, compiled.
-std::span<const EmbeddedFile> runtime_objects();
+// The compiled scriptlet that keeps every hit of a probe.
+std::string_view keep_all_object();
 
 }  // namespace perflet::scriptlet

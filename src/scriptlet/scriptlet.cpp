@@ -13,9 +13,9 @@
 #include "scriptlet/function_types.h"
 #include "scriptlet/maps.h"
 #include "scriptlet/native_code.h"
+#include "scriptlet/refusals.h"
 #include "scriptlet/source_line.h"
 #include "scriptlet/ubpf_parts.h"
-#include "scriptlet/verifier.h"
 
 namespace perflet::scriptlet {
 namespace {
@@ -41,11 +41,6 @@ void attach_debug_info(const Code& code, bpf_prog_load_opts& options) {
   options.line_info_rec_size = sizeof(bpf_line_info);
 }
 
-bool holds_hooks(std::string_view object) {
-  const auto elf = binary::ElfFile::view(bytes_of(object));
-  return NativeCode::in(object) || std::ranges::any_of(elf->sections(), holds_ubpf_hooks);
-}
-
 // libbpf lets a section of globals be mapped only if BTF shows one in it that is not static.
 void share_globals(bpf_object& object) {
   bpf_map* map = nullptr;
@@ -53,29 +48,6 @@ void share_globals(bpf_object& object) {
     if (!bpf_map__is_internal(map)) continue;
     bpf_map__set_map_flags(map, bpf_map__map_flags(map) | BPF_F_MMAPABLE);
   }
-}
-
-// The name that follows `phrase` in libbpf's messages, in its quotes.
-std::string quoted_after(std::string_view warnings, std::string_view phrase) {
-  return std::string(cut(cut(warnings, phrase).second, "'").first);
-}
-
-Error open_failure(std::string_view warnings) {
-  const std::string undefined = quoted_after(warnings, "BTF for extern '");
-  if (undefined.empty()) return Error("cannot read the object").note("{}", warnings);
-  return Error("`{}` is used but not defined", undefined)
-      .note(
-          "a scriptlet is not linked with libc or any other file; it calls its own functions,\n"
-          "and the kernel's, whose names start with bpf_");
-}
-
-Error load_failure(const bpf_object& object, std::string_view warnings) {
-  const bpf_map* map =
-      warnings.contains("': failed to create")
-          ? bpf_object__find_map_by_name(&object, quoted_after(warnings, "libbpf: map '").c_str())
-          : nullptr;
-  if (map == nullptr) return Error::system("cannot load it").note("{}", warnings);
-  return creation_failure(bpf_map__name(map), MapShape::of(*map));
 }
 
 // A probe's program has parameters that only its gate can supply. One on a sampling event needs no
@@ -179,7 +151,7 @@ void Scriptlet::open(std::string_view object) {
   make_pointer_takers_static(*object_);
   set_program_types();
   size_output_maps();
-  if (!holds_hooks(original_) && std::ranges::none_of(programs_, [](const Program& program) {
+  if (!has_hooks() && std::ranges::none_of(programs_, [](const Program& program) {
         return program.section.attached;
       })) {
     throw Error("no function is attached to an event")
@@ -252,9 +224,13 @@ void Scriptlet::load(Linkage linkage) {
   Loading::current = &loading;
   const bool loaded = bpf_object__load(object_.get()) == 0;
   Loading::current = nullptr;
-  if (loading.unknown_argument) throw unknown_argument(*loading.latest, *loading.unknown_argument);
+  if (loading.unknown_argument) {
+    const Program& program = *loading.latest;
+    throw unknown_argument({path_, program.name, program.code, *object_}, *loading.unknown_argument,
+                           program.record);
+  }
   if (!loaded && loading.latest != nullptr && loading.log[0] != '\0') {
-    throw rejection(*loading.latest, loading.linked, loading.log.get());
+    throw rejection({path_, loading.latest->name, loading.linked, *object_}, loading.log.get());
   }
   if (!loaded) throw load_failure(*object_, warnings.text()).within(path_);
 
@@ -284,7 +260,7 @@ void Scriptlet::load_gated(Program& program, const Loading& loading) {
   program.gated =
       Fd(bpf_prog_load(BPF_PROG_TYPE_TRACEPOINT, program.name.c_str(), file_.license.c_str(),
                        code.instructions.data(), code.instructions.size(), &options));
-  if (!program.gated) throw rejection(program, code, loading.log.get());
+  if (!program.gated) throw rejection({path_, program.name, code, *object_}, loading.log.get());
 }
 
 void Scriptlet::set_program_types() {
@@ -354,33 +330,9 @@ void Scriptlet::pin(const std::filesystem::path& folder) const {
   for (const Program& program : programs_) pin_as(bpf_program__fd(program.handle), program.name);
 }
 
-Error Scriptlet::rejection(const Program& program, const Code& code, std::string_view log) const {
-  const Rejection found = Rejection::from_log(log, errno == ENOSPC);
-  const auto line =
-      SourceLine::of(code, found.instruction.value_or(0), bpf_object__btf(object_.get()));
-  log::verbose("{}", log);
-
-  return Error("{}: the kernel rejected `{}`{}{}", line ? line->place : path_, program.name,
-               found.cause.empty() ? "" : ": ", found.cause)
-      .note("{}", line && !line->text.empty() ? "| " + line->text : "")
-      .note("{}", found.remedy)
-      .note("{}", found.verdict.empty() ? "" : "the verifier says: " + found.verdict)
-      .note("{}", log::enabled(log::Level::verbose) ? "" : "-v shows the verifier's whole log");
-}
-
-Error Scriptlet::unknown_argument(const Program& program, u32 instruction) const {
-  std::vector<std::string> uses;
-  for (const auto& slot :
-       program.record != nullptr ? program.record->slots() : std::span<const ProbeRecord::Slot>()) {
-    uses.push_back(
-        fmt::format("{}({})", slot.is_text() ? "perflet_str" : "perflet_arg", slot.field.name));
-  }
-  const auto line = SourceLine::of(program.code, instruction, bpf_object__btf(object_.get()));
-  return Error("{}: `{}` asks for an argument that its section does not list",
-               line ? line->place : path_, program.name)
-      .note("{}", line && !line->text.empty() ? "| " + line->text : "")
-      .note("{}",
-            uses.empty() ? "it lists none" : fmt::format("there are {}", fmt::join(uses, ", ")));
+bool Scriptlet::has_hooks() const {
+  const auto elf = binary::ElfFile::view(bytes_of(original_));
+  return NativeCode::in(original_) || std::ranges::any_of(elf->sections(), holds_ubpf_hooks);
 }
 
 std::string Scriptlet::describe(const Program& program) const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "scriptlet/code.h"
+#include "scriptlet/gate.h"
 #include "scriptlet/globals.h"
 #include "scriptlet/libbpf.h"
 #include "scriptlet/object_file.h"
@@ -60,6 +60,9 @@ class Scriptlet {
   // Pins the maps and the programs, as they were written, under their names.
   void pin(const std::filesystem::path& folder) const;
 
+  // Of either kind.
+  bool has_hooks() const;
+
   std::span<const Program> programs() const { return programs_; }
   std::span<Program> programs() { return programs_; }
   std::string_view original() const { return original_; }
@@ -76,8 +79,6 @@ class Scriptlet {
   void load_gated(Program& program, const Loading& loading);
   void set_program_types();
   void size_output_maps();
-  Error unknown_argument(const Program& program, u32 instruction) const;
-  Error rejection(const Program& program, const Code& code, std::string_view log) const;
 
   std::string path_;
   std::string original_;

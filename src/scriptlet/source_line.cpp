@@ -33,4 +33,8 @@ std::optional<SourceLine> SourceLine::of(const Code& code, u32 instruction, cons
                     std::string(trim(text))};
 }
 
+Error SourceLine::quoted_in(const Error& error) const {
+  return error.within(place).note("{}", text.empty() ? "" : "| " + text);
+}
+
 }  // namespace perflet::scriptlet

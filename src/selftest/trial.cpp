@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "base/files.h"
 #include "base/log.h"
 #include "base/temporary_folder.h"
 #include "perfdata/reader.h"
@@ -18,7 +18,10 @@ namespace {
 std::string unpack(const std::string& name, const TemporaryFolder& folder) {
   const auto scriptlets = bundled_scriptlets();
   const std::string path = folder.path() / name;
-  std::ofstream(path) << std::ranges::find(scriptlets, name, &EmbeddedFile::name)->content;
+  const Fd file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file) throw Error::system("cannot create {}", path);
+  write_all(file.get(), bytes_of(std::ranges::find(scriptlets, name, &EmbeddedFile::name)->content),
+            path);
   return path;
 }
 
