@@ -256,6 +256,9 @@ std::optional<std::string> guarded_fields(const TracepointFormat& format) {
     return std::nullopt;
   }
 
+  const auto overlaps_id = [](const TracepointField& field) { return field.offset < sizeof(u16); };
+  if (std::any_of(fields.begin() + 1, fields.end(), overlaps_id)) return std::nullopt;
+
   std::string text = fmt::format("name: {}\nID: {}\nformat:\n",
                                  is_word(format.name) ? format.name : "unnamed", format.id);
   const auto first_own = std::ranges::find_if_not(fields, &TracepointField::is_common);

@@ -45,6 +45,28 @@ bool is_array(const tep_print_arg* argument) {
          (argument->type == TEP_PRINT_FIELD || argument->type == TEP_PRINT_DYNAMIC_ARRAY);
 }
 
+bool is_location(const tep_format_field* field) {
+  return field != nullptr && (field->flags & TEP_FIELD_IS_DYNAMIC) != 0 &&
+         field->size == sizeof(u32);
+}
+
+// Whether the library is sure to compute what TraceNumber does. It indexes beyond an array's end,
+// and its copy of the data starts with another id.
+bool is_predictable(const tep_print_arg* argument) {
+  if (argument == nullptr) return false;
+  switch (argument->type) {
+    case TEP_PRINT_OP:
+      return argument->op.op != std::string_view("[") && is_predictable(argument->op.left) &&
+             is_predictable(argument->op.right);
+    case TEP_PRINT_TYPE:
+      return is_predictable(argument->typecast.item);
+    case TEP_PRINT_FIELD:
+      return argument->field.name != std::string_view("common_type");
+    default:
+      return true;
+  }
+}
+
 // Takes a width or a precision. Returns whether that is an argument, or nothing if it is too great.
 std::optional<bool> consume_width(std::string_view& format) {
   constexpr size_t most_digits = 4;
@@ -97,7 +119,7 @@ std::optional<LibraryFormat> LibraryFormat::prepare(tep_event& event) {
   LibraryFormat format(event);
   if (!format.check_widths() || !format.add_list_checks(event.print_fmt.args)) return std::nullopt;
   for (const tep_format_field* it = event.format.fields; it != nullptr; it = it->next) {
-    if ((it->flags & TEP_FIELD_IS_DYNAMIC) != 0) format.locations_.emplace_back(*it);
+    if (is_location(it)) format.locations_.emplace_back(*it);
   }
   return format;
 }
@@ -160,9 +182,13 @@ bool LibraryFormat::add_checks(const tep_print_arg* argument) {
       return add_list_checks(argument->func.args);
     case TEP_PRINT_CPUMASK: {
       const tep_format_field* field = tep_find_field(event_, argument->bitmask.bitmask);
-      if (field == nullptr || (field->flags & TEP_FIELD_IS_DYNAMIC) == 0) return false;
-      cpu_masks_.emplace_back(*field);
-      return field->size == sizeof(u32);
+      if (is_location(field)) cpu_masks_.emplace_back(*field);
+      return is_location(field);
+    }
+    case TEP_PRINT_DYNAMIC_ARRAY_LEN: {
+      // For a relative one, the library writes through a null pointer.
+      const tep_format_field* field = argument->dynarray.field;
+      return is_location(field) && (field->flags & TEP_FIELD_IS_RELATIVE) == 0;
     }
     case TEP_PRINT_TYPE:
       return add_checks(argument->typecast.item);
@@ -185,7 +211,7 @@ bool LibraryFormat::add_checks(const tep_print_arg* argument) {
 }
 
 bool LibraryFormat::add_check(const tep_print_arg* argument, u64 lowest, u64 highest) {
-  auto value = TraceNumber::compile(*event_, argument);
+  auto value = is_predictable(argument) ? TraceNumber::compile(*event_, argument) : std::nullopt;
   if (value) checks_.push_back({std::move(*value), lowest, highest});
   return value.has_value();
 }

@@ -38,10 +38,11 @@ auto binary_operator(std::string_view spelling) -> u64 (*)(u64, u64) {
 }
 
 u64 mask_of_cast(std::string_view type) {
-  if (type.starts_with("unsigned ")) type.remove_prefix(type.find(' ') + 1);
-  if (type == "u8" || type == "s8" || type == "char") return 0xff;
-  if (type == "u16" || type == "s16" || type == "short") return 0xffff;
-  if (type == "u32" || type == "s32" || type == "int") return 0xffffffff;
+  const std::string_view base =
+      type.starts_with("unsigned ") ? type.substr(type.find(' ') + 1) : type;
+  if (type == "u8" || type == "s8" || base == "char") return 0xff;
+  if (type == "u16" || type == "s16" || base == "short") return 0xffff;
+  if (type == "u32" || type == "s32" || base == "int") return 0xffffffff;
   return ~u64{0};
 }
 
