@@ -81,11 +81,14 @@ def test_events_that_are_named_again_and_again(capped):
     assert "limit of 48 MB" in capped("report", status=1).stderr
 
 
-@pytest.mark.parametrize("command", [["report"], ["inject", "-i", "perf.data", "-o", "/dev/null"]])
+@pytest.mark.parametrize(
+    "command", [["report"], ["inject", "--decompress", "-i", "perf.data", "-o", "out.data"]]
+)
 def test_records_out_of_nothing(capped, command):
     backwards = b"".join(record_of(SAMPLE, struct.pack("<Q", time)) for time in (2, 1))
-    flood = PIPE + event() + backwards * 1_000_000
-    capped("inject", "-z9", "-o", "perf.data", input=flood, text=False)
+    Path("flood.data").write_bytes(PIPE + event() + backwards * 1_000_000)
+    capped("inject", "-z9", "-i", "flood.data", "-o", "perf.data")
+    assert Path("perf.data").stat().st_size < 20_000
     assert "limit of 16 records for each byte" in capped(*command, status=1).stderr
 
 

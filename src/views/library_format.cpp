@@ -180,6 +180,8 @@ bool LibraryFormat::add_checks(const tep_print_arg* argument) {
       return check_operator(*argument);
     case TEP_PRINT_FUNC:
       return add_list_checks(argument->func.args);
+    case TEP_PRINT_BITMASK:
+      return is_location(tep_find_field(event_, argument->bitmask.bitmask));
     case TEP_PRINT_CPUMASK: {
       const tep_format_field* field = tep_find_field(event_, argument->bitmask.bitmask);
       if (is_location(field)) cpu_masks_.emplace_back(*field);
