@@ -37,8 +37,9 @@ std::optional<std::string> demangle_cpp(std::string_view name) try {
     }
   };
   std::string text;
-  if (__gcclibcxx_demangle_callback(std::string(name).c_str(), add, &text) != 0)
+  if (__gcclibcxx_demangle_callback(std::string(name).c_str(), add, &text) != 0) {
     return std::nullopt;
+  }
   return text;
 } catch (const Error&) {
   return std::nullopt;

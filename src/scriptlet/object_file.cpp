@@ -87,8 +87,9 @@ class Rewrite {
       throw Error("the section `{}` exceeds the limit of {} MB", section.name,
                   largest_section >> 20);
     }
-    if (const Btf types = section.name == ".BTF" ? parse_types(content(section)) : nullptr)
+    if (const Btf types = section.name == ".BTF" ? parse_types(content(section)) : nullptr) {
       check_types(*types);
+    }
   }
 
   // libbpf passes over a section that is not marked as code, and over its relocations.

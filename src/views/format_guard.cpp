@@ -101,8 +101,9 @@ class Copier {
 
   void copy_quoted() {
     const bool is_string = next().starts_with('"');
-    do write(skip());
-    while (is_string && next().starts_with('"'));
+    do {
+      write(skip());
+    } while (is_string && next().starts_with('"'));
   }
 
   const TracepointField& skip_field() {

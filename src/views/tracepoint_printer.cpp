@@ -145,7 +145,7 @@ tep_event* TracepointPrinters::parse(const Format& format) {
   const std::string text = fmt::format("{}print fmt: {}\n", *fields, print.value_or(R"("")"));
   tep_event* event = nullptr;
   tep_parse_format(library_, &event, text.data(), text.size(), format.system.c_str());
-  if (event != nullptr && !print) event->flags |= TEP_EVENT_FL_FAILED;
+  if (event != nullptr && !print) event->flags |= static_cast<int>(TEP_EVENT_FL_FAILED);
   return event;
 }
 
