@@ -137,8 +137,9 @@ std::string text_of(const Summary& summary, SummaryFormat format) {
   const size_t shown = format == SummaryFormat::full ? rows.size() : std::min(rows.size(), most);
   std::string text;
   if (summary.is_histogram()) {
-    for (const Row& row : rows.first(shown))
+    for (const Row& row : rows.first(shown)) {
       text += (text.empty() ? "" : "\n") + chart_of(summary, row);
+    }
   } else {
     text = table_of(summary, rows.first(shown));
   }

@@ -147,8 +147,9 @@ class Fetcher {
 
   void fire(const Action& action, Label fault) {
     read_fields(action, fault);
-    if (action.role == Role::escape && action.lacks_values())
+    if (action.role == Role::escape && action.lacks_values()) {
       writer_.count(offsetof(ProbeCounts, escapes));
+    }
     writer_.count(offsetof(ProbeCounts, hits));
     code_ << op::store(BPF_DW, hit, offsetof(perflet_hit, is_ready), 1);
   }
