@@ -12,12 +12,16 @@ from harness import CHECKOUT
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
 # These build, install, test or time perflet itself, which .ci/run does around these tests.
-OUTSIDE = re.compile(r"\bscripts/|^(sudo )?(cmake|ctest|apt) |^/usr/bin/python3 -m pytest")
+OUTSIDE = re.compile(r"\bscripts/|^build/|^(sudo )?(cmake|ctest|apt) |^/usr/bin/python3 -m pytest")
 NEEDS_KPROBES = "do_sys_openat2"
 
 FILES = {
     "Makefile": f"all:\n\tgcc -O2 -c {CHECKOUT}/tests/programs/server.c\n",
-    "server.js": "for (let i = 0; i < 1e5; ++i) JSON.stringify({i});\n",
+    "server.js": """
+        function allocate(i) { return Buffer.alloc(1 << 20, i); }
+        for (let i = 0; i < 20; ++i) allocate(i);
+        for (let i = 0; i < 1e5; ++i) JSON.stringify({i});
+    """,
     "filter.c": """
         #include <perflet.h>
         struct bpf_map_def channel SEC("maps") = {BPF_MAP_TYPE_PERF_EVENT_ARRAY, 4, 4, __NR_CPUS__};

@@ -103,6 +103,20 @@ def test_syscall_counts(summarise, strace, epoll_calls):
     )
 
 
+@pytest.mark.guest
+def test_command_times(summarise):
+    busy = "timeout 0.3 sh -c 'while :; do :; done'"
+    _, summaries = summarise(
+        "command_times", "sh", "-c", f"sleep 0.4; {busy}; true {'x' * 200} end"
+    )
+    wall, cpu = table(summaries["wall_ms"]), table(summaries["cpu_ms"])
+
+    nap, loop = ("sleep", "sleep 0.4"), ("timeout", busy.replace("'", ""))
+    whole = ("sh", f"{'x' * 123} end")
+    assert wall[nap] >= 400 and wall[loop] >= 300 and wall[whole] >= wall[nap] + wall[loop]
+    assert cpu[nap] < wall[nap] - 300 and 10 < cpu[loop] <= min(cpu[whole], wall[loop] + 50)
+
+
 def test_files_opened(summarise, strace, workloads):
     Path("holder").write_text("missing")
     _, summaries = summarise("files_opened", workloads, "opens", "holder")

@@ -38,7 +38,15 @@ def test_man_finds_a_page_for_each_command(prefix, tool):
 @pytest.mark.root
 def test_a_compiled_scriptlet_needs_no_other_program(prefix, tool, epoll_calls):
     perflet = tool(prefix / "bin/perflet")
-    perflet("compile", prefix / "share/perflet/examples/syscall_counts.c", "-o", "counts.o")
+    perflet("compile", "examples/syscall_counts.c", "-o", "counts.o")
     alone = tool(prefix / "bin/perflet", PATH="/nowhere")
     counts = alone("record", "-e", "counts.o", "--", epoll_calls, 111).stdout
     assert re.search(r"epoll_pwait +111 ", counts)
+
+
+@pytest.mark.root
+def test_examples_are_found_as_the_docs_spell_them(prefix, tool, epoll_calls):
+    Path("own.c").write_text('#include "examples/syscall_counts.c"\n')
+    for path in ["examples/syscall_counts.c", "own.c"]:
+        counts = tool(prefix / "bin/perflet")("record", "-e", path, epoll_calls, 111).stdout
+        assert re.search(r"epoll_pwait +111 ", counts)

@@ -1,12 +1,25 @@
 #include "cli/common_options.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/log.h"
 #include "kernel/cpus.h"
 #include "perfdata/compressor.h"
 
 namespace perflet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Where `examples` is. Empty if the program has not been installed.
+fs::path installed_data() {
+  std::error_code absent;
+  return fs::canonical(
+      fs::read_symlink("/proc/self/exe", absent).parent_path() / "../share/perflet", absent);
+}
+
+}  // namespace
 
 std::vector<std::string_view> items_of(std::string_view list) {
   // Line ends too, for the output of pgrep.
@@ -21,6 +34,13 @@ std::vector<int> parse_cpus(std::string_view text) {
   auto cpus = kernel::parse_cpu_list(text);
   if (!cpus) throw Error::usage("`{}` is not a list of CPUs, such as 0,2-3", text);
   return std::move(*cpus);
+}
+
+std::string find_scriptlet(const std::string& path) {
+  std::error_code absent;
+  if (!path.starts_with("examples/") || fs::exists(path, absent)) return path;
+  const fs::path installed = installed_data() / path;
+  return fs::exists(installed, absent) ? installed.string() : path;
 }
 
 Option compression_option(std::optional<int>& level) {
@@ -48,6 +68,8 @@ void add_message_options(std::vector<Option>& options) {
 }
 
 void add_compiler_options(scriptlet::CompileOptions& compiler, std::vector<Option>& options) {
+  if (const fs::path data = installed_data(); !data.empty()) compiler.flags = {"-idirafter", data};
+
   const auto add_flags = [&compiler](const std::string& text) {
     std::ranges::move(scriptlet::split_flags(text), std::back_inserter(compiler.flags));
   };

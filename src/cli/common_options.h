@@ -31,6 +31,9 @@ std::vector<std::string_view> items_of(std::string_view list);
 // Such as "0,2-3".
 std::vector<int> parse_cpus(std::string_view text);
 
+// The docs say "examples/NAME.c", which is the installed file unless there is one at that path.
+std::string find_scriptlet(const std::string& path);
+
 Option compression_option(std::optional<int>& level);
 Option verbose_option();
 

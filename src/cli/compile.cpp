@@ -14,7 +14,7 @@ struct Settings {
 
 int run(const Settings& settings, std::span<const std::string> operands) {
   if (operands.size() != 1) throw Error::usage("`perflet compile` takes one C file");
-  const std::string& source = operands[0];
+  const std::string source = find_scriptlet(operands[0]);
   const std::string output =
       settings.output.empty()
           ? std::filesystem::path(source).filename().replace_extension(".o").string()

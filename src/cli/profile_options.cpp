@@ -9,6 +9,7 @@ void add_profile_options(ProfileOptions& profile, std::vector<Option>& options) 
     if (option.letter == 'i' || option.letter == 'f') options.push_back(std::move(option));
   }
   add_sample_options(profile.samples, options);
+  add_summing_options(profile.samples, options);
 }
 
 profiles::Recording read_whole(const ProfileOptions& options, bool with_lines) {

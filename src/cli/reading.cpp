@@ -86,6 +86,17 @@ void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& opt
         [&](Text text) { samples.jobs = positive_number<u8>(text); }}});
 }
 
+void add_summing_options(stacks::SampleOptions& samples, std::vector<Option>& options) {
+  const auto add_functions = [&](Text text) {
+    for (const auto name : items_of(text)) samples.functions.emplace_back(name);
+  };
+  add(options, "Selecting samples",
+      {{0, "under", "FUNCTIONS", "Keep the samples that have one of these in their stacks",
+        add_functions},
+       {0, "weigh-by", "FIELD", "Weigh samples by this field, such as a size or a `duration`",
+        assign(samples.weight)}});
+}
+
 void read_recording(const ReadingOptions& options, perfdata::Order order,
                     const std::function<void(perfdata::Reader&)>& read) {
   widen_pipes();

@@ -25,6 +25,9 @@ void add_selection_options(stacks::Selection& selection, std::vector<Option>& op
 // Those, the options of names and stacks, and --jobs.
 void add_sample_options(stacks::SampleOptions& samples, std::vector<Option>& options);
 
+// --under and --weight, for the commands that add samples up.
+void add_summing_options(stacks::SampleOptions& samples, std::vector<Option>& options);
+
 // Opens the recording, prints its header if that was asked for, and unless that is all, calls
 // `read`. Ends by passing on the reader's warnings.
 void read_recording(const ReadingOptions& options, perfdata::Order order,

@@ -72,6 +72,14 @@ void check(const record::Options& options) {
                          &kernel::EventRequest::kind) == 0) {
     throw Error::usage("--pin needs a scriptlet");
   }
+  if (options.runtime_frames &&
+      (options.command.empty() || !options.pids.empty() || !options.tids.empty() || options.uid)) {
+    throw Error::usage("--runtime-frames cannot change a process that is running")
+        .note(
+            "start it with NODE_OPTIONS='--perf-basic-prof-only-functions "
+            "--interpreted-frames-native-stack'")
+        .note("or PYTHONPERFSUPPORT=1; for Java, `jcmd PID Compiler.perfmap` writes its names");
+  }
   if (options.run_as && options.command.empty()) throw Error::usage("--run-as needs a command");
   for (const kernel::EventRequest& event : options.events) {
     std::error_code absent;

@@ -16,7 +16,11 @@ void add_events(const std::string& text, Settings& settings) {
     std::error_code unreadable;
     return std::filesystem::is_regular_file(path, unreadable);
   };
-  std::ranges::move(kernel::parse_events(text, is_file), std::back_inserter(settings.events));
+  for (kernel::EventRequest& event : kernel::parse_events(text, is_file)) {
+    if (event.kind == kernel::EventRequest::Kind::scriptlet)
+      event.name = find_scriptlet(event.name);
+    settings.events.push_back(std::move(event));
+  }
 }
 
 void add_filter(const std::string& filter, Settings& settings) {

@@ -107,6 +107,7 @@ std::vector<Option> all_options(Settings& settings) {
            [&](Text) { settings.is_paged = false; }},
       });
   add_sample_options(o.samples, options);
+  add_summing_options(o.samples, options);
   add_choices(o, options);
   add_message_options(options);
   return options;

@@ -30,7 +30,7 @@ _perflet_offer() {
 }
 
 _perflet_events() {
-  "${words[0]/#\~/$HOME}" list -- "$1*" 2>/dev/null | sed -n 's/^\([^ ]\+\) .*/\1/p'
+  "${words[0]/#\~/$HOME}" list -- "$1*" 2>/dev/null | sed -n '/TERMS/d; s/^\([^ ]\+\) .*/\1/p'
 }
 
 # Prints the index in COMP_WORDS of the traced command, if it has begun. Bash has split those

@@ -3,48 +3,16 @@
 #include <fmt/format.h>
 #include <linux/perf_event.h>
 
-#include <array>
 #include <map>
 
 #include "base/text.h"
+#include "perfdata/generic_events.h"
 
 namespace perflet::kernel {
 namespace {
 
+using namespace perfdata;
 using Table = std::map<std::string, EventCode, std::less<>>;
-
-// Each list is in the order of the kernel's numbers, and each entry holds an event's aliases.
-constexpr std::array hardware_events{
-    "cycles cpu-cycles",
-    "instructions",
-    "cache-references",
-    "cache-misses",
-    "branches branch-instructions",
-    "branch-misses",
-    "bus-cycles",
-    "stalled-cycles-frontend idle-cycles-frontend",
-    "stalled-cycles-backend idle-cycles-backend",
-    "ref-cycles",
-};
-
-constexpr std::array software_events{
-    "cpu-clock",
-    "task-clock",
-    "page-faults faults",
-    "context-switches cs",
-    "cpu-migrations migrations",
-    "minor-faults",
-    "major-faults",
-    "alignment-faults",
-    "emulation-faults",
-    "dummy",
-    "bpf-output",
-    "cgroup-switches",
-};
-
-constexpr std::array caches{"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
-constexpr std::array cache_accesses{"loads", "stores", "prefetches"};
-constexpr std::array cache_misses{"load-misses", "store-misses", "prefetch-misses"};
 
 void add_events(Table& table, u32 type, std::span<const char* const> events) {
   for (u64 config = 0; config < events.size(); ++config) {

@@ -2,10 +2,10 @@
 
 #include <linux/hw_breakpoint.h>
 
-#include <array>
-
 #include "base/error.h"
+#include "base/text.h"
 #include "perfdata/features.h"
+#include "perfdata/generic_events.h"
 #include "perfdata/tracepoint_format.h"
 
 namespace perflet::perfdata {
@@ -13,34 +13,14 @@ namespace {
 
 constexpr std::string_view unknown_tracepoint = "unknown tracepoint";
 
-constexpr std::array hardware_names{"cycles",
-                                    "instructions",
-                                    "cache-references",
-                                    "cache-misses",
-                                    "branches",
-                                    "branch-misses",
-                                    "bus-cycles",
-                                    "stalled-cycles-frontend",
-                                    "stalled-cycles-backend",
-                                    "ref-cycles"};
-
-constexpr std::array software_names{
-    "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-    "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches"};
-
 std::string name_in(std::span<const char* const> names, u64 index, const char* otherwise) {
-  return index < names.size() ? names[index] : otherwise;
+  return std::string(index < names.size() ? cut(names[index], " ").first : otherwise);
 }
 
 std::string cache_name(u64 config) {
-  constexpr std::array caches{"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
-  constexpr std::array accesses{"loads", "stores", "prefetches"};
-  constexpr std::array misses{"load-misses", "store-misses", "prefetch-misses"};
-
   const bool is_miss = (config >> 16 & 0xff) == PERF_COUNT_HW_CACHE_RESULT_MISS;
   return name_in(caches, config & 0xff, "unknown-cache") + "-" +
-         name_in(is_miss ? misses : accesses, config >> 8 & 0xff, "unknown");
+         name_in(is_miss ? cache_misses : cache_accesses, config >> 8 & 0xff, "unknown");
 }
 
 std::string breakpoint_name(const perf_event_attr& attribute) {
@@ -97,10 +77,10 @@ std::string generic_name(const perf_event_attr& attribute) {
   const u64 config = attribute.config;
   switch (attribute.type) {
     case PERF_TYPE_HARDWARE:
-      return name_in(hardware_names, config & PERF_HW_EVENT_MASK, "unknown-hardware") +
+      return name_in(hardware_events, config & PERF_HW_EVENT_MASK, "unknown-hardware") +
              modifiers(attribute);
     case PERF_TYPE_SOFTWARE:
-      return name_in(software_names, config, "unknown-software") + modifiers(attribute);
+      return name_in(software_events, config, "unknown-software") + modifiers(attribute);
     case PERF_TYPE_TRACEPOINT:
       return std::string(unknown_tracepoint);
     case PERF_TYPE_HW_CACHE:
@@ -129,15 +109,9 @@ void name_events(Header& header) {
 }
 
 std::map<u64, std::string> tracepoint_names(const Header& header) {
-  TracingData data = header.get<TracingData>().value_or(TracingData{});
-  data.systems.push_back({"ftrace", std::move(data.ftrace_formats)});
-
   std::map<u64, std::string> names;
-  for (const TracingData::System& system : data.systems) {
-    for (const std::string& text : system.formats) {
-      const auto format = TracepointFormat::parse(text);
-      names[format.id] = system.name + ":" + format.name;
-    }
+  for (const auto& [id, it] : tracepoints_in(header.get<TracingData>().value_or(TracingData{}))) {
+    names[id] = it.system + ":" + it.format.name;
   }
   return names;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "perfdata/features.h"
 
 namespace perflet::perfdata {
 namespace {
@@ -70,6 +71,20 @@ TracepointFormat TracepointFormat::parse(std::string_view text) {
 const TracepointField* TracepointFormat::field(std::string_view field_name) const {
   const auto found = std::ranges::find(fields, field_name, &TracepointField::name);
   return found != fields.end() ? &*found : nullptr;
+}
+
+std::map<u64, DescribedTracepoint> tracepoints_in(const TracingData& data) {
+  std::map<u64, DescribedTracepoint> all;
+  const auto add = [&](const std::string& system, std::span<const std::string> texts) {
+    for (const std::string& text : texts) {
+      TracepointFormat format = TracepointFormat::parse(text);
+      const u64 id = format.id;
+      all[id] = {system, std::move(format)};
+    }
+  };
+  for (const auto& [system, texts] : data.systems) add(system, texts);
+  add("ftrace", data.ftrace_formats);
+  return all;
 }
 
 }  // namespace perflet::perfdata

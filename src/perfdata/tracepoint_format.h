@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,5 +40,15 @@ struct TracepointFormat {
   std::vector<TracepointField> fields;
   std::string print_format;
 };
+
+struct DescribedTracepoint {
+  std::string system;
+  TracepointFormat format;
+};
+
+struct TracingData;
+
+// By their ids.
+std::map<u64, DescribedTracepoint> tracepoints_in(const TracingData& data);
 
 }  // namespace perflet::perfdata

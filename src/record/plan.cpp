@@ -1,7 +1,5 @@
 #include "record/plan.h"
 
-#include <linux/capability.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -13,18 +11,12 @@
 #include "record/attributes.h"
 #include "record/event_groups.h"
 #include "record/settling.h"
-#include "stacks/waits.h"
 #include "views/event_text.h"
 
 namespace perflet::record {
 namespace {
 
 using kernel::EventRequest;
-
-// All that the two events of waits may have, whatever the options add to others.
-constexpr u64 fields_of_waits = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
-                                PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
 void check_branch_stacks(std::span<const PlannedEvent> events) {
   for (const PlannedEvent& event : events) {
@@ -34,34 +26,6 @@ void check_branch_stacks(std::span<const PlannedEvent> events) {
     throw Error("`--call-graph lbr` needs a hardware event, and {} is not one", event.name)
         .note("`--call-graph dwarf` works with every event");
   }
-}
-
-// The kernel applies none of these to the samples that a program sends.
-void check_scriptlet_request(const EventRequest& request) {
-  const auto refuse = [&](std::string_view what, std::string_view instead) {
-    throw Error::usage("{} cannot be applied to the scriptlet {}", what, request.name)
-        .note("{}", instead);
-  };
-  if (request.kind == EventRequest::Kind::probe) return;
-  if (!request.filter.empty()) refuse("--filter", "write the condition in the scriptlet");
-  if (request.has_modifiers()) {
-    refuse(fmt::format("the modifier in `{}`", request.suffix),
-           "write the condition in the scriptlet");
-  }
-  if (request.inherit) refuse("the term `inherit`", "--no-inherit applies to all events");
-  if (request.stacks || request.stack_size || request.max_stack) {
-    refuse("a term about stacks", "-g and --call-graph apply to all events");
-  }
-}
-
-// And has only fields that can be made up.
-bool samples_all_cpu_time(const PlannedEvent& event) {
-  constexpr u64 plain_fields = fields_of_waits | PERF_SAMPLE_PERIOD | PERF_SAMPLE_IDENTIFIER;
-  const perf_event_attr& attribute = event.attribute;
-  return perfdata::is_clock(attribute) && event.program == nullptr &&
-         !event.request.names_a_mode() && (attribute.sample_type & ~plain_fields) == 0 &&
-         (attribute.sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN)) ==
-             (PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
 }
 
 }  // namespace
@@ -228,141 +192,6 @@ void Plan::add_default() {
   log::verbose("no counter samples {} here; using cpu-clock", events_[first].name);
   events_.resize(first);
   append(expand({.name = "cpu-clock"}));
-}
-
-// Two timers or counters would not fire together, so only events that sample every hit get one.
-// A group's member would get its hits after its twin, since it takes the place of its leader.
-void Plan::add_twins() {
-  for (PlannedEvent& event : events_) {
-    perf_event_attr& attribute = event.attribute;
-    const bool is_plain = !event.site && event.program == nullptr && !event.is_member &&
-                          !event.request.reads_counters;
-    event.has_twin = is_plain && counts_hits(attribute) && attribute.sample_stack_user != 0 &&
-                     attribute.freq == 0 && attribute.sample_period == 1;
-    if (event.has_twin) attribute.sample_type |= PERF_SAMPLE_CPU;
-  }
-}
-
-// Each event makes every fork a little slower, so there is none where the ring is ample.
-void Plan::add_relief() {
-  const bool may_be_small = options_.ring_pages || !kernel::has_capability(CAP_IPC_LOCK);
-  for (PlannedEvent& event : events_) {
-    const perf_event_attr& attribute = event.attribute;
-    const bool is_fast =
-        attribute.freq == 0 || attribute.sample_freq > options_.default_frequency();
-    event.has_relief = attribute.sample_stack_user != 0 && !event.site && !event.has_twin &&
-                       !event.request.group_name && !event.is_member &&
-                       attribute.type != PERF_TYPE_TRACEPOINT && (may_be_small || is_fast);
-  }
-}
-
-void Plan::add_waits(scriptlet::Installation& scriptlets) {
-  scriptlet::require_bpf_privilege("follow wake-ups for --off-cpu");
-  scriptlets.start_loading_runtime();
-  has_programs_ = true;
-  if (std::ranges::none_of(events_, perfdata::is_clock, &PlannedEvent::attribute)) {
-    append(expand({.name = "cpu-clock"}));
-  }
-
-  const kernel::Tracepoint departure = tracefs().find("sched:sched_switch").front();
-  const u32 first = events_.size();
-  waits_ = {first, first + 1, departure.format.field("prev_pid")->offset};
-  const auto clock = std::ranges::find_if(events_, samples_all_cpu_time);
-  if (clock != events_.end()) waits_->clock = clock - events_.begin();
-  events_.push_back(plan({.kind = EventRequest::Kind::tracepoint,
-                          .label = std::string(stacks::blocked_event_name),
-                          .period = 1},
-                         departure));
-  append(expand({.name = "bpf-output", .label = std::string(stacks::runnable_event_name)}));
-
-  // It is always on, so that a wait that began while the others were off has its stack.
-  events_[first].attribute.enable_on_exec = target_.kind == Target::Kind::command ? 1 : 0;
-  for (PlannedEvent& event : std::span(events_).subspan(first)) {
-    event.attribute.sample_type &= fields_of_waits;
-  }
-}
-
-void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {
-  check_scriptlet_request(request);
-  // Before tracefs is opened, whose refusal would name only a part of what is needed.
-  scriptlet::require_bpf_privilege();
-
-  has_programs_ = true;
-  const size_t first = scriptlets.sites().size();
-  const u64 period = request.period.value_or(options_.period.value_or(1));
-  const scriptlet::Scriptlet& added = scriptlets.add(request, period, tracefs());
-  const size_t events_before = events_.size();
-  for (const scriptlet::Program& program : added.programs()) {
-    try {
-      if (program.section.sampled) add_sampled(request, program);
-    } catch (const Error& error) {
-      throw error.within(added.describe(program));
-    }
-  }
-  if (request.frequency && events_.size() == events_before) {
-    throw Error::usage("the term `freq` cannot be applied to the scriptlet {}", request.name)
-        .note("period=N samples one in N kept events");
-  }
-
-  for (size_t site = first; site < scriptlets.sites().size(); ++site) {
-    if (options_.sampled_side != Side::both) {
-      throw Error::usage("--all-user and --all-kernel cannot be applied to {}", request.name)
-          .note("give the other events the modifier u or k");
-    }
-    const kernel::Tracepoint& tracepoint = scriptlets.sites()[site].tracepoint;
-    EventRequest counted = request;
-    counted.frequency.reset();
-    events_.push_back(plan(counted, tracepoints_.emplace_back(tracepoint)));
-    events_.back().site = site;
-  }
-  add_map_settings(request, added);
-}
-
-// The section's own terms come before those of the scriptlet.
-void Plan::add_sampled(const EventRequest& request, const scriptlet::Program& program) {
-  EventRequest sampled = *program.section.sampled;
-  if (!sampled.period && !sampled.frequency) {
-    sampled.period = request.period;
-    sampled.frequency = request.frequency;
-  }
-  if (!sampled.label) sampled.label = request.label;
-  sampled.cgroup = request.cgroup;
-
-  Events events = expand(sampled);
-  for (PlannedEvent& event : events) {
-    if (is_bpf_output(event.attribute)) throw Error("bpf-output takes no samples of its own");
-    event.program = &program;
-  }
-  append(std::move(events));
-}
-
-// An output map that no term mentions gets an event of its own name.
-void Plan::add_map_settings(const EventRequest& request, const scriptlet::Scriptlet& scriptlet) {
-  for (const kernel::MapTerm& term : request.map_terms) {
-    scriptlet.map(term.map).check(term);
-    map_settings_.push_back({&scriptlet, term, term.event.empty() ? 0 : find_output(term.event)});
-  }
-
-  for (const scriptlet::Map& map : scriptlet.maps()) {
-    if (!map.is_for_output() ||
-        std::ranges::count(request.map_terms, map.name, &kernel::MapTerm::map) > 0) {
-      continue;
-    }
-    if (std::ranges::count(events_, map.name, &PlannedEvent::name) == 0) {
-      append(expand({.name = "bpf-output", .label = map.name}));
-    }
-    map_settings_.push_back(
-        {&scriptlet, {.map = map.name, .event = map.name}, find_output(map.name)});
-  }
-}
-
-size_t Plan::find_output(const std::string& name) const {
-  const auto found = std::ranges::find(events_, name, &PlannedEvent::name);
-  if (found == events_.end() || !is_bpf_output(found->attribute)) {
-    throw Error("`{}` is not a bpf-output event of an earlier -e", name)
-        .note("name one with -e bpf-output/name={}/", name);
-  }
-  return found - events_.begin();
 }
 
 void Plan::check_frequency() const {

@@ -79,7 +79,10 @@ class FrameKeys::Identities {
     const u64 name = frame.name().empty()
                          ? 0
                          : 2 * u64{names_.number_of(frame.name()) + 1} + u64{frame.is_inlined()};
-    const Key key{name << 32 | frame.module, description.symbol_start.value_or(place.offset)};
+    // A runtime compiles one function again and again.
+    const bool goes_by_name = name != 0 && place.origin->is_generated();
+    const Key key{name << 32 | frame.module,
+                  goes_by_name ? 0 : description.symbol_start.value_or(place.offset)};
     latest_ = {number, functions_.try_emplace(key, number).first->second};
     return latest_.second;
   }

@@ -31,13 +31,14 @@ void fill_in_defaults(const perfdata::Header& header, Options& options) {
     const bool has_only_tracepoints = std::ranges::all_of(header.events, is_tracepoint_or_dummy);
     options.keys = {SortKey::parse("comm"), SortKey::parse("dso"), SortKey::parse("sym")};
     options.keys[0].is_only_for_events = true;
-    if (has_only_tracepoints && options.distribution.empty()) {
+    if (has_only_tracepoints && options.distribution.empty() && options.samples.weight.empty()) {
       options.keys = {SortKey::parse("trace")};
     }
   }
 
   // A caller's row has all the states of its callees.
-  const bool has_waits = selects_waits(header, options.samples.selection);
+  const bool has_waits =
+      options.samples.weight.empty() && selects_waits(header, options.samples.selection);
   if (has_waits && !(options.has_chosen_children && options.counts_children)) {
     options.counts_children = false;
     options.keys.insert(options.keys.begin(), {SortKey::Kind::state, "State"});
@@ -47,8 +48,9 @@ void fill_in_defaults(const perfdata::Header& header, Options& options) {
     options.graph.style = GraphOptions::Style::none;
   }
   options.samples.tells_unmapped_apart = true;
-  options.samples.ignores_stacks =
-      !has_waits && !options.counts_children && options.graph.style == GraphOptions::Style::none;
+  options.samples.ignores_stacks = !has_waits && options.samples.functions.empty() &&
+                                   !options.counts_children &&
+                                   options.graph.style == GraphOptions::Style::none;
 }
 
 // As in perf, other tasks' samples are read, since they count for the whole.
@@ -85,7 +87,8 @@ void print_report(perfdata::Reader& reader, Options options,
   const FrameKeys frame_keys(profile, options);
   const Tally tally(profile, sample_keys, frame_keys, options);
   if (tally.rows().empty()) {
-    const bool selects = !profile.samples.empty() || !options.samples.selection.is_everything();
+    const bool selects = !profile.samples.empty() || !options.samples.selection.is_everything() ||
+                         !options.samples.functions.empty();
     return log::warning("{} has no samples{}", reader.container().name,
                         selects ? " that match the selection" : "");
   }

@@ -155,7 +155,7 @@ u32 SampleKeys::number_values(const EventFields& fields, Bytes raw) {
 
 u32 SampleKeys::context_of(const Profile& profile, size_t index) {
   const Profile::Sample& sample = profile.samples[index];
-  const u32 values = reads_fields_ ? values_of_samples_[index] : 0;
+  const u32 values = reads_fields_ ? values_of_samples_[profile.visit_of(index)] : 0;
   const u32 cpu = goes_by_cpu_ ? sample.cpu : 0;
   const auto activity = waits_ != nullptr ? waits_->activity_of(sample) : std::nullopt;
   const u32 kind = activity ? profile.events.size() + *activity : sample.event;

@@ -36,8 +36,8 @@ class SampleKeys {
   }
   bool is_distribution_signed(u32 event) const;
 
-  // Of the field of --distribution, for the sample at `index`.
-  s64 measure(size_t index) const { return measures_[index]; }
+  // Of the field of --distribution, by the order in which the visitor saw the samples.
+  s64 measure(size_t visit) const { return measures_[visit]; }
 
  private:
   using Texts = std::vector<std::optional<std::string>>;

@@ -109,7 +109,7 @@ void Tally::add_groups(const stacks::Profile& profile, SampleKeys& sample_keys,
 
     if (keeps_measures) {
       measures_.resize(groups_.size());
-      measures_[group].push_back(sample_keys.measure(index));
+      measures_[group].push_back(sample_keys.measure(profile.visit_of(index)));
     }
   }
 }

@@ -48,6 +48,14 @@ Blame blame_in(const Profile& profile, std::span<const u32> stack) {
   if (blame.call.empty() || blame.call == "syscall") {
     blame.call = entry_of(profile, stack.first(user_start));
   }
+
+  // All waits of a runtime come from a few places of its own.
+  for (size_t at = blame.position; at < stack.size(); ++at) {
+    const stacks::Origin* origin = place_at(at).origin;
+    if (origin != nullptr && origin->is_generated() && !function_at(profile, stack[at]).empty()) {
+      return {at, blame.call};
+    }
+  }
   return blame;
 }
 

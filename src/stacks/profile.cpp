@@ -1,7 +1,9 @@
 #include "stacks/profile.h"
 
 #include "base/progress.h"
+#include "stacks/function_choice.h"
 #include "stacks/sample_stream.h"
+#include "stacks/weights.h"
 
 namespace perflet::stacks {
 namespace {
@@ -14,7 +16,7 @@ class Collector {
         merges_(options.merges_samples),
         profile_(profile) {}
 
-  void add(u32 event, const perfdata::Sample& sample, const Thread& thread) {
+  void add(u32 event, const perfdata::Sample& sample, u64 period, const Thread& thread) {
     const Stack stack = ignores_stacks_ ? Stack() : stream_.stack_of(event, sample, thread);
     const bool starts_there = !stack.frames.empty() && stack.frames[0].address == sample.ip;
     const u32 place = starts_there
@@ -29,15 +31,16 @@ class Collector {
         Profile::Sample& it = profile_.samples[latest];
         if (it.thread == its_thread && it.event == event && it.cpu == sample.cpu &&
             it.place == place && it.count != no_sample) {
-          it.period += sample.period;
+          it.time = sample.time;
+          it.period += period;
           ++it.count;
           return;
         }
       }
       latest_samples_[its_stack] = profile_.samples.size();
     }
-    profile_.samples.emplace_back(sample.time, sample.period, its_stack, its_thread, event,
-                                  sample.cpu, place);
+    profile_.samples.emplace_back(sample.time, period, its_stack, its_thread, event, sample.cpu,
+                                  place);
   }
 
  private:
@@ -90,11 +93,13 @@ class Collector {
 };
 
 // The tables that find places and stacks are let go at the end, and make room for the results.
-void collect(SampleStream& stream, const SampleOptions& options, const SampleVisitor& visit,
-             Profile& profile, const std::function<void()>& after_batch) {
+void collect(SampleStream& stream, const SampleOptions& options,
+             const std::optional<Weights>& weights, const SampleVisitor& visit, Profile& profile,
+             const std::function<void()>& after_batch) {
   Collector collector(stream, options, profile);
   const auto add = [&](u32 event, const perfdata::Sample& sample, const Thread& thread) {
-    collector.add(event, sample, thread);
+    if (weights && !weights->has(event)) return;
+    collector.add(event, sample, weights ? weights->of(event, sample) : sample.period, thread);
     if (visit) visit(event, sample);
   };
   while (stream.read(add, [](const perfdata::Entry&) {})) after_batch();
@@ -114,7 +119,7 @@ void count_events(const perfdata::Header& header, Profile& profile) {
 // Has the workers describe places while more are still being met.
 class Namer {
  public:
-  explicit Namer(SampleStream& stream) : stream_(stream) {}
+  Namer(SampleStream& stream, bool joins_tiers) : stream_(stream), joins_tiers_(joins_tiers) {}
 
   void send_new(size_t least_count) {
     constexpr size_t largest_part = 2048;
@@ -123,8 +128,8 @@ class Namer {
       const auto part = std::make_shared<Part>(std::min(places.size() - sent_count_, largest_part));
       for (Profile::NamedPlace& named : *part) named.place = places[sent_count_++];
       parts_.push_back(part);
-      results_.push_back(
-          stream_.workers().add([&stream = stream_, part] { describe(stream, *part); }));
+      results_.push_back(stream_.workers().add(
+          [&stream = stream_, joins = joins_tiers_, part] { describe(stream, joins, *part); }));
     }
   }
 
@@ -143,15 +148,19 @@ class Namer {
  private:
   using Part = std::vector<Profile::NamedPlace>;
 
-  static void describe(const SampleStream& stream, Part& part) {
+  static void describe(const SampleStream& stream, bool joins_tiers, Part& part) {
     for (auto& [place, description] : part) {
       description = stream.describe(place);
       std::vector<Description::Frame>& frames = description.frames;
       if (!place.shows_inlined_calls) frames.erase(frames.begin(), frames.end() - 1);
+      if (joins_tiers && place.origin != nullptr && place.origin->is_generated()) {
+        frames.back().function = without_tier(frames.back().function);
+      }
     }
   }
 
   SampleStream& stream_;
+  bool joins_tiers_;
   size_t sent_count_ = 0;
   std::vector<std::shared_ptr<Part>> parts_;
   std::vector<std::future<void>> results_;
@@ -169,6 +178,7 @@ Shortfalls find_unnamed(const Profile& profile) {
 
   Shortfalls shortfalls;
   for (u32 stack = 0; stack < counts.size(); ++stack) {
+    if (counts[stack] == 0) continue;
     shortfalls.add_samples(counts[stack]);
     for (bool is_innermost = true; const u32 index : profile.stack(stack)) {
       if (!is_named[index]) shortfalls.add_unnamed(profile.places[index].place, is_innermost);
@@ -182,6 +192,9 @@ Shortfalls find_unnamed(const Profile& profile) {
 
 Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
                      const SampleVisitor& visit) {
+  std::optional<Weights> weights;
+  if (!options.weight.empty()) weights.emplace(reader.header(), options.weight);
+
   const auto stream = std::make_shared<SampleStream>(reader, options, detail);
   stream->clip_waits();
   Profile profile{.owner = stream};
@@ -194,14 +207,18 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
   profile.stack_places.reserve(size / sizeof(u64));
   {
     Progress progress("reading", reader.container().size);
-    Namer namer(*stream);
-    collect(*stream, options, visit, profile, [&] {
+    Namer namer(*stream, options.names.demangles);
+    collect(*stream, options, weights, visit, profile, [&] {
       constexpr size_t worth_a_task = 512;
       namer.send_new(worth_a_task);
       progress.show(stream->bytes_read());
     });
-    count_events(reader.header(), profile);
     profile.places = namer.finish();
+  }
+  if (!options.functions.empty()) keep_samples_under(options.functions, profile);
+  count_events(reader.header(), profile);
+  for (size_t event = 0; weights && event < profile.events.size(); ++event) {
+    if (weights->has(event)) profile.events[event].name += " by " + options.weight;
   }
   profile.lost_count = stream->lost_count();
   stream->finish(find_unnamed(profile));

@@ -53,6 +53,10 @@ struct Profile {
 
   size_t stack_count() const { return stack_starts.size() - 1; }
 
+  size_t visit_of(size_t sample) const {
+    return visit_numbers.empty() ? sample : visit_numbers[sample];
+  }
+
   // Indices of `places`, the innermost first. Never empty: a sample that has no call chain has its
   // own address.
   std::span<const u32> stack(u32 index) const {
@@ -74,6 +78,9 @@ struct Profile {
 
   // In the order that they were read, which is by time but for a few that came late.
   std::vector<Sample> samples;
+
+  // If samples were taken out afterwards: which of those that the visitor saw each one is.
+  std::vector<size_t> visit_numbers;
 
   std::vector<u32> stack_places;
   std::vector<size_t> stack_starts{0};

@@ -16,6 +16,8 @@ constexpr size_t least_part = 20;
 // A map that lists none of so many addresses is not there.
 constexpr size_t most_tries = 100;
 
+constexpr std::string_view old_python = "this CPython";
+
 // Empty if the binary is none of theirs.
 std::string_view runtime_of(const Origin& origin) {
   constexpr u32 first_python_with_maps = 12;
@@ -29,7 +31,7 @@ std::string_view runtime_of(const Origin& origin) {
 
   // A letter may follow, as in python3.13t.
   const auto version = parse_integer<u32>(name.substr(0, name.find_first_not_of("0123456789")));
-  return version >= first_python_with_maps ? "CPython" : "";
+  return version >= first_python_with_maps ? "CPython" : old_python;
 }
 
 // Samples are not counted by binary, which would cost every recording time. Some of their distinct
@@ -66,10 +68,10 @@ std::string runtime_hint(const Resolver& resolver) {
   if (resolver.jit.has_dumps() || !resolver.jit.lacks().empty()) return "";
   const std::string_view runtime = busiest_runtime(resolver.places);
   if (runtime.empty() || names_generated_code(resolver.places)) return "";
-  return fmt::format(
-      "the functions that {} ran have no names\n  start it with `perflet record -g "
-      "--runtime-frames`",
-      runtime);
+  return fmt::format("the functions that {} ran have no names\n  {}", runtime,
+                     runtime == old_python
+                         ? "only version 3.12 and later can give them, with --runtime-frames"
+                         : "start it with `perflet record -g --runtime-frames`");
 }
 
 }  // namespace perflet::stacks

@@ -18,6 +18,12 @@ struct SampleOptions {
   Inlining inlining = Inlining::in_unwound_stacks;
   size_t max_stack = std::numeric_limits<size_t>::max();
 
+  // For a Profile. If there are any, it has only the samples with one of them in their stacks.
+  std::vector<std::string> functions;
+
+  // For a Profile: the field that takes the place of periods. Events without it are left out.
+  std::string weight;
+
   // Whether each address that nothing was mapped at is a place of its own. Chains through code
   // without frame pointers can hold millions.
   bool tells_unmapped_apart = false;
@@ -25,7 +31,8 @@ struct SampleOptions {
   // Each sample then has only its own address.
   bool ignores_stacks = false;
 
-  // For a Profile whose times are not needed. Samples that differ in nothing else may become one.
+  // For a Profile whose times are not needed. Samples that differ in nothing else may become one,
+  // with the time of the last.
   bool merges_samples = false;
 
   size_t jobs = Workers::default_count();

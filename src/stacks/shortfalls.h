@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stacks/libraries.h"
 #include "stacks/resolver.h"
 
 namespace perflet::stacks {
@@ -14,9 +15,11 @@ class Shortfalls {
   }
 
   // A sample counts once for a module, however many of its frames are there. A stray word in a
-  // chain of frame pointers is no code that has lost its name.
+  // chain of frame pointers is no code that has lost its name, and nearly every stack starts in
+  // a function that a stripped C library does not name.
   void add_unnamed(const Place& place, bool is_innermost) {
-    if (place.is_cut || (place.origin == nullptr && !is_innermost)) return;
+    if (place.is_cut) return;
+    if (!is_innermost && (place.origin == nullptr || is_c_library(place.origin->name))) return;
 
     const size_t index = place.origin != nullptr ? place.origin->index + 1 : 0;
     if (index >= unnamed_.size()) unnamed_.resize(index + 1);

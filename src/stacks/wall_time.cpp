@@ -70,6 +70,41 @@ void rank(std::vector<Pool>& pools) {
   });
 }
 
+// Where a thread was blocked the longest, and when it was last heard of.
+struct Rest {
+  u64 length = 0;
+  u32 stack = 0;
+  u64 last_time = 0;
+};
+
+bool waits_for_child(const Profile& profile, u32 stack) {
+  return std::ranges::any_of(profile.stack(stack), [&](u32 place) {
+    const std::string_view name = profile.places[place].description.frames.back().function;
+    return name == "do_wait" || name == "kernel_wait4" || name == "kernel_clone" ||
+           name.contains("sigsuspend");
+  });
+}
+
+// A process that comes and goes is a step of some job, like a `sleep` in a build. Its waits hold
+// that job up, unless they are only for a later step.
+void count_activity(const Profile& profile, std::span<const Rest> rests, std::span<Pool> pools) {
+  constexpr u64 percent_of_a_resident = 90;
+
+  u64 longest = 0;
+  u64 end = 0;
+  for (size_t at = 0; at < pools.size(); ++at) {
+    longest = std::max(longest, pools[at].group.total());
+    end = std::max(end, rests[at].last_time);
+  }
+  for (size_t at = 0; at < pools.size(); ++at) {
+    Pool& pool = pools[at];
+    const bool is_step = pool.latest->pid == pool.latest->tid && rests[at].last_time < end &&
+                         pool.group.total() < longest / 100 * percent_of_a_resident &&
+                         rests[at].length > 0 && !waits_for_child(profile, rests[at].stack);
+    pool.activity = pool.group.total() - (is_step ? 0 : rests[at].length);
+  }
+}
+
 std::vector<Pool> ranked_threads(const Profile& profile, const States& states,
                                  const Selection& tasks) {
   std::vector<Pool> pools;
@@ -86,22 +121,23 @@ std::vector<Pool> ranked_threads(const Profile& profile, const States& states,
   }
 
   HashMap<u64, u64> blocked_by_stack;
-  std::vector<u64> rests(pools.size());
+  std::vector<Rest> rests(pools.size());
   for (const Profile::Sample& sample : profile.samples) {
     const auto state = states[sample.event];
     const auto pool = pools_of_threads[sample.thread];
     if (!state || !pool) continue;
     pools[*pool].group.times[std::to_underlying(*state)] += sample.period;
     pools[*pool].group.sample_count += sample.count;
+    Rest& rest = rests[*pool];
+    rest.last_time = std::max(rest.last_time, sample.time);
     if (state == ThreadState::blocked) {
       const u64 so_far = blocked_by_stack[pair_key(*pool, sample.stack)] += sample.period;
-      rests[*pool] = std::max(rests[*pool], so_far);
+      if (so_far > rest.length) rest = {so_far, sample.stack, rest.last_time};
     }
   }
 
-  for (size_t at = 0; at < pools.size(); ++at) {
-    Pool& pool = pools[at];
-    pool.activity = pool.group.total() - rests[at];
+  count_activity(profile, rests, pools);
+  for (Pool& pool : pools) {
     pool.group.label = fmt::format("{} ({})", pool.latest->name, pool.latest->tid);
   }
   std::erase_if(pools, [](const Pool& pool) { return pool.group.sample_count == 0; });

@@ -99,15 +99,11 @@ void TracepointPrinter::print(Bytes raw, TextBuffer& out) const {
   }
 }
 
-TracepointPrinters::TracepointPrinters(perfdata::TracingData data, ByteOrder order, CodeNamer namer)
+TracepointPrinters::TracepointPrinters(const perfdata::TracingData& data, ByteOrder order,
+                                       CodeNamer namer)
     : namer_(std::move(namer)) {
-  data.systems.push_back({"ftrace", std::move(data.ftrace_formats)});
-  for (const auto& [system, texts] : data.systems) {
-    for (const std::string& text : texts) {
-      auto description = perfdata::TracepointFormat::parse(text);
-      const u32 id = description.id;
-      formats_[id] = {.system = system, .description = std::move(description)};
-    }
+  for (auto& [id, tracepoint] : tracepoints_in(data)) {
+    formats_[id] = {.system = tracepoint.system, .description = std::move(tracepoint.format)};
   }
 
   tep_set_loglevel(TEP_LOG_NONE);

@@ -54,7 +54,7 @@ class TracepointPrinter {
 // The tracepoint formats of a recording, each parsed when it is first needed.
 class TracepointPrinters {
  public:
-  TracepointPrinters(perfdata::TracingData data, ByteOrder order, CodeNamer namer = {});
+  TracepointPrinters(const perfdata::TracingData& data, ByteOrder order, CodeNamer namer = {});
   TracepointPrinters(const TracepointPrinters&) = delete;
   TracepointPrinters& operator=(const TracepointPrinters&) = delete;
   ~TracepointPrinters();
