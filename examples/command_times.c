@@ -33,7 +33,7 @@ int started(void* event) {
   // A compiler's options come first, and its files last.
   char* line = (char*)&command->line;
   u64 size = task->mm->arg_end - task->mm->arg_start;
-  if (size > sizeof(command->line)) size = sizeof(command->line);
+  if (size > sizeof(command->line) - 1) size = sizeof(command->line) - 1;
   bpf_probe_read_user(line, size, (const void*)(task->mm->arg_end - size));
 
   // Each argument ends in a NUL. All but the last become spaces.

@@ -112,7 +112,7 @@ def test_command_times(summarise):
     wall, cpu = table(summaries["wall_ms"]), table(summaries["cpu_ms"])
 
     nap, loop = ("sleep", "sleep 0.4"), ("timeout", busy.replace("'", ""))
-    whole = ("sh", f"{'x' * 123} end")
+    whole = ("sh", f"{'x' * 122} end")
     assert wall[nap] >= 400 and wall[loop] >= 300 and wall[whole] >= wall[nap] + wall[loop]
     assert cpu[nap] < wall[nap] - 300 and 10 < cpu[loop] <= min(cpu[whole], wall[loop] + 50)
 

@@ -122,7 +122,7 @@ KallsymsTable KallsymsTable::of_ordered_image(std::string_view text) {
     const std::optional<Seam> seam = find_seam(text.substr(size, part_size / 8));
     if (!seam || (!table.starts_.empty() && seam->address <= table.starts_.back())) continue;
 
-    table.add_part({text.data(), seam->line}, "", false);
+    table.add_part({text.begin(), seam->line}, "", false);
     table.starts_.push_back(seam->address);
     text = {seam->line, text.end()};
     size = 0;

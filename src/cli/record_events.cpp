@@ -17,8 +17,9 @@ void add_events(const std::string& text, Settings& settings) {
     return std::filesystem::is_regular_file(path, unreadable);
   };
   for (kernel::EventRequest& event : kernel::parse_events(text, is_file)) {
-    if (event.kind == kernel::EventRequest::Kind::scriptlet)
+    if (event.kind == kernel::EventRequest::Kind::scriptlet) {
       event.name = find_scriptlet(event.name);
+    }
     settings.events.push_back(std::move(event));
   }
 }

@@ -13,7 +13,7 @@ u64 registers_for_unwinding();
 
 // What the kernel has saved of a program's registers.
 struct SavedRegisters {
-  static SavedRegisters from(const pt_regs& saved);
+  static SavedRegisters from(const pt_regs& r);
 
   u64 instruction_pointer;
   u64 stack_pointer;
