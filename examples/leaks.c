@@ -163,8 +163,9 @@ static struct amount held_at_peak(const struct total* total) {
 static struct total* total_of(const struct perflet_stack* stack) {
   if (stack->id >= total_count) {
     const unsigned count = 2 * stack->id + 1;
-    totals = realloc(totals, count * sizeof *totals);
-    if (!totals) abort();
+    struct total* more = realloc(totals, count * sizeof *totals);
+    if (!more) abort();
+    totals = more;
     memset(totals + total_count, 0, (count - total_count) * sizeof *totals);
     total_count = count;
   }

@@ -65,7 +65,7 @@ def test_a_fifo_with_no_reader_does_not_hold_off_a_signal(perflet):
 def test_output_that_does_not_block(perflet, pipe):
     """Node and ssh leave their children such pipes."""
     reader, writer = pipe
-    MadeRecording().add("main", 1, count=5000).write()
+    MadeRecording().add("main", 1, count=50_000).write()
     os.set_blocking(writer.fileno(), False)
     rewriter = perflet.start("inject", "-i", "perf.data", "-o", "-", stdout=writer)
     await_full_pipe(writer)

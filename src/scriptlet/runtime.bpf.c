@@ -178,7 +178,8 @@ int list_sleepers(struct task_iteration* iteration) {
     return 0;
   }
 
-  struct perflet_sleeper sleeper = {.pid = visible_id(task->group_leader), .tid = visible_id(task)};
+  struct perflet_sleeper sleeper = {.pid = (s32)visible_id(task->group_leader),
+                                    .tid = (s32)visible_id(task)};
   bpf_probe_read_kernel(&sleeper.registers, sizeof(sleeper.registers),
                         (const void*)bpf_task_pt_regs(task));
   bpf_seq_write(iteration->meta->output, &sleeper, sizeof(sleeper));
