@@ -22,7 +22,8 @@ class RecordWriter {
   // For an entry of the latest batch.
   void add(const Entry& entry) {
     const Bytes bytes = entry.bytes();
-    if (!is_from_kernel(entry.record.type())) [[unlikely]] {
+    const RecordType type = entry.record.type();
+    if (!is_from_kernel(type) && (compressor_ || type == RecordType::auxtrace)) [[unlikely]] {
       add_from_recorder(entry);
     } else if (bytes.data() == run_.data() + run_.size()) [[likely]] {
       run_ = {run_.data(), run_.size() + bytes.size()};
