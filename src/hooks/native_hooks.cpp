@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -56,7 +57,7 @@ class Library {
     if (!file_) throw Error::system("cannot load native code");
     write_all(file_.get(), bytes_of(image_), "the hooks' code");
 
-    const std::string path = fmt::format("/proc/self/fd/{}", file_.get());
+    const std::string path = path_of_descriptor(file_.get());
     handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
       std::string_view reason = dlerror();

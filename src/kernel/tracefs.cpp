@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 #include "base/text.h"
 #include "kernel/private_mount.h"
 #include "kernel/ring.h"
@@ -37,7 +38,7 @@ Tracefs::Tracefs() : root_(usual_root) {
         .note("{}", remedy)
         .unavailable();
   }
-  root_ = fmt::format("/proc/self/fd/{}", mount_.get());
+  root_ = path_of_descriptor(mount_.get());
 }
 
 std::vector<std::string> Tracefs::matches(const std::string& folder,

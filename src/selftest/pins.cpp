@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 
 #include "base/error.h"
+#include "base/folder_entry.h"
 #include "kernel/private_mount.h"
 
 namespace perflet::selftest {
@@ -15,7 +16,7 @@ Pins::Pins() : mount_(kernel::mount_privately("bpf")) {
 }
 
 std::string Pins::folder() const {
-  return fmt::format("/proc/self/fd/{}", mount_.get());
+  return path_of_descriptor(mount_.get());
 }
 
 Fd Pins::open(const std::string& name) const {
