@@ -6,8 +6,10 @@
 
 namespace perflet {
 
+constexpr u64 nanoseconds_per_second = 1'000'000'000;
+
 constexpr u64 nanoseconds(timespec time) {
-  return static_cast<u64>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+  return static_cast<u64>(time.tv_sec) * nanoseconds_per_second + time.tv_nsec;
 }
 
 inline u64 now(clockid_t clock) {

@@ -74,6 +74,18 @@ std::vector<std::string> list_folder(const std::string& path) {
   return names;
 }
 
+std::vector<u64> numbered_entries(std::string_view folder, std::string_view stem) {
+  std::vector<u64> numbers;
+  for (const std::string& name : list_folder(std::string(folder))) {
+    if (!name.starts_with(stem)) continue;
+    if (const auto number = parse_integer<u64>(name.substr(stem.size()))) {
+      numbers.push_back(*number);
+    }
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
 void write_all(int fd, Bytes bytes, std::string_view name) {
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/fd.h"
+#include "base/integers.h"
 
 namespace perflet {
 
@@ -24,6 +25,9 @@ std::string read_setting(const std::string& path);
 
 // The sorted names in a folder; none if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
+
+// The N of each name in `folder` that is `stem` and then N, from the lowest.
+std::vector<u64> numbered_entries(std::string_view folder, std::string_view stem);
 
 // `name` is what an error calls the file. If `fd` does not block and its reader has stalled, a
 // request to stop ends the wait.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_entry.h"
 
 // Each *_fuzzer.cpp defines this. libFuzzer calls it, or else tests/fuzz/replay.cpp.
 extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size);
@@ -23,7 +24,7 @@ class InputFile {
  public:
   explicit InputFile(Bytes content) { write_all(file_.get(), content, "the input"); }
 
-  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+  std::string path() const { return path_of_descriptor(file_.get()); }
 
  private:
   Fd file_{memfd_create("input", MFD_CLOEXEC)};

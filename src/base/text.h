@@ -30,6 +30,16 @@ inline std::vector<std::string_view> lines(std::string_view text) {
 std::pair<std::string_view, std::string_view> cut(std::string_view text,
                                                   std::string_view separator);
 
+// What follows the last slash, or all of it.
+inline std::string_view file_name_in(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// ASCII that a terminal shows as it is.
+constexpr bool is_printable(char letter) {
+  return letter >= ' ' && letter <= '~';
+}
+
 // The number that is the whole of `text`, if it fits. Decimal also accepts a `0x` prefix.
 template <std::integral Integer>
 std::optional<Integer> parse_integer(std::string_view text, int base = 10) {

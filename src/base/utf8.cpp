@@ -12,7 +12,7 @@ namespace perflet {
 namespace {
 
 // UTF-8 sorts as its code points do.
-bool is_printable(std::string_view character) {
+bool is_safe(std::string_view character) {
   if (character.size() == 1) return character[0] >= ' ' && character[0] != 0x7f;
 
   const bool is_control = character < "\u00a0";
@@ -39,6 +39,13 @@ size_t utf8_length(std::string_view text) {
   return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
+void append_utf8(std::string& text, u32 code_point) {
+  constexpr std::array<u32, 4> lead_marks{0x00, 0xc0, 0xe0, 0xf0};
+  int following = (code_point > 0x7f) + (code_point > 0x7ff) + (code_point > 0xffff);
+  text += static_cast<char>(lead_marks[following] | code_point >> (6 * following));
+  while (following-- > 0) text += static_cast<char>(0x80 | (code_point >> (6 * following) & 0x3f));
+}
+
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view mark = "\xef\xbb\xbf";
   return text.substr(text.starts_with(mark) ? mark.size() : 0);
@@ -49,7 +56,7 @@ std::string printable(std::string_view text) {
   size_t plain = 0;
   while (plain < text.size()) {
     const size_t length = utf8_length(text.substr(plain));
-    if (length > 0 && is_printable(text.substr(plain, length))) [[likely]] {
+    if (length > 0 && is_safe(text.substr(plain, length))) [[likely]] {
       plain += length;
       continue;
     }

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "binary/rust_symbol.h"
 #include "binary/symbol_parts.h"
 
@@ -43,13 +44,6 @@ std::optional<std::string> demangle_cpp(std::string_view name) try {
   return text;
 } catch (const Error&) {
   return std::nullopt;
-}
-
-void append_utf8(std::string& text, u32 code_point) {
-  constexpr std::array<u32, 4> lead_marks{0x00, 0xc0, 0xe0, 0xf0};
-  int following = (code_point > 0x7f) + (code_point > 0x7ff) + (code_point > 0xffff);
-  text += static_cast<char>(lead_marks[following] | code_point >> (6 * following));
-  while (following-- > 0) text += static_cast<char>(0x80 | (code_point >> (6 * following) & 0x3f));
 }
 
 // The character that Rust writes as `$code$`.

@@ -72,6 +72,12 @@ void skip_abbreviation(Cursor& table) {
 
 }  // namespace
 
+bool is_c(u64 language) {
+  constexpr u64 c17 = 0x2c;
+  return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+         language == DW_LANG_C11 || language == c17;
+}
+
 u64 read_sized(Cursor& cursor, size_t size) {
   if (size == sizeof(u32)) return cursor.read<u32>();
   if (size == sizeof(u64)) return cursor.read<u64>();

@@ -21,6 +21,9 @@ struct DwarfEncoding {
   u8 address_size = 8;
 };
 
+// For the value of a DW_AT_language.
+bool is_c(u64 language);
+
 u64 read_sized(Cursor& cursor, size_t size);
 
 // A cursor that starts at `offset`.

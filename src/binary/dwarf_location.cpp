@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/bytes.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/x86_64.h"
@@ -294,16 +295,8 @@ class Machine {
   std::optional<Location> result_;
 };
 
-// An unsigned LEB128, or 0 if there are no more.
-u64 take_number(Bytes& bytes) {
-  u64 number = 0;
-  for (u32 shift = 0; !bytes.empty(); shift += 7) {
-    const auto byte = std::to_integer<u64>(bytes.front());
-    bytes = bytes.subspan(1);
-    number |= (byte & 0x7f) << shift % 64;
-    if (byte < 0x80) break;
-  }
-  return number;
+u64 next_view(Cursor& views) {
+  return views.at_end() ? 0 : views.read_unsigned_leb();
 }
 
 // This runs for each variable, so it builds no table of the sections.
@@ -368,14 +361,15 @@ Location evaluate(std::span<const Dwarf_Op> steps, const LocationContext& contex
 
 Location evaluate(Dwarf_Attribute attribute, LocationContext context, Bytes views) {
   context.attribute = &attribute;
+  Cursor rest(views);
   Dwarf_Addr base = 0;
   Range range;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
   for (ptrdiff_t at = 0; (at = dwarf_getlocations(&attribute, at, &base, &range.start, &range.end,
                                                   &steps, &count)) > 0;) {
-    const CodePoint start{range.start, take_number(views)};
-    const CodePoint end{range.end, take_number(views)};
+    const CodePoint start{range.start, next_view(rest)};
+    const CodePoint end{range.end, next_view(rest)};
     if (start <= context.point && context.point < end) return evaluate({steps, count}, context);
   }
   return {};

@@ -1,6 +1,5 @@
 #include "binary/executable.h"
 
-#include <dwarf.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "base/files.h"
 #include "binary/debug_file.h"
 #include "binary/debug_info.h"
+#include "binary/elf_tables.h"
 
 namespace perflet::binary {
 namespace {
@@ -214,7 +214,8 @@ std::optional<Range> Executable::extent_around(u64 address) const {
   if (symbol != nullptr && address - start_of(symbol) < symbol->entry.st_size) {
     return Range{start_of(symbol), start_of(symbol) + symbol->entry.st_size};
   }
-  if (const auto extent = unwinding_extent(address)) return extent;
+  if (!unwind_table_) unwind_table_ = UnwindTable::of(elf_);
+  if (const auto extent = unwind_table_->extent_around(address)) return extent;
   if (symbol == nullptr || symbol->entry.st_size != 0) return std::nullopt;
 
   // A symbol with no size reaches to the next, or to the end of its section.
@@ -228,54 +229,15 @@ std::optional<Range> Executable::extent_around(u64 address) const {
   return std::nullopt;
 }
 
-// libdw does not tell where an entry of .eh_frame starts and ends. Linkers all write its index in
-// one form: a header, then pairs of distances from there to a function and to its entry.
-std::optional<Range> Executable::unwinding_extent(u64 address) const {
-  struct Header {
-    u8 version, frame_encoding, count_encoding, table_encoding;
-    s32 frames;
-    u32 count;
-  };
-  struct Row {
-    s32 function, entry;
-  };
-  struct Entry {
-    u32 length, common, start, size;
-  };
-
-  const auto segment = std::ranges::find(segments_, PT_GNU_EH_FRAME, &GElf_Phdr::p_type);
-  const u64 base = segment != segments_.end() ? segment->p_vaddr : 0;
-  const Bytes index = base != 0 ? bytes_at(base) : Bytes();
-  if (index.size() < sizeof(Header) ||
-      reinterpret_cast<uintptr_t>(index.data()) % alignof(Row) != 0) {
-    return std::nullopt;
-  }
-  const auto header = load<Header>(index.data());
-  if (header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
-      header.count > (index.size() - sizeof header) / sizeof(Row)) {
-    return std::nullopt;
-  }
-
-  const std::span rows(reinterpret_cast<const Row*>(index.data() + sizeof header), header.count);
-  const auto after =
-      std::ranges::upper_bound(rows, address, {}, [&](Row row) { return base + row.function; });
-  const Bytes entry = after != rows.begin() ? bytes_at(base + std::prev(after)->entry) : Bytes();
-  if (entry.size() < sizeof(Entry)) return std::nullopt;
-
-  const u64 start = base + std::prev(after)->function;
-  const Range extent{start, start + load<Entry>(entry.data()).size};
-  return extent.contains(address) ? std::optional(extent) : std::nullopt;
-}
-
 std::vector<GElf_Rela> Executable::relocations() const {
   std::vector<GElf_Rela> all;
   for (const Section& section : elf_.sections()) {
     const bool is_dynamic =
         section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC) != 0;
-    const Bytes table = is_dynamic ? elf_.content(section) : Bytes();
-    for (size_t at = 0; at + sizeof(GElf_Rela) <= table.size(); at += sizeof(GElf_Rela)) {
-      const auto relocation = load<GElf_Rela>(&table[at]);
-      if (GELF_R_TYPE(relocation.r_info) != R_X86_64_RELATIVE) all.push_back(relocation);
+    if (!is_dynamic) continue;
+    const RelocationRows rows(elf_, section);
+    for (size_t index = 0; index < rows.size(); ++index) {
+      if (GELF_R_TYPE(rows[index].r_info) != R_X86_64_RELATIVE) all.push_back(rows[index]);
     }
   }
   return all;

@@ -10,6 +10,7 @@
 #include "binary/elf_file.h"
 #include "binary/instruction.h"
 #include "binary/range.h"
+#include "binary/unwind_table.h"
 
 namespace perflet::binary {
 
@@ -85,7 +86,6 @@ class Executable {
   const GElf_Phdr* segment_of(u64 address) const;
   std::vector<GElf_Rela> relocations() const;
   Bytes bytes_at(u64 address) const;
-  std::optional<Range> unwinding_extent(u64 address) const;
   std::span<const Symbol* const> functions_in_order() const;
 
   std::string path_;
@@ -101,6 +101,7 @@ class Executable {
   mutable std::vector<const Symbol*> functions_in_order_;
   mutable std::optional<std::unique_ptr<DebugInfo>> debug_info_;
   mutable std::optional<CallFrames> call_frames_;
+  mutable std::optional<UnwindTable> unwind_table_;
 };
 
 inline bool is_function(const Symbol& symbol) {

@@ -44,9 +44,7 @@ struct Naming {
 
 // Go's names are whole as they are.
 bool has_scopes(u64 language) {
-  constexpr u64 c17 = 0x2c;
-  return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 &&
-         language != DW_LANG_C11 && language != c17 && language != DW_LANG_Go;
+  return !is_c(language) && language != DW_LANG_Go;
 }
 
 Range extent_of_code(const ElfFile& file) {

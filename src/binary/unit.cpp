@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "binary/dwarf_forms.h"
+
 namespace perflet::binary {
-namespace {
 
-bool is_c(const Die& root) {
-  const int language = dwarf_srclang(root.get());
-  return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-         language == DW_LANG_C11;
-}
-
-}  // namespace
-
-Unit::Unit(const Die& root) : root_(root), has_scopes_(!is_c(root)) {
+Unit::Unit(const Die& root) : root_(root), has_scopes_(!is_c(dwarf_srclang(root.get()))) {
   visit_children(root, {});
 }
 

@@ -84,12 +84,23 @@ UnwindTable UnwindTable::of(const ElfFile& file) {
 }
 
 std::optional<UnwindRule> UnwindTable::rule_at(u64 address) try {
+  const std::optional<Function> function = function_around(address);
+  if (!function) return std::nullopt;
+  return function->program.rule_at(address - function->start);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::optional<Range> UnwindTable::extent_around(u64 address) {
+  return function_around(address).transform(
+      [](const Function& it) { return Range{it.start, it.start + it.length}; });
+}
+
+std::optional<UnwindTable::Function> UnwindTable::function_around(u64 address) try {
   const std::optional<u64> offset = nearest_function(address);
   if (!offset) return std::nullopt;
-
   const Function function = function_in(entry_at(*offset));
-  if (address - function.start >= function.length) return std::nullopt;
-  return function.program.rule_at(address - function.start);
+  return address - function.start < function.length ? std::optional(function) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "binary/elf_file.h"
+#include "binary/range.h"
 #include "binary/unwind_program.h"
 
 namespace perflet::binary {
@@ -26,8 +27,9 @@ class UnwindTable {
   // The .eh_frame of a mapped file. It need not have section headers.
   static UnwindTable of(const ElfFile& file);
 
-  // Nothing if no function has the address, or its rules are damaged.
+  // These give nothing if no function has the address, or its rules are damaged.
   std::optional<UnwindRule> rule_at(u64 address);
+  std::optional<Range> extent_around(u64 address);
 
  private:
   // What DWARF calls a CIE.
@@ -55,6 +57,7 @@ class UnwindTable {
 
   void use_index(Placed index);
   void list_functions();
+  std::optional<Function> function_around(u64 address);
   std::optional<u64> nearest_function(u64 address);
   Entry entry_at(u64 offset) const;
   const Common& common_at(u64 offset);

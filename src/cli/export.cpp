@@ -37,16 +37,21 @@ void run(const Options& options) {
   }
 
   const profiles::Recording recording = read_whole(options.profile, format != Format::folded);
+  const size_t jobs = options.profile.samples.jobs;
   const auto write = [&](std::string_view data) {
     output.write(bytes_of(compresses ? profiles::gzip(data) : data));
   };
   if (format == Format::pprof) {
     write(exports::pprof_profile(recording));
-  } else if (format == Format::firefox) {
-    Workers workers(options.profile.samples.jobs);
-    write(exports::firefox_profile(recording, workers));
-  } else {
+  } else if (format == Format::folded) {
     exports::write_folded(recording, write);
+  } else if (!compresses) {
+    exports::write_firefox(recording, jobs, write);
+  } else {
+    // A browser reads only one member of a gzip file.
+    std::string json;
+    exports::write_firefox(recording, jobs, [&](std::string_view piece) { json += piece; });
+    write(json);
   }
   output.publish();
 }

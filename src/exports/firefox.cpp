@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/relay.h"
 #include "exports/firefox_tables.h"
 #include "profiles/frames.h"
 
@@ -111,7 +112,7 @@ std::string libraries_of(const FirefoxFrames& frames) {
   std::vector<std::string> libraries;
   libraries.reserve(frames.libraries.size());
   for (const auto& [origin, name] : frames.libraries) {
-    const std::string id = profiles::build_id_of(*origin);
+    const std::string id = in_hex(origin->build_id);
     libraries.push_back(
         fmt::format(R"({{"name":{0},"debugName":{0},"path":{1},"debugPath":{1},"breakpadId":"{2}",)"
                     R"("codeId":{3},"arch":null}})",
@@ -141,30 +142,51 @@ void append_track(const Recording& recording, const FirefoxFrames& frames, bool 
   out.append('}');
 }
 
+// What one thread works on.
+struct alignas(64) Piece {
+  std::span<Track> tracks;
+  TextBuffer text;
+};
+
+// Enough to be worth a turn, and few enough for their text to stay in the cache.
+std::span<Track> take_some(std::span<Track>& tracks) {
+  constexpr size_t enough_samples = 1000;
+  size_t count = 0;
+  for (size_t samples = 0; count < tracks.size() && samples < enough_samples; ++count) {
+    samples += tracks[count].samples.size();
+  }
+  return std::exchange(tracks, tracks.subspan(count)).first(count);
+}
+
 }  // namespace
 
-std::string firefox_profile(const Recording& recording, Workers& workers) {
+void write_firefox(const Recording& recording, size_t jobs,
+                   const std::function<void(std::string_view)>& write) {
   const FirefoxFrames frames(recording.profile);
   std::vector<Track> tracks = split_into_tracks(recording);
   name_tracks(tracks);
 
   const bool names_events = std::ranges::any_of(
       tracks, [&](const Track& track) { return track.event != tracks[0].event; });
-  std::vector<TextBuffer> texts(tracks.size());
-  workers.for_each(tracks.size(), [&](size_t at) {
-    if (at > 0) texts[at].append(',');
-    append_track(recording, frames, names_events, tracks[at], texts[at]);
-  });
+  write(fmt::format(R"({{"meta":{},"libs":{},"pages":[],"counters":[],"threads":[)",
+                    meta_of(recording), libraries_of(frames)));
 
-  constexpr std::string_view end = "]}\n";
-  std::string json = fmt::format(R"({{"meta":{},"libs":{},"pages":[],"counters":[],"threads":[)",
-                                 meta_of(recording), libraries_of(frames));
-  size_t size = json.size() + end.size();
-  for (const TextBuffer& text : texts) size += text.size();
-  json.reserve(size);
-  for (const TextBuffer& text : texts) json += text.text();
-  json += end;
-  return json;
+  std::vector<Piece> pieces(jobs);
+  std::span<Track> rest = tracks;
+  const auto take = [&](size_t job) {
+    pieces[job].tracks = take_some(rest);
+    return !rest.empty();
+  };
+  const auto print = [&](size_t job) {
+    auto& [its_tracks, text] = pieces[job];
+    text.clear();
+    for (Track& track : its_tracks) {
+      if (&track != tracks.data()) text.append(',');
+      append_track(recording, frames, names_events, track, text);
+    }
+  };
+  Relay::run(jobs, {take, print, [&](size_t job) { write(pieces[job].text.text()); }});
+  write("]}\n");
 }
 
 }  // namespace perflet::exports

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <string>
+#include <functional>
+#include <string_view>
 
-#include "base/workers.h"
 #include "profiles/recording.h"
 
 namespace perflet::exports {
 
-// The JSON of the Firefox Profiler's processed format.
-std::string firefox_profile(const profiles::Recording& recording, Workers& workers);
+// Gives `write` the JSON of the Firefox Profiler's processed format, a piece at a time.
+void write_firefox(const profiles::Recording& recording, size_t jobs,
+                   const std::function<void(std::string_view)>& write);
 
 }  // namespace perflet::exports

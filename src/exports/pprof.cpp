@@ -144,7 +144,7 @@ class Encoder {
       out.add_uint64(MappingField::memory_start, origin.is_in_kernel() ? origin.start : 0);
       out.add_uint64(MappingField::memory_limit, mapping->limit);
       out.add_int64(MappingField::filename, strings_.add(origin.name));
-      out.add_int64(MappingField::build_id, strings_.add(profiles::build_id_of(origin)));
+      out.add_int64(MappingField::build_id, strings_.add(in_hex(origin.build_id)));
       out.add_bool(MappingField::has_functions, mapping->has_names);
       out.add_bool(MappingField::has_filenames, mapping->has_lines);
       out.add_bool(MappingField::has_line_numbers, mapping->has_lines);

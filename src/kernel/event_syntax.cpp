@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernel/brackets.h"
 #include "kernel/named_events.h"
 
 namespace perflet::kernel {
@@ -189,24 +190,6 @@ bool starts_with_line(std::string_view text) {
          parse_integer<u32>(text.substr(1, text.find_first_of(" ,") - 1)).has_value();
 }
 
-// The brackets in the names of C++'s operators, and the arrow, open and close nothing.
-size_t length_outside_brackets(std::string_view text, std::string_view separators) {
-  int depth = 0;
-  size_t at = 0;
-  for (; at < text.size() && (depth > 0 || !separators.contains(text[at])); ++at) {
-    if (text[at] == '\\' || text.substr(at).starts_with("->")) {
-      ++at;
-    } else if (text.substr(at).starts_with("operator")) {
-      at = std::min(text.find_first_not_of("<>=-,", at + std::strlen("operator")), text.size()) - 1;
-    } else if (std::string_view("(<[").contains(text[at])) {
-      ++depth;
-    } else if (std::string_view(")>]").contains(text[at])) {
-      --depth;
-    }
-  }
-  return std::min(at, text.size());
-}
-
 EventRequest take_event(std::string_view& text, const IsFile& is_file) {
   if (text.starts_with("mem:0x")) throw Error::usage("breakpoints, `mem:`, are not supported");
 
@@ -314,17 +297,6 @@ bool is_probe(std::string_view text) {
   const bool has_arguments =
       words.size() > 1 && !words[0].ends_with(':') && !words[1].starts_with(':');
   return has_arguments || head.find_first_of("%@+") != head.npos || head.starts_with("0x");
-}
-
-std::vector<std::string_view> split_outside_brackets(std::string_view text,
-                                                     std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  while (!text.empty()) {
-    const size_t length = length_outside_brackets(text, separators);
-    if (length > 0) pieces.push_back(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
-  }
-  return pieces;
 }
 
 std::vector<EventRequest> parse_events(std::string_view text, const IsFile& is_file) {

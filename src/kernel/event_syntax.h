@@ -92,10 +92,6 @@ inline constexpr std::array<std::string_view, 9> libbpf_probe_kinds{
 // As "kprobe/f" and "uprobe/FILE:f" are.
 bool is_libbpf_probe(std::string_view text);
 
-// The non-empty pieces between those `separators` that are neither escaped nor in brackets.
-std::vector<std::string_view> split_outside_brackets(std::string_view text,
-                                                     std::string_view separators);
-
 // Paths can hold any character of the syntax, so `is_file` settles where one ends.
 std::vector<EventRequest> parse_events(std::string_view text,
                                        const std::function<bool(const std::string&)>& is_file);

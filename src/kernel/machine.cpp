@@ -26,19 +26,6 @@ Integer read_number(const std::string& path, Integer otherwise = 0) {
   return parse_integer<Integer>(read_setting(path)).value_or(otherwise);
 }
 
-// The N of each entry of `folder` that is called `stem`N.
-std::vector<u64> numbered_entries(std::string_view folder, std::string_view stem) {
-  std::vector<u64> numbers;
-  for (const std::string& name : list_folder(std::string(folder))) {
-    if (!name.starts_with(stem)) continue;
-    if (const auto number = parse_integer<u64>(name.substr(stem.size()))) {
-      numbers.push_back(*number);
-    }
-  }
-  std::ranges::sort(numbers);
-  return numbers;
-}
-
 void add_once(std::vector<std::string>& list, std::string item) {
   if (!item.empty() && std::ranges::count(list, item) == 0) list.push_back(std::move(item));
 }

@@ -13,12 +13,8 @@ namespace perflet::kernel {
 namespace {
 
 std::vector<pid_t> ids_in(const std::string& folder) {
-  std::vector<pid_t> ids;
-  for (const std::string& name : list_folder(folder)) {
-    if (const auto id = parse_integer<pid_t>(name)) ids.push_back(*id);
-  }
-  std::ranges::sort(ids);
-  return ids;
+  const std::vector<u64> ids = numbered_entries(folder, "");
+  return {ids.begin(), ids.end()};
 }
 
 template <std::integral Integer>

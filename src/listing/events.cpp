@@ -86,7 +86,7 @@ void add_tracepoints(const Query& query, std::vector<Item>& items) {
   });
   std::ranges::sort(names);
 
-  const bool is_brief = query.wants_only_names(names.size());
+  const bool is_brief = query.settles_for_names(names.size());
   for (const std::string& name : names) {
     items.push_back(is_brief ? Item{name, {"tracepoint"}}
                              : describe(tracefs.find(name).front(), query.is_verbose));

@@ -126,7 +126,7 @@ std::optional<std::vector<Item>> many_functions(const Executable& file, const Qu
       query.find_all(std::bind_front(symbols_named, std::cref(file)));
   std::ranges::sort(symbols, {}, &NamedSymbol::name);
   symbols.erase(std::ranges::unique(symbols, {}, &NamedSymbol::name).begin(), symbols.end());
-  if (!query.wants_only_names(symbols.size())) return std::nullopt;
+  if (!query.settles_for_names(symbols.size())) return std::nullopt;
 
   std::vector<Item> items;
   items.reserve(symbols.size());

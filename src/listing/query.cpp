@@ -12,7 +12,7 @@ bool Query::matches(const std::string& name) const {
   });
 }
 
-bool Query::wants_only_names(size_t count) const {
+bool Query::settles_for_names(size_t count) const {
   constexpr size_t many = 300;
   if (is_verbose || count <= many) return false;
   log::add_closing_note("so many are listed by name only; a narrower pattern or -v shows more");

@@ -29,7 +29,7 @@ struct Query {
 
   // Whether there are too many for anyone to read more than their names. If so, a note says how to
   // get the rest.
-  bool wants_only_names(size_t count) const;
+  bool settles_for_names(size_t count) const;
 
   // Whether a listing of so many functions is worth the time and the room for every detail.
   bool wants_detail(size_t functions) const;

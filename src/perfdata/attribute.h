@@ -37,4 +37,8 @@ inline bool is_clock(const perf_event_attr& attribute) {
                                                   attribute.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+inline bool is_bpf_output(const perf_event_attr& attribute) {
+  return attribute.type == PERF_TYPE_SOFTWARE && attribute.config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
 }  // namespace perflet::perfdata

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "base/bytes.h"
 
@@ -24,5 +27,9 @@ struct BuildId {
   std::array<std::byte, capacity> padded{};
   u8 size = 0;
 };
+
+inline std::string in_hex(const BuildId& id) {
+  return fmt::format("{:02x}", fmt::join(id.bytes(), ""));
+}
 
 }  // namespace perflet::perfdata

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "binary/function_name.h"
+#include "kernel/brackets.h"
 #include "kernel/event_syntax.h"
 #include "probe/filter_number.h"
 

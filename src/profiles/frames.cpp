@@ -15,9 +15,7 @@ std::string_view name_of(FrameKind kind) {
 }
 
 std::string_view module_name(const stacks::Place& place) {
-  if (place.origin == nullptr) return {};
-  const std::string_view path = place.origin->name;
-  return path.substr(path.rfind('/') + 1);
+  return place.origin != nullptr ? file_name_in(place.origin->name) : "";
 }
 
 FrameKind frame_kind(const stacks::Profile::NamedPlace& place, size_t frame) {

@@ -90,8 +90,4 @@ bool Recording::is_idle(size_t thread) const {
   return group && wall->groups()[*group].is_idle;
 }
 
-std::string build_id_of(const stacks::Origin& origin) {
-  return fmt::format("{:02x}", fmt::join(origin.build_id.bytes(), ""));
-}
-
 }  // namespace perflet::profiles

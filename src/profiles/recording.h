@@ -46,7 +46,4 @@ struct Recording {
   u64 wall_time = 0;
 };
 
-// In lower-case hexadecimal.
-std::string build_id_of(const stacks::Origin& origin);
-
 }  // namespace perflet::profiles

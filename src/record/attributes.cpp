@@ -143,7 +143,7 @@ void apply_modifiers(const kernel::EventRequest& request, Side side, perf_event_
 perf_event_attr attribute_for(const kernel::EventRequest& request, const kernel::Encoding& encoding,
                               const Options& options, const Target& target, u64 highest_frequency) {
   const kernel::EventCode& code = encoding.code;
-  if (is_bpf_output({.type = code.type, .config = code.config})) {
+  if (perfdata::is_bpf_output({.type = code.type, .config = code.config})) {
     return on_each_cpu(
         PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW,
         options.clock);
@@ -222,10 +222,6 @@ void leave_out_kernel_frames(perf_event_attr& attribute) {
   if (has_chains && attribute.type != PERF_TYPE_TRACEPOINT) {
     attribute.exclude_callchain_kernel |= attribute.exclude_kernel;
   }
-}
-
-bool is_bpf_output(const perf_event_attr& attribute) {
-  return attribute.type == PERF_TYPE_SOFTWARE && attribute.config == PERF_COUNT_SW_BPF_OUTPUT;
 }
 
 bool counts_hits(const perf_event_attr& attribute) {

@@ -36,8 +36,6 @@ perf_event_attr ring_owner_attribute(clockid_t clock, u32 wakeup_size);
 // If the event leaves out the kernel. Asking for its frames all the same can take privilege.
 void leave_out_kernel_frames(perf_event_attr& attribute);
 
-bool is_bpf_output(const perf_event_attr& attribute);
-
 // Whether the kernel itself counts its hits, one by one.
 bool counts_hits(const perf_event_attr& attribute);
 

@@ -28,7 +28,7 @@ using perfdata::BuildId;
 fs::path entry_of(const BuildId& id) {
   const std::vector<std::string> folders = stacks::cache_folders();
   if (folders.empty()) throw Error("HOME is not set");
-  const std::string digits = stacks::in_hex(id);
+  const std::string digits = in_hex(id);
   return fs::path(folders.back()) / ".build-id" / digits.substr(0, 2) / digits.substr(2);
 }
 
@@ -36,8 +36,7 @@ void make_entry(const fs::path& entry, const BuildId& id, const fs::path& name) 
   const AsSudoUser rights;
   if (fs::is_directory(entry)) return;
 
-  const fs::path folder =
-      "../.." / ("/" / name).lexically_normal().relative_path() / stacks::in_hex(id);
+  const fs::path folder = "../.." / ("/" / name).lexically_normal().relative_path() / in_hex(id);
   make_folders(entry.parent_path() / folder, ACCESSPERMS);
   make_link(folder, entry);
 }

@@ -25,7 +25,7 @@ void join(PlannedEvent& member, PlannedEvent& leader) {
     throw Error::usage("{} and {} are in one group, but not for one cgroup", leader.name,
                        member.name);
   }
-  if (is_bpf_output(member.attribute) || is_bpf_output(leader.attribute)) {
+  if (perfdata::is_bpf_output(member.attribute) || perfdata::is_bpf_output(leader.attribute)) {
     throw Error::usage("a bpf-output event cannot be in a group");
   }
   member.is_member = true;

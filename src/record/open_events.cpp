@@ -79,7 +79,7 @@ void OpenEvents::open_outputs(const Plan& plan, const Target& target) {
     for (const int cpu : target.cpus) open(source, {.cpu = cpu});
   };
   for (Event& event : events_) {
-    if (is_bpf_output(event.source.attribute)) open_on_each_cpu(event.source);
+    if (perfdata::is_bpf_output(event.source.attribute)) open_on_each_cpu(event.source);
   }
 
   const auto site =
@@ -139,7 +139,7 @@ void OpenEvents::open_thread(pid_t tid, const Plan& plan) {
   size_t leader = 0;
   for (size_t event = 0; event < events_.size(); ++event) {
     const PlannedEvent& planned = plan.events()[event];
-    if (planned.site || is_bpf_output(planned.attribute)) continue;
+    if (planned.site || perfdata::is_bpf_output(planned.attribute)) continue;
     if (!planned.is_member) leader = event;
 
     auto& [source, twin, relief, is_on] = events_[event];

@@ -198,7 +198,7 @@ void Plan::check_frequency() const {
   if (!options_.frequency) return;
 
   const auto has_a_rate = [](const PlannedEvent& event) {
-    return !event.site && !is_bpf_output(event.attribute);
+    return !event.site && !perfdata::is_bpf_output(event.attribute);
   };
   if (!options_.events.empty() && std::ranges::none_of(events_, has_a_rate)) {
     throw Error::usage("-F cannot be applied to a scriptlet or a probe")

@@ -77,7 +77,8 @@ void Plan::add_sampled(const EventRequest& request, const scriptlet::Program& pr
 
   Events events = expand(sampled);
   for (PlannedEvent& event : events) {
-    if (is_bpf_output(event.attribute)) throw Error("bpf-output takes no samples of its own");
+    if (perfdata::is_bpf_output(event.attribute))
+      throw Error("bpf-output takes no samples of its own");
     event.program = &program;
   }
   append(std::move(events));
@@ -105,7 +106,7 @@ void Plan::add_map_settings(const EventRequest& request, const scriptlet::Script
 
 size_t Plan::find_output(const std::string& name) const {
   const auto found = std::ranges::find(events_, name, &PlannedEvent::name);
-  if (found == events_.end() || !is_bpf_output(found->attribute)) {
+  if (found == events_.end() || !perfdata::is_bpf_output(found->attribute)) {
     throw Error("`{}` is not a bpf-output event of an earlier -e", name)
         .note("name one with -e bpf-output/name={}/", name);
   }

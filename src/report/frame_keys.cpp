@@ -1,6 +1,7 @@
 #include "report/frame_keys.h"
 
 #include "base/numbering.h"
+#include "base/text.h"
 #include "views/place_text.h"
 
 namespace perflet::report {
@@ -15,7 +16,7 @@ std::string short_name(const Origin* origin) {
   if (origin == nullptr) return "[unknown]";
   if (origin->kind == Origin::Kind::perf_map) return fmt::format("[JIT] tid {}", origin->pid);
   if (origin->kind == Origin::Kind::kernel_module) return stacks::kernel_module_name(origin->name);
-  return std::string(views::file_name_in(origin->name));
+  return std::string(file_name_in(origin->name));
 }
 
 }  // namespace
@@ -189,7 +190,7 @@ std::string FrameKeys::source_line(const Frame& frame) const {
 
 std::string_view FrameKeys::source_file(const Frame& frame) const {
   const std::string_view path = frame.place->description.frames[frame.source].file;
-  return options_.shows_source_paths ? path : views::file_name_in(path);
+  return options_.shows_source_paths ? path : file_name_in(path);
 }
 
 }  // namespace perflet::report

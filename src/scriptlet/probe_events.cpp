@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/folder_entry.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
@@ -33,7 +34,7 @@ std::string place_of(const Site& site) {
     return *offset;
   };
   const std::string place =
-      fmt::format("/proc/self/fd/{}:{:#x}", site.file->elf().fd(), offset_of(site.address));
+      fmt::format("{}:{:#x}", path_of_descriptor(site.file->elf().fd()), offset_of(site.address));
   return site.semaphore == 0 ? place : fmt::format("{}({:#x})", place, offset_of(site.semaphore));
 }
 

@@ -34,10 +34,6 @@ std::vector<std::string> cache_folders() {
   return folders;
 }
 
-std::string in_hex(const BuildId& id) {
-  return fmt::format("{:02x}", fmt::join(id.bytes(), ""));
-}
-
 std::optional<Mapping> map_file(const Fd& file) {
   struct stat status{};
   if (fstat(file.get(), &status) != 0) return std::nullopt;

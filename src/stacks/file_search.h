@@ -73,6 +73,4 @@ class FileSearch {
 // perf's caches of binaries. The last is that of the user who has asked.
 std::vector<std::string> cache_folders();
 
-std::string in_hex(const perfdata::BuildId& id);
-
 }  // namespace perflet::stacks

@@ -22,7 +22,7 @@ constexpr const char* let_it_exit = "let the runtime exit by itself, so that it 
 
 // A runtime maps "jit-PID.dump" just so that recordings have its path.
 bool is_dump(std::string_view path) {
-  std::string_view name = path.substr(path.rfind('/') + 1);
+  std::string_view name = file_name_in(path);
   return path.starts_with('/') && remove_prefix(name, "jit-") && remove_suffix(name, ".dump") &&
          parse_integer<u32>(cut(name, "-").first);
 }

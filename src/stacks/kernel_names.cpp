@@ -29,20 +29,19 @@ std::optional<u64> shift_by_anchor(const Origin& image, std::optional<u64> ancho
   return *anchor - image.anchor_address;
 }
 
-// `is_same_boot` says that the list needs no shift if there is no telling. A list that `is_users`
-// may not be in the kernel's order.
-ListedNames image_in(std::string_view text, const Origin& image, bool is_same_boot,
-                     bool is_users = false) {
-  std::optional<u64> anchor;
-  for (std::string_view rest = text; const auto line = binary::KallsymsLine::take(rest);) {
-    if (line->name != image.anchor) continue;
-    anchor = line->address;
-    break;
+std::optional<u64> shift_in(std::string_view text, const Origin& image) {
+  while (const auto line = binary::KallsymsLine::take(text)) {
+    if (line->name == image.anchor) return shift_by_anchor(image, line->address);
   }
-  const std::optional<u64> shift = shift_by_anchor(image, anchor);
+  return std::nullopt;
+}
+
+// For a list as the kernel wrote it. `is_same_boot` says that it needs no shift if there is no
+// telling.
+ListedNames image_in(std::string_view text, const Origin& image, bool is_same_boot) {
+  const std::optional<u64> shift = shift_in(text, image);
   if (!shift && !is_same_boot) return {};
-  return {is_users ? KallsymsTable(text, "") : KallsymsTable::of_ordered_image(text),
-          shift.value_or(0)};
+  return {KallsymsTable::of_ordered_image(text), shift.value_or(0)};
 }
 
 bool is_running(const Origin& origin, const FileSearch& search) {
@@ -56,8 +55,9 @@ bool is_running(const Origin& origin, const FileSearch& search) {
 // The cache's copy comes before the kernel's own list, which takes ten times as long to read.
 ListedNames find_image_list(const Origin& image, const FileSearch& search,
                             const KernelLists& lists) {
-  if (!lists.chosen().symbols.empty()) {
-    return image_in(lists.chosen().symbols, image, true, true);
+  // The user's list may be in any order.
+  if (const std::string& chosen = lists.chosen().symbols; !chosen.empty()) {
+    return {KallsymsTable(chosen, ""), shift_in(chosen, image).value_or(0)};
   }
   if (!lists.recorded().symbols.empty()) return image_in(lists.recorded().symbols, image, true);
 

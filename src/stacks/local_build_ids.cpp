@@ -61,7 +61,7 @@ Identification identify(const RecordedFile& recorded) {
 
 std::string kernel_module_name(std::string_view path) {
   if (path.starts_with('[')) return std::string(path);
-  std::string name = fmt::format("[{}]", cut(path.substr(path.rfind('/') + 1), ".ko").first);
+  std::string name = fmt::format("[{}]", cut(file_name_in(path), ".ko").first);
   std::ranges::replace(name, '-', '_');
   return name;
 }

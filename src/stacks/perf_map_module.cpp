@@ -18,7 +18,7 @@ namespace {
 // File systems take their times from a clock that lags by a tick.
 constexpr u64 clock_slack = 20'000'000;
 
-constexpr u64 longest_wait = u64{600} * 1'000'000'000;
+constexpr u64 longest_wait = 600 * nanoseconds_per_second;
 
 // A map is held in memory. This is 50 million functions.
 constexpr u64 largest_map = u64{4} << 30;
@@ -48,7 +48,7 @@ std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
   const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
   if (!provenance.is_this_kernel() || fields.size() <= start_field) return std::nullopt;
 
-  const u64 tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
+  const u64 tick = nanoseconds_per_second / sysconf(_SC_CLK_TCK);
   return boot_time() + parse_integer<u64>(fields[start_field]).value_or(0) * tick;
 }
 

@@ -1,5 +1,6 @@
 #include "stacks/profile.h"
 
+#include "base/numbering.h"
 #include "base/progress.h"
 #include "stacks/function_choice.h"
 #include "stacks/sample_stream.h"
@@ -74,7 +75,7 @@ class Collector {
   }
 
   u32 index_of(const perfdata::Sample& sample, const Thread& thread) {
-    const u64 ids = u64{static_cast<u32>(sample.pid)} << 32 | static_cast<u32>(sample.tid);
+    const u64 ids = pair_key(sample.pid, sample.tid);
     const auto name = reinterpret_cast<uintptr_t>(thread.name.data());
     const auto [known, is_new] = threads_.try_emplace({ids, name}, profile_.threads.size());
     if (is_new) profile_.threads.push_back({sample.pid, sample.tid, name_of(thread, sample.tid)});

@@ -10,8 +10,6 @@ namespace {
 
 using namespace perfdata;
 
-constexpr u64 second = 1'000'000'000;
-
 template <class Section>
 std::optional<Section> section_of(const Header& header) {
   const auto section = header.features.find(Section::feature);
@@ -54,7 +52,7 @@ Provenance::Provenance(const Reader& reader)
 
 u64 Provenance::wall_time_after(u64 record_time) const {
   // What was there from the start has no time, and is described just after the clocks are read.
-  constexpr u64 start_up = second;
+  constexpr u64 start_up = nanoseconds_per_second;
 
   if (!clock_) return written_;
   const u64 since_reading = record_time == 0 ? start_up : record_time - clock_->clock_nanoseconds;
@@ -70,7 +68,7 @@ u64 Provenance::wall_time_before(u64 record_time) const {
 
 u64 Provenance::start() const {
   // perf reads the whole recording again, for build ids, before it writes the header.
-  constexpr u64 finishing = 10 * second;
+  constexpr u64 finishing = 10 * nanoseconds_per_second;
 
   if (clock_) return clock_->wall_nanoseconds;
   if (!samples_) return 0;

@@ -22,7 +22,7 @@ constexpr std::string_view old_python = "this CPython";
 std::string_view runtime_of(const Origin& origin) {
   constexpr u32 first_python_with_maps = 12;
 
-  std::string_view name = last_part_of(origin.name);
+  std::string_view name = file_name_in(origin.name);
   remove_prefix(name, "lib");
   name = cut(name, ".so").first;
   if (name == "node" || name == "nodejs") return "Node.js";

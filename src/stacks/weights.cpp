@@ -45,11 +45,7 @@ u64 Weights::of(size_t event, const perfdata::Sample& sample) const {
   const TracepointField& field = *fields_[event];
   if (u64{field.offset} + field.size > sample.raw.size()) return 0;
 
-  const std::byte* from = &sample.raw[field.offset];
-  const u64 value = field.size == sizeof(u64)   ? load<u64>(from, order_)
-                    : field.size == sizeof(u32) ? load<u32>(from, order_)
-                    : field.size == sizeof(u16) ? load<u16>(from, order_)
-                                                : load<u8>(from);
+  const u64 value = load_sized(&sample.raw[field.offset], field.size, order_);
   const bool is_negative = field.is_signed && value >> (8 * field.size - 1) != 0;
   return is_negative ? 0 : value;
 }

@@ -8,6 +8,7 @@
 #include "perfdata/event_names.h"
 #include "perfdata/features.h"
 #include "views/bit_names.h"
+#include "views/number_text.h"
 
 namespace perflet::views {
 namespace {
@@ -18,10 +19,6 @@ std::string prefixed(std::string_view prefix, std::string_view name) {
 
 std::string annotated(const std::string& number, std::string_view name) {
   return name.empty() ? number : fmt::format("{} ({})", number, name);
-}
-
-std::string hex(u64 value) {
-  return value == 0 ? "0" : fmt::format("{:#x}", value);
 }
 
 std::string_view type_name(u32 type, const perfdata::PmuMappings& mappings) {

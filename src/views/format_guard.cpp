@@ -32,10 +32,6 @@ bool is_among(std::string_view token, std::initializer_list<std::string_view> wo
   return std::ranges::count(words, token) > 0;
 }
 
-bool is_printable(char letter) {
-  return letter >= ' ' && letter <= '~';
-}
-
 std::string without_attributes(std::string declaration) {
   const size_t start = declaration.find("__attribute__");
   if (start != std::string::npos) declaration.erase(start, declaration.rfind(')') + 1 - start);

@@ -7,12 +7,14 @@
 #include <ctime>
 #include <ranges>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text_buffer.h"
 #include "perfdata/features.h"
 #include "views/bit_names.h"
 #include "views/bpf_text.h"
 #include "views/event_text.h"
+#include "views/number_text.h"
 
 namespace perflet::views {
 namespace {
@@ -20,8 +22,6 @@ namespace {
 using namespace perfdata;
 using namespace std::string_literals;
 using fmt::format;
-
-constexpr u64 nanoseconds_per_second = 1'000'000'000;
 
 std::string local_time(std::time_t time, const char* layout) {
   std::tm parts{};
@@ -44,12 +44,6 @@ std::string ranges_text(std::span<const u64> numbers) {
     if (last > first) text += format("-{}", numbers[last]);
   }
   return text;
-}
-
-std::string rough_size(u64 size) {
-  std::string_view units = "BKMG";
-  for (; size >= 2048 && units.size() > 1; size /= 1024) units.remove_prefix(1);
-  return format("{}{}", size, units[0]);
 }
 
 std::string capabilities_text(std::string_view pmu, std::span<const Capability> capabilities) {

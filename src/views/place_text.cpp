@@ -120,8 +120,4 @@ std::string source_line_text(const Place& place, const Description::Frame& frame
   return fmt::format("{}[{:x}]", file_name_in(place.origin->name), address);
 }
 
-std::string_view file_name_in(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 }  // namespace perflet::views

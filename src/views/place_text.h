@@ -70,6 +70,4 @@ class PlaceTexts {
 std::string source_line_text(const stacks::Place& place, const stacks::Description::Frame& frame,
                              bool shows_path);
 
-std::string_view file_name_in(std::string_view path);
-
 }  // namespace perflet::views

@@ -5,16 +5,12 @@
 
 #include "base/text_buffer.h"
 #include "perfdata/side_band.h"
+#include "views/number_text.h"
 
 namespace perflet::views {
 namespace {
 
 using namespace perfdata;
-
-// As C's %#x has it.
-std::string hex(u64 value) {
-  return value != 0 ? fmt::format("{:#x}", value) : "0";
-}
 
 std::string mapping_text(const Record& record) {
   const Mmap2 mapping = Mmap2::decode_either(record);
@@ -24,7 +20,7 @@ std::string mapping_text(const Record& record) {
 
   if (record.type() == RecordType::mmap2) {
     identity = (record.misc() & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0
-                   ? fmt::format(" <{:02x}>", fmt::join(mapping.build_id.bytes(), ""))
+                   ? fmt::format(" <{}>", in_hex(mapping.build_id))
                    : fmt::format(" {:02x}:{:02x} {} {}", mapping.device_major, mapping.device_minor,
                                  mapping.inode, mapping.inode_generation);
     const auto letter = [&](u32 right, char yes) {

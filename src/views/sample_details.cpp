@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "views/data_source.h"
+#include "views/number_text.h"
 
 namespace perflet::views {
 namespace {
@@ -11,10 +12,6 @@ namespace {
 using perfdata::Sample;
 
 constexpr size_t word_width = 16;
-
-bool is_printable(char letter) {
-  return letter >= ' ' && letter <= '~';
-}
 
 // A hex dump, and then the text if the data is a string with nothing but zeros after it.
 void print_bpf_output(std::string_view data, TextBuffer& out) {
@@ -55,10 +52,8 @@ struct Weights {
 };
 
 void print_page_size(u64 size, TextBuffer& out) {
-  if (size == 0) return out.append(" N/A");
-  std::string_view units = "BKMG";
-  for (; size / 1024 > 1 && units.size() > 1; size /= 1024) units.remove_prefix(1);
-  out.append(fmt::format(" {}{}", size, units[0]));
+  out.append(' ');
+  out.append(size != 0 ? rough_size(size) : "N/A");
 }
 
 void print_branch_flags(u64 flags, ByteOrder order, TextBuffer& out) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "perfdata/attribute.h"
 
 namespace perflet::views {
 namespace {
@@ -145,9 +146,7 @@ Fields FieldChoice::fields_for(const perf_event_attr& attribute, bool is_json) c
     if (sampled_by != 0 && (attribute.sample_type & sampled_by) == 0) fields.remove({field});
   }
   if (attribute.type != PERF_TYPE_TRACEPOINT) fields.remove({trace});
-  if (attribute.type != PERF_TYPE_SOFTWARE || attribute.config != PERF_COUNT_SW_BPF_OUTPUT) {
-    fields.remove({bpf_output});
-  }
+  if (!perfdata::is_bpf_output(attribute)) fields.remove({bpf_output});
   return fields;
 }
 

@@ -2,14 +2,13 @@
 
 #include <fmt/chrono.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 namespace perflet::views {
 namespace {
 
 using Row = ScriptPage::Row;
-
-constexpr u64 nanoseconds_per_second = 1'000'000'000;
 
 std::string comm_of(const Row& row) {
   return stacks::name_of({.name = row.comm}, row.tid);

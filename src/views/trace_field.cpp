@@ -9,8 +9,8 @@
 namespace perflet::views {
 namespace {
 
-bool is_printable(char letter) {
-  return (letter >= ' ' && letter <= '~') || (letter >= '\t' && letter <= '\r');
+bool is_of_text(char letter) {
+  return is_printable(letter) || (letter >= '\t' && letter <= '\r');
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ TraceField::TraceField(const tep_format_field& field)
 u64 TraceField::element(Bytes raw, u64 index) const {
   const Bytes bytes = array(raw);
   if (element_size_ == 0 || index >= bytes.size() / element_size_) return 0;
-  return number_at(&bytes[index * element_size_], element_size_);
+  return load_sized(&bytes[index * element_size_], element_size_, order_);
 }
 
 Bytes TraceField::array(Bytes raw) const {
@@ -98,7 +98,7 @@ void TraceField::print_json(Bytes raw, TextBuffer& out) const {
       std::has_single_bit(element_size_) && element_size_ <= sizeof(u64) ? element_size_ : 1;
   out.append('[');
   for (Bytes rest = array(raw); rest.size() >= size; rest = rest.subspan(size)) {
-    print_number(number_at(rest.data(), size), size);
+    print_number(load_sized(rest.data(), size, order_), size);
     out.append(',');
   }
   out.remove_suffix(',');
@@ -106,7 +106,7 @@ void TraceField::print_json(Bytes raw, TextBuffer& out) const {
 }
 
 void TraceField::print_array(Bytes raw, TextBuffer& out) const {
-  if (is(TEP_FIELD_IS_STRING) && std::ranges::all_of(text(raw), is_printable)) {
+  if (is(TEP_FIELD_IS_STRING) && std::ranges::all_of(text(raw), is_of_text)) {
     return out.append_escaped(text(raw));
   }
 

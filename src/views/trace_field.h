@@ -17,7 +17,7 @@ class TraceField {
   size_t end() const { return size_t{offset_} + size_; }
 
   // Never sign-extended: the conversion that prints it decides that.
-  u64 number(Bytes raw) const { return number_at(raw.data() + offset_, size_); }
+  u64 number(Bytes raw) const { return load_sized(raw.data() + offset_, size_, order_); }
 
   // 0 if the array has no such element.
   u64 element(Bytes raw, u64 index) const;
@@ -44,21 +44,6 @@ class TraceField {
   s64 value(Bytes raw) const;
 
  private:
-  u64 number_at(const std::byte* from, size_t size) const {
-    switch (size) {
-      case sizeof(u64):
-        return load<u64>(from, order_);
-      case sizeof(u32):
-        return load<u32>(from, order_);
-      case sizeof(u16):
-        return load<u16>(from, order_);
-      case sizeof(u8):
-        return load<u8>(from);
-      default:
-        return 0;
-    }
-  }
-
   bool is(u32 flag) const { return (flags_ & flag) != 0; }
   void print_array(Bytes raw, TextBuffer& out) const;
 
