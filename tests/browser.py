@@ -2,10 +2,9 @@
 
 import os
 import shutil
-import time
 from pathlib import Path
 
-from harness import TIMEOUT
+from harness import wait_until
 
 ROW_HEIGHT = 19
 
@@ -34,10 +33,7 @@ class Page:
     def __init__(self, driver, path="flamegraph.html"):
         self.driver = driver
         driver.get(Path(path).resolve().as_uri())
-        deadline = time.monotonic() + TIMEOUT
-        while driver.execute_script("return document.body.ariaBusy") != "false":
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        wait_until(lambda: driver.execute_script("return document.body.ariaBusy") == "false")
         self.settle()
 
     def __getitem__(self, id):

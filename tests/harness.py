@@ -117,6 +117,15 @@ class Tool:
         return self.under("unshare", "--mount", "sh", "-c", MOUNT_TRACEFS, "sh")
 
 
+def wait_until(condition, timeout=TIMEOUT):
+    """Returns once `condition()` is true, and fails if it never is."""
+    __tracebackhide__ = True
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, f"waited for over {timeout} s"
+        time.sleep(0.02)
+
+
 def as_text(*parts):
     return "".join(
         part.decode(errors="backslashreplace") if isinstance(part, bytes) else part

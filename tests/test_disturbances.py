@@ -5,22 +5,18 @@ import os
 import select
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT
+from harness import wait_until
 from made_recordings import MadeRecording
 from recordings import EPOLL, EVERY_OTHER, samples_in
 
 
 def await_full_pipe(pipe):
     """`pipe` is its writing end."""
-    deadline = time.monotonic() + TIMEOUT
-    while select.select([], [pipe], [], 0)[1]:
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    wait_until(lambda: not select.select([], [pipe], [], 0)[1])
 
 
 @pytest.fixture

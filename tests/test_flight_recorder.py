@@ -4,13 +4,12 @@ import os
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from builds import GCC
-from harness import CHECKOUT
+from harness import CHECKOUT, wait_until
 from recordings import EPOLL, keep_all, samples_in
 from scripts import samples_by
 
@@ -29,13 +28,6 @@ def calls_in(tool, path="perf.data"):
     samples = samples_in(result.stdout)
     assert {sample["comm"] for sample in samples} <= {"epoll_calls"}
     return [int(sample["rest"].split()[1].rstrip(","), 16) - 1000 for sample in samples]
-
-
-def wait_for_files(count):
-    deadline = time.monotonic() + 30
-    while len(list(Path().glob("perf.data.2*"))) < count:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("event", [["-e", EPOLL], keep_all(EPOLL), ["-z", "-e", EPOLL]])
@@ -90,7 +82,7 @@ def test_switching_on_a_signal(perflet, perf, epoll_calls, overwrite):
     recorder = perflet.start("record", *options, "sh", "-c", script, stdin=subprocess.PIPE)
     recorder.wait_for("ready")
     recorder.send_signal(signal.SIGUSR2)
-    wait_for_files(1)
+    wait_until(lambda: any(Path().glob("perf.data.2*")), timeout=30)
     recorder.finish(input="\n")
 
     first, second = [calls_in(perf, path) for path in files()]

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import GUEST
+from harness import GUEST, wait_until
 
 
 def test_a_wrong_status_fails(tool):
@@ -21,6 +21,11 @@ def test_a_sanitizer_report_fails(tool):
 def test_a_hang_fails(tool):
     with pytest.raises(AssertionError, match="ran for over"):
         tool("sleep")(100, timeout=0.01)
+
+
+def test_a_condition_that_never_holds_fails():
+    with pytest.raises(AssertionError, match="waited for over"):
+        wait_until(lambda: False, timeout=0.01)
 
 
 def test_waiting_for_a_message_loses_no_output(tool):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import perf_data
+from harness import wait_until
 from perf_data import AUXTRACE, AUXTRACE_INDEX, COMPRESSED, COMPRESSION, SAMPLE, PerfData, manifest
 
 RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
@@ -294,8 +295,7 @@ def test_killed_recording_becomes_readable(perflet, new_perf, program, options):
     recorder = new_perf.start(
         *RECORD, *options, "-m", 1, "-o", "killed.data", program("spin"), 60000
     )
-    while not Path("killed.data").exists() or Path("killed.data").stat().st_size < 8000:
-        time.sleep(0.02)
+    wait_until(lambda: os.path.exists("killed.data") and os.path.getsize("killed.data") >= 8000)
     os.killpg(recorder.pid, signal.SIGKILL)
     recorder.wait()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import wait_until
 from recordings import EPOLL
 from scripts import samples_by
 
@@ -96,8 +97,7 @@ def test_waits_that_are_open_at_both_ends_count(perflet, tool, known_waits):
 def test_a_sleeper_that_relies_on_frame_pointers(perflet, tool, target, method):
     process = tool(target("gcc -O0", "sleeper.c")).start()
     process.wait_for("asleep")
-    while "nanosleep" not in Path(f"/proc/{process.pid}/wchan").read_text():
-        time.sleep(0.01)
+    wait_until(lambda: "nanosleep" in Path(f"/proc/{process.pid}/wchan").read_text())
 
     perflet("record", "--off-cpu", *method, "-p", process.pid, "true")
     [wait] = waits_in(perflet, "outer")

@@ -3,11 +3,10 @@
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
-from harness import TIMEOUT
+from harness import wait_until
 from probes import events, hits_in, values_of
 
 pytestmark = pytest.mark.root
@@ -61,15 +60,6 @@ def definitions(tool):
     return lambda: read() - earlier
 
 
-def eventually(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True
-
-
 def stop(recorder):
     recorder.send_signal(signal.SIGINT)
     return recorder.finish()
@@ -96,14 +86,15 @@ def test_running_process(record, watchful, attach):
     recorder = attach(recorded)
     assert [recorded.call(), bystander.call(), recorded.call()] == ["trapped", "intact", "trapped"]
     assert hits_in(record.read(stop(recorder))) == calls(2, 3)
-    assert eventually(lambda: recorded.call() == "intact")
+    wait_until(lambda: recorded.call() == "intact")
 
 
 def test_definitions_go_after_a_normal_exit(watchful, attach, definitions):
     recorder = attach(watchful())
     ours = definitions()
     stop(recorder)
-    assert ours and eventually(lambda: not ours & definitions())
+    assert ours
+    wait_until(lambda: not ours & definitions())
 
 
 def test_kill_9_disarms_and_the_next_recording_sweeps(trace, server, watchful, attach, definitions):
@@ -117,7 +108,7 @@ def test_kill_9_disarms_and_the_next_recording_sweeps(trace, server, watchful, a
     assert recorded.call() == "intact"
 
     assert len(trace.program(server, "handle_request").hits) == 8
-    assert eventually(lambda: not ours & definitions())
+    wait_until(lambda: not ours & definitions())
 
 
 def test_two_recordings_of_one_process(record, watchful, attach):

@@ -6,11 +6,11 @@ import re
 import signal
 import stat
 import termios
-import time
 from pathlib import Path
 
 import pytest
 
+from harness import wait_until
 from naming import build_id_of
 from recordings import EPOLL, EVERY_OTHER, keep_all, samples_in
 
@@ -170,7 +170,4 @@ def test_nothing_stays_loaded(perflet, tool):
     listing = ["bpftool", "prog", "list"]
     assert "left_behind" in perflet("record", "-e", "unique.c", *listing).stdout
 
-    deadline = time.monotonic() + 30
-    while "left_behind" in tool(listing[0])(*listing[1:]).stdout:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    wait_until(lambda: "left_behind" not in tool(listing[0])(*listing[1:]).stdout, timeout=30)

@@ -3,11 +3,11 @@
 import os
 import re
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
+from harness import wait_until
 from perf_data import manifest
 
 BUSY = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"]
@@ -94,10 +94,8 @@ def test_either_layout_is_read_from_a_pipe(perflet, new_perf):
 def test_killed_recording_is_recovered(perflet, new_perf):
     spin = ["sh", "-c", "while :; do :; done"]
     recorder = new_perf.start(*RECORD, "-m", "1", "-o", "perf.data", "--", *spin)
-    deadline = time.monotonic() + 30
-    while not (os.path.exists("perf.data") and os.path.getsize("perf.data") > 20_000):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    output = Path("perf.data")
+    wait_until(lambda: output.exists() and output.stat().st_size > 20_000, timeout=30)
     os.killpg(recorder.pid, signal.SIGKILL)
     recorder.wait()
 
