@@ -3,16 +3,24 @@
 import struct
 from pathlib import Path
 
-from perf_data import SAMPLE, PerfData
+from perf_data import (
+    ATTR,
+    COMM,
+    CONTEXTS,
+    EVENT_UPDATE,
+    MMAP,
+    PIPE_HEADER,
+    SAMPLE,
+    USER,
+    PerfData,
+    padded,
+)
 
-COMM, MMAP, EVENT_UPDATE = 3, 1, 78
 CPU_CLOCK, PAGE_FAULTS = 0, 2
 
 # These are cpu-clock under other names.
 BLOCKED, RUNNABLE = 3, 4
 WAIT_NAMES = {BLOCKED: b"blocked-time", RUNNABLE: b"runnable-time"}
-
-USER_CONTEXT = 2**64 - 512
 
 # IP, TID, TIME, CALLCHAIN, PERIOD and IDENTIFIER.
 FIELDS = 0x10127
@@ -36,10 +44,6 @@ HOSTILE_NAMES = [
     b"cut\xc3 \xff\xfe \xef\xbf\xbf \xe2\x80\xa8 \r.",
 ]
 HOSTILE_THREAD = b"a b;c\nd 7</b>"
-
-
-def padded(text):
-    return text + bytes(8 - len(text) % 8)
 
 
 class MadeRecording:
@@ -67,7 +71,7 @@ class MadeRecording:
         frames = stack.encode().split(b";") if isinstance(stack, str) else stack
         chain = [self._address(frame) for frame in reversed(frames)]
         start = struct.pack("<QQII", 1 + event, chain[0], PID, tid)
-        end = struct.pack(f"<{len(chain) + 3}Q", period, len(chain) + 1, USER_CONTEXT, *chain)
+        end = struct.pack(f"<{len(chain) + 3}Q", period, len(chain) + 1, CONTEXTS[USER], *chain)
         for _ in range(count):
             self.time += 10**6
             self.data.add(SAMPLE, start + struct.pack("<Q", self.time) + end)
@@ -85,11 +89,11 @@ class MadeRecording:
         for event in (CPU_CLOCK, PAGE_FAULTS, *waits):
             config = CPU_CLOCK if event in waits else event
             attribute = struct.pack("<IIQQQQQ16x", 1, 64, config, 1, FIELDS, 0, SAMPLE_ID_ALL)
-            header.add(64, attribute + struct.pack("<Q", 1 + event))
+            header.add(ATTR, attribute + struct.pack("<Q", 1 + event))
         for event, name in waits.items():
             header.add(EVENT_UPDATE, struct.pack("<QQ", 2, 1 + event) + padded(name), OF_HEADER)
         records = b"".join(header.body + self.data.body)
-        Path(path).write_bytes(b"PERFILE2" + struct.pack("<Q", 16) + records)
+        Path(path).write_bytes(PIPE_HEADER + records)
         return ["-i", path, "--symfs", "symfs"]
 
     def _address(self, name):

@@ -8,12 +8,21 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from perf_data import BUILD_IDS, SAMPLE, PerfData
+from perf_data import (
+    ARCH,
+    BUILD_IDS,
+    CONTEXTS,
+    HOSTNAME,
+    KERNEL,
+    MMAP,
+    MMAP2,
+    OS_RELEASE,
+    SAMPLE,
+    USER,
+    PerfData,
+    padded,
+)
 
-MMAP, MMAP2 = 1, 10
-KERNEL, USER = 1, 2
-HOSTNAME, OS_RELEASE, ARCH = 3, 4, 6
-CONTEXTS = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
 PAGE = 4096
 
 # Where files are mapped.
@@ -30,10 +39,6 @@ def output_of(*command, **options):
 
 def build_id_of(path):
     return re.search(r"Build ID: (\w+)", output_of("readelf", "-n", path))[1]
-
-
-def padded(text, multiple=8):
-    return text.encode() + bytes(multiple - len(text.encode()) % multiple)
 
 
 class Binary:

@@ -5,14 +5,27 @@ import struct
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SAMPLE, ATTR, TRACING_DATA, FINISHED_ROUND, AUXTRACE, FEATURE = 9, 64, 66, 68, 71, 80
-BUILD_ID_RECORD, EVENT_TYPE, COMPRESSED, COMPRESSED2 = 67, 65, 81, 83
+MMAP, COMM, EXIT, SAMPLE, MMAP2 = 1, 3, 4, 9, 10
+ATTR, EVENT_TYPE, TRACING_DATA, BUILD_ID_RECORD, AUXTRACE = 64, 65, 66, 67, 71
+EVENT_UPDATE, TIME_CONV, FEATURE, COMPRESSED = 78, 79, 80, 81
 HEADER_RECORDS = {ATTR, EVENT_TYPE, TRACING_DATA, BUILD_ID_RECORD, FEATURE}
 
+HOSTNAME, OS_RELEASE, ARCH = 3, 4, 6
 BUILD_IDS, EVENT_DESC, GROUP_DESC, AUXTRACE_INDEX = 2, 12, 17, 18
 SAMPLE_TIME, DIR_FORMAT, COMPRESSION = 21, 24, 27
 
 MAGIC = 0x32454C4946524550
+PIPE_HEADER = struct.pack("<QQ", MAGIC, 16)
+
+# A record's mode, and the word that marks the start of that mode's frames in a chain.
+KERNEL, USER = 1, 2
+CONTEXTS = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
+
+
+def padded(text, multiple=8):
+    """Text or bytes, with at least one zero after it."""
+    data = text.encode() if isinstance(text, str) else text
+    return data + bytes(multiple - len(data) % multiple)
 
 
 def manifest(corpus):
@@ -53,7 +66,7 @@ class PerfData:
     def count(self, wanted):
         return sum(type == wanted for _, type, _ in self.records)
 
-    def add(self, type, body, misc=2):
+    def add(self, type, body, misc=USER):
         header = struct.pack(f"{self.order}IHH", type, misc, 8 + len(body))
         self.records.append((None, type, header + body))
 

@@ -6,12 +6,11 @@ import struct
 import pytest
 
 from builds import GCC
-from made_recordings import COMM, PID, small_recording
-from naming import BASE, CONTEXTS, KERNEL, USER, Binary, Staged, padded
-from perf_data import SAMPLE
+from made_recordings import PID, small_recording
+from naming import BASE, Binary, Staged
+from perf_data import COMM, CONTEXTS, EXIT, KERNEL, SAMPLE, USER, padded
 from scripts import rows_of, stacks_in
 
-EXIT = 4
 RECORD = ["record", "-q", "--no-bpf-event", "-o", "perf.data"]
 
 

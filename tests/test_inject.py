@@ -11,9 +11,22 @@ from pathlib import Path
 
 import pytest
 
-import perf_data
 from harness import wait_until
-from perf_data import AUXTRACE, AUXTRACE_INDEX, COMPRESSED, COMPRESSION, SAMPLE, PerfData, manifest
+from perf_data import (
+    AUXTRACE,
+    AUXTRACE_INDEX,
+    BUILD_ID_RECORD,
+    COMM,
+    COMPRESSED,
+    COMPRESSION,
+    DIR_FORMAT,
+    HOSTNAME,
+    SAMPLE,
+    TRACING_DATA,
+    PerfData,
+    manifest,
+    padded,
+)
 
 RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
 
@@ -82,7 +95,7 @@ def test_corpus_through_a_pipe(perflet, new_perf, corpus):
         before, after = PerfData.read(source), PerfData.read("back.data")
         if "type-66-payload" in row["traits"]:
             # Its tracing data was a record, and is now where perf wants it.
-            before.records = [record for record in before.records if record[1] != 66]
+            before.records = [record for record in before.records if record[1] != TRACING_DATA]
         assert_same_content(before, after, left_out=[int(number) for number in named])
         if "AUXTRACE" not in row["traits"] and (expected := printed(new_perf, source)):
             assert printed(new_perf, "out.pipe") == expected, row["path"]
@@ -129,10 +142,11 @@ def test_auxtrace_index_follows_the_records(perflet, corpus):
 
 @pytest.mark.parametrize("options", [[], ["-z"], ["--pid", "7"]])
 def test_big_endian(perflet, new_perf, options):
-    big = PerfData(order=">", features={3: struct.pack(">I", 8) + b"sparc\0\0\0", 200: b"unknown"})
+    features = {HOSTNAME: struct.pack(">I", 8) + padded("sparc"), 200: b"unknown"}
+    big = PerfData(order=">", features=features)
     ip_tid_time, sample_id_all = 7, 0x20 << 40
     big.attributes = [struct.pack(">IIQQQQQ16x", 1, 64, 0, 1000, ip_tid_time, 0, sample_id_all)]
-    big.add(3, struct.pack(">II8sIIQ", 7, 7, b"worker", 7, 7, 1))
+    big.add(COMM, struct.pack(">II8sIIQ", 7, 7, b"worker", 7, 7, 1))
     for step in range(1, 50):
         big.add(SAMPLE, struct.pack(">QIIQ", 0x1000 + step, 7, 7, step * 1000))
     Path("big.data").write_bytes(big.as_file())
@@ -175,7 +189,7 @@ def test_threads_directory(perflet, new_perf, perfs, program, options):
     new_perf(*RECORD, "--threads", *options, "-o", "threads", "sh", "-c", both_cpus)
     perflet("inject", "-i", "threads", "-o", "out.data")
 
-    assert perf_data.DIR_FORMAT not in PerfData.read("out.data").features
+    assert DIR_FORMAT not in PerfData.read("out.data").features
     assert sample_count(perflet, "out.data") == sample_count(perflet, "threads") > 100
     assert printed(new_perf, "out.data") == printed(new_perf, "threads")
     assert printed(perfs[0], "out.data")
@@ -265,7 +279,7 @@ def test_sample_that_is_too_short_is_an_error(perflet, recording):
 
 
 def test_header_cannot_grow_without_end(perflet, recording):
-    build_id = struct.pack("IHH", 67, 2, 4000).ljust(4000, b"\0")
+    build_id = struct.pack("IHH", BUILD_ID_RECORD, 2, 4000).ljust(4000, b"\0")
     flood = to_pipe(perflet, recording).stdout + build_id * 15_000
     assert (
         "limit of 48 MB"

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from perf_data import GROUP_DESC, SAMPLE_TIME, PerfData, manifest
+from perf_data import GROUP_DESC, MMAP2, SAMPLE_TIME, PerfData, manifest
 
 RECORD = ["record", "-q", "--no-bpf-event", "-o", "in.data"]
 FIELDS = ["--ns", "-F", "comm,pid,tid,time,period,event,ip,sym,dso"]
@@ -59,7 +59,7 @@ def test_pid_keeps_what_it_inherited_and_little_else(perflet, new_perf, script, 
     cut(perflet, "--pid", pid)
     assert script("out.data") == script("in.data", "--pid", pid)
     assert any("/dash)" in line for line in script("out.data"))
-    assert PerfData.read("out.data").count(10) < 20 < 300 < PerfData.read("in.data").count(10)
+    assert PerfData.read("out.data").count(MMAP2) < 20 < 300 < PerfData.read("in.data").count(MMAP2)
 
 
 def test_comm_from_a_pipe_to_a_pipe(perflet, new_perf, script, workload):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from builds import GCC, TARGETS
-from perf_data import PerfData
+from perf_data import TIME_CONV, PerfData
 from scripts import samples_by, stacks_in
 
 MONOTONIC = ["-k", "monotonic"]
@@ -56,8 +56,7 @@ def test_another_clock_is_converted_and_explained(perflet, record, runtime, cloc
 
 def test_cycles_are_converted_or_explained(perflet, record, runtime):
     record(runtime, "cycles", 0)
-    time_conv = 79
-    if PerfData.read("perf.data").count(time_conv):
+    if PerfData.read("perf.data").count(TIME_CONV):
         assert generated(perflet) == TRUTH
     else:
         assert "another clock" in perflet("script").stderr

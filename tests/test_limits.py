@@ -11,10 +11,18 @@ import pytest
 from builds import GCC
 from made_recordings import PID, SAMPLE_ID_ALL, MadeRecording
 from naming import Binary, Names, output_of, stage
-from perf_data import ATTR, AUXTRACE, COMPRESSED, EVENT_DESC, FEATURE, SAMPLE, TRACING_DATA
+from perf_data import (
+    ATTR,
+    AUXTRACE,
+    COMPRESSED,
+    EVENT_DESC,
+    FEATURE,
+    PIPE_HEADER,
+    SAMPLE,
+    TRACING_DATA,
+)
 
 MEGABYTES = 1024
-PIPE = b"PERFILE2" + struct.pack("<Q", 16)
 TIME, RAW = 1 << 2, 1 << 10
 SOFTWARE, TRACEPOINT = 1, 2
 
@@ -41,7 +49,7 @@ def event(kind=SOFTWARE, config=0, fields=TIME):
 
 
 def write_pipe(*records):
-    Path("perf.data").write_bytes(PIPE + b"".join(records))
+    Path("perf.data").write_bytes(PIPE_HEADER + b"".join(records))
 
 
 def zstd_of(start, zeros):
@@ -86,7 +94,7 @@ def test_events_that_are_named_again_and_again(capped):
 )
 def test_records_out_of_nothing(capped, command):
     backwards = b"".join(record_of(SAMPLE, struct.pack("<Q", time)) for time in (2, 1))
-    Path("flood.data").write_bytes(PIPE + event() + backwards * 1_000_000)
+    Path("flood.data").write_bytes(PIPE_HEADER + event() + backwards * 1_000_000)
     capped("inject", "-z9", "-i", "flood.data", "-o", "perf.data")
     assert Path("perf.data").stat().st_size < 20_000
     assert "limit of 16 records for each byte" in capped(*command, status=1).stderr

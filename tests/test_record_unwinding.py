@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from builds import CLANG, GCC, TARGETS
-from perf_data import PerfData
+from perf_data import SAMPLE, PerfData
 from recordings import keep_all
 from scripts import samples_by, stacks_in
 
@@ -177,7 +177,7 @@ def test_a_slow_reader_costs_depth_and_no_samples(perflet, stacks):
 
     assert "gave up the depth of" in result.stderr and "full ring" not in result.stderr
     count = int(re.search(r"wrote (\d+) samples", result.stderr)[1])
-    assert PerfData.read(result.stdout).count(9) == count
+    assert PerfData.read(result.stdout).count(SAMPLE) == count
     Path("perf.data").write_bytes(result.stdout)
     roots = {stack[-1] for stack in names_by(perflet) if "spin" in stack}
     assert roots == {"_start", "[truncated]"}

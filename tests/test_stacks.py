@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from builds import CLANG, GCC, LLD
-from naming import CONTEXTS, USER, Binary, Staged
-from perf_data import SAMPLE, PerfData
+from naming import Binary, Staged
+from perf_data import CONTEXTS, SAMPLE, USER, PerfData
 from scripts import CUT, samples_by, stacks_in
 
 START = ["main", "__libc_start_call_main", "__libc_start_main", "_start"]
