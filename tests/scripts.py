@@ -29,6 +29,11 @@ def stacks_in(text):
     return samples
 
 
+def symbols_in(text):
+    """The names in each sample's stack, the innermost first."""
+    return [[frame.symbol for frame in frames] for _, frames in stacks_in(text)]
+
+
 def samples_by(perflet, *options):
     """As `--json` gives them, each with its `names`, the innermost first."""
     samples = [
@@ -37,6 +42,11 @@ def samples_by(perflet, *options):
     for sample in samples:
         sample["names"] = [name_of(frame) for frame in sample.get("stack", [])]
     return samples
+
+
+def names_by(perflet):
+    """Each sample's `names`, without inlined calls."""
+    return [sample["names"] for sample in samples_by(perflet, "--no-inline")]
 
 
 def name_of(frame):
@@ -51,3 +61,9 @@ def body_of(report):
 def rows_of(report):
     """In any order, and whatever the widths of the columns."""
     return Counter(" ".join(line.split()) for line in body_of(report) if line)
+
+
+def count_in(stats, record_type):
+    """`stats` is the text of `report --stats`."""
+    found = re.search(rf"\b{record_type} events: +(\d+)", stats)
+    return int(found[1]) if found else 0

@@ -9,7 +9,7 @@ from builds import GCC
 from made_recordings import PID, small_recording
 from naming import BASE, Binary, Staged
 from perf_data import COMM, CONTEXTS, EXIT, KERNEL, SAMPLE, USER, padded
-from scripts import rows_of, stacks_in
+from scripts import rows_of, stacks_in, symbols_in
 
 RECORD = ["record", "-q", "--no-bpf-event", "-o", "perf.data"]
 
@@ -26,10 +26,6 @@ def program(target):
 
 def inside(binary, function):
     return binary.mapped(binary.symbols()[function][2])
-
-
-def symbols_in(text):
-    return [[frame.symbol for frame in frames] for _, frames in stacks_in(text)]
 
 
 def test_a_sample_after_its_threads_exit(both, program):

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from scripts import stacks_in
+from scripts import symbols_in
 
 pytestmark = [pytest.mark.root, pytest.mark.usefixtures("own_cache")]
 
@@ -12,8 +12,7 @@ CARGO_FLAMEGRAPH = "record -F 997 --call-graph dwarf,64000 -g".split()
 
 
 def assert_stacks_reach_main(script_output):
-    stacks = [[frame.symbol for frame in frames] for _, frames in stacks_in(script_output)]
-    inside = [stack for stack in stacks if "spin" in stack]
+    inside = [stack for stack in symbols_in(script_output) if "spin" in stack]
     assert inside and all("main" in stack for stack in inside)
 
 

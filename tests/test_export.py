@@ -19,6 +19,7 @@ from made_recordings import (
     small_recording,
     waiting_recording,
 )
+from naming import build_id_of
 from perf_data import manifest
 
 FORMATS = ["folded", "pprof", "firefox"]
@@ -153,10 +154,9 @@ def test_pprof_keeps_events_and_threads_apart(pprof):
     assert "for 10ms," in pprof(reading, "-top", f"-tagfocus=tid={PID + 1}")
 
 
-def test_pprof_has_build_ids_and_inlined_lines(pprof, real, tool):
-    build_id = re.search(r"Build ID: (\w+)", tool("readelf")("-n", real).stdout)[1]
+def test_pprof_has_build_ids_and_inlined_lines(pprof, real):
     raw = pprof([], "-raw")
-    assert re.search(rf"\n1: \S+ {real} {build_id} \[FN\]\[FL\]\[LN\]\[IN\]", raw)
+    assert re.search(rf"\n1: \S+ {real} {build_id_of(real)} \[FN\]\[FL\]\[LN\]\[IN\]", raw)
 
     hot = line_of("call_shares.c", "The hot line")
     assert re.search(rf"spin_until \S+/call_shares.c:{hot} .*\n +heavy \S+/call_shares.c:", raw)

@@ -27,15 +27,13 @@ from perf_data import (
     manifest,
     padded,
 )
+from scripts import count_in
 
 RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
 
 
 def sample_count(perflet, path):
-    found = re.search(
-        r" SAMPLE events: +(\d+)", perflet("report", "--stats", "-f", "-i", path).stdout
-    )
-    return int(found[1]) if found else 0
+    return count_in(perflet("report", "--stats", "-f", "-i", path).stdout, "SAMPLE")
 
 
 def printed(perf, path):

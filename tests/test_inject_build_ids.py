@@ -1,12 +1,12 @@
 """`perflet inject -b` and `--buildid-all`."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from naming import build_id_of
 from perf_data import BUILD_IDS, PerfData, manifest
 
 RECORD = ["record", "-q", "--no-bpf-event", "-B", "-N", "-e", "cpu-clock:u", "-o", "in.data"]
@@ -26,19 +26,14 @@ def ids(new_perf):
     return by_path
 
 
-@pytest.fixture
-def true_id(tool):
-    return lambda path: re.search(r"Build ID: (\w+)", tool("readelf")("-n", path).stdout)[1]
-
-
 @pytest.mark.parametrize("options", [[], ["-z"], ["-g"], ["--buildid-mmap"]])
-def test_files_that_were_hit(perflet, new_perf, app, ids, true_id, options):
+def test_files_that_were_hit(perflet, new_perf, app, ids, options):
     new_perf(*RECORD, *options, app, 50)
     assert perflet("inject", "-b", "-i", "in.data", "-o", "out.data").stderr == ""
 
     assert app in ids("out.data")
     for path, found in ids("out.data").items():
-        assert not path.startswith("/") or found == true_id(path)
+        assert not path.startswith("/") or found == build_id_of(path)
     scripts = [new_perf("script", "-i", path).stdout for path in ["in.data", "out.data"]]
     assert scripts[0] == scripts[1]
 
@@ -66,11 +61,11 @@ def test_kernel(perflet, new_perf, ids):
     assert ids("out.data")["[kernel.kallsyms]"] == new_perf("buildid-list", "-k").stdout.strip()
 
 
-def test_through_a_pipe_and_twice(perflet, new_perf, app, ids, true_id):
+def test_through_a_pipe_and_twice(perflet, new_perf, app, ids):
     new_perf(*RECORD, app, 50)
     piped = perflet("inject", "-b", "-i", "in.data", text=False).stdout
     perflet("inject", "-b", "-o", "out.data", input=piped, text=False)
-    assert ids("out.data")[app] == true_id(app)
+    assert ids("out.data")[app] == build_id_of(app)
     assert PerfData.read("out.data").features[BUILD_IDS].count(app.encode()) == 1
 
 

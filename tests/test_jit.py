@@ -9,7 +9,7 @@ import pytest
 
 from builds import GCC, TARGETS
 from perf_data import TIME_CONV, PerfData
-from scripts import samples_by, stacks_in
+from scripts import names_by, samples_by, symbols_in
 
 MONOTONIC = ["-k", "monotonic"]
 TRUTH = {("first", "first", 10), ("second", "second", 20), ("moved", "second", 20)}
@@ -64,7 +64,7 @@ def test_cycles_are_converted_or_explained(perflet, record, runtime):
 
 def test_generated_code_is_unwound_by_its_rules(perflet, record, runtime):
     record(*MONOTONIC, "--call-graph", "dwarf", runtime, "monotonic", 0)
-    stacks = [sample["names"] for sample in samples_by(perflet, "--no-inline")]
+    stacks = names_by(perflet)
     inside = [stack for stack in stacks if stack[0] in ("first", "second")]
     assert len(inside) > 50 and {(*stack[1:3], stack[-1]) for stack in inside} == {
         ("run", "main", "_start")
@@ -123,7 +123,7 @@ def test_perf_unwinds_what_was_injected(perflet, new_perf, record, runtime):
     for more in [], ["--convert-callchain"]:
         perflet("inject", "--jit", *more, "-i", "perf.data", "-o", "out.data")
         text = new_perf("script", "-i", "out.data", "--no-inline", "--comms", "first").stdout
-        stacks = [[frame.symbol for frame in frames[:3]] for _, frames in stacks_in(text)]
+        stacks = [stack[:3] for stack in symbols_in(text)]
         assert stacks.count(["first", "run", "main"]) > 0.8 * len(stacks)
 
 

@@ -12,7 +12,7 @@ import pytest
 from builds import CLANG, GCC, TARGETS
 from perf_data import SAMPLE, PerfData
 from recordings import keep_all
-from scripts import samples_by, stacks_in
+from scripts import names_by, samples_by, symbols_in
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -32,10 +32,6 @@ def share_whole(stacks):
     )
 
 
-def names_by(perflet, *options):
-    return [sample["names"] for sample in samples_by(perflet, "--no-inline", *options)]
-
-
 def test_perf_shows_deep_stacks_whole(perflet, perfs, stacks):
     secret = "open-sesame-4711"
     perflet("record", "-g", "-e", "cpu-clock:u", stacks, "recursion", env={"SECRET": secret})
@@ -43,8 +39,7 @@ def test_perf_shows_deep_stacks_whole(perflet, perfs, stacks):
 
     for perf in perfs:
         result = perf("script", "--no-inline", "-F", "tid,ip,sym")
-        found = [[frame.symbol for frame in frames] for _, frames in stacks_in(result.stdout)]
-        assert share_whole(found) >= 0.99 and result.stderr == ""
+        assert share_whole(symbols_in(result.stdout)) >= 0.99 and result.stderr == ""
 
 
 @pytest.mark.parametrize("arguments", [["-g", "--call-graph", "fp"], ["--call-graph", "fp", "-g"]])

@@ -9,20 +9,16 @@ import pytest
 
 from harness import wait_until
 from perf_data import manifest
+from scripts import count_in
 
 BUSY = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"]
 RECORD = ["record", "-q", "--no-bpf-event", "-e", "cpu-clock:u"]
 
 
-def count(stats, record_type):
-    found = re.search(rf"\b{record_type} events: +(\d+)", stats)
-    return int(found[1]) if found else 0
-
-
 def test_corpus_has_the_records_that_its_manifest_lists(perflet, corpus):
     for row in manifest(corpus):
         result = perflet("report", "--stats", "-f", "-i", corpus / row["path"])
-        counts = count(result.stdout, "TOTAL"), count(result.stdout, "SAMPLE")
+        counts = count_in(result.stdout, "TOTAL"), count_in(result.stdout, "SAMPLE")
         assert (counts, result.stderr) == ((int(row["records"]), int(row["samples"])), ""), row
 
 
@@ -74,7 +70,7 @@ def test_fresh_recording_is_reported_as_perf_does(perflet, new_perf, options):
 def test_counts_of_perf_stat_are_read(perflet, new_perf):
     new_perf("stat", "record", "-e", "task-clock", "-o", "perf.data", "--", "true")
 
-    assert count(perflet("report", "--stats").stdout, "STAT") == 1
+    assert count_in(perflet("report", "--stats").stdout, "STAT") == 1
     assert "# contains stat data\n" in perflet("report", "--header-only").stdout
 
 
@@ -82,12 +78,12 @@ def test_counts_of_perf_stat_are_read(perflet, new_perf):
 def test_either_layout_is_read_from_a_pipe(perflet, new_perf):
     new_perf(*RECORD, "-o", "perf.data", "--", *BUSY)
     pipe = new_perf("inject", "-i", "perf.data", "-o", "-", text=False).stdout
-    expected = count(perflet("report", "--stats").stdout, "SAMPLE")
+    expected = count_in(perflet("report", "--stats").stdout, "SAMPLE")
     assert expected > 0
 
     for content in (pipe, Path("perf.data").read_bytes()):
         stats = perflet("report", "--stats", "-i", "-", input=content, text=False).stdout
-        assert count(stats.decode(), "SAMPLE") == expected
+        assert count_in(stats.decode(), "SAMPLE") == expected
 
 
 @pytest.mark.root
@@ -100,7 +96,7 @@ def test_killed_recording_is_recovered(perflet, new_perf):
     recorder.wait()
 
     result = perflet("report", "--stats")
-    assert count(result.stdout, "SAMPLE") > 100
+    assert count_in(result.stdout, "SAMPLE") > 100
     assert "perf.data was not finished" in result.stderr
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from builds import TARGETS
 from conftest import DEV_CACHE
-from scripts import samples_by
+from scripts import names_by
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -42,7 +42,7 @@ def test_stacks_are_whole_and_name_the_users_functions(perflet, command):
     assert HINT not in perflet(*RECORD, "--runtime-frames", "--", *command).stderr
     assert sorted(os.listdir()) == ["cache", "perf.data"]
 
-    stacks = [sample["names"] for sample in samples_by(perflet, "--no-inline")]
+    stacks = names_by(perflet)
     inside = [stack for stack in stacks if any("inner" in name for name in stack)]
     whole = [stack for stack in inside if stack[-1] in ("_start", "clone3")]
     assert len(inside) > 20

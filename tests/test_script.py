@@ -10,6 +10,7 @@ import pytest
 
 from builds import GCC, line_of
 from made_recordings import PID, small_recording
+from perf_data import manifest
 from scripts import samples_by, stacks_in
 
 BUSY = [
@@ -177,8 +178,8 @@ def test_failure_to_write_is_an_error(perflet, record):
 
 def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
     compared = 0
-    for line in (corpus / "MANIFEST.tsv").read_text().splitlines()[1:]:
-        path, samples, _, traits, *_ = line.split("\t")
+    for row in manifest(corpus):
+        path, samples, traits = row["path"], row["samples"], row["traits"]
         command = ["script", "-f", "-i", corpus / path]
         assert bool(perflet(*command).stdout) == (samples != "0"), path
 

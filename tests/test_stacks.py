@@ -10,8 +10,8 @@ import pytest
 
 from builds import CLANG, GCC, LLD
 from naming import Binary, Staged
-from perf_data import CONTEXTS, SAMPLE, USER, PerfData
-from scripts import CUT, samples_by, stacks_in
+from perf_data import CONTEXTS, SAMPLE, USER, PerfData, manifest
+from scripts import CUT, names_by, samples_by, stacks_in
 
 START = ["main", "__libc_start_call_main", "__libc_start_main", "_start"]
 BUILDS = [GCC, f"{CLANG} {LLD}", f"{GCC} -fuse-ld=mold -no-pie", f"{GCC} -static"]
@@ -29,7 +29,7 @@ def record(new_perf):
 
 def stacks_through(perflet, function):
     """What is above `function`, in every sample that is in it or in what it calls."""
-    stacks = [sample["names"] for sample in samples_by(perflet, "--no-inline")]
+    stacks = names_by(perflet)
     plain = [[re.sub("(_impl)?(@.*)?$", "", name) for name in stack] for stack in stacks]
     found = [tuple(stack[stack.index(function) + 1 :]) for stack in plain if function in stack]
     assert len(found) > max(20, 0.8 * len(stacks))
@@ -89,7 +89,7 @@ def test_the_stubs_of_python_are_passed(perflet, record, target):
 
 def test_go_gets_no_callers_from_beyond_a_switch_of_stacks(perflet, record, target):
     record(target("go build", "garbage.go"))
-    stacks = [sample["names"] for sample in samples_by(perflet, "--no-inline")]
+    stacks = names_by(perflet)
     assert (
         sum(stack[-3:] == ["main.main", "runtime.main", "runtime.goexit.abi0"] for stack in stacks)
         > 5
@@ -212,8 +212,7 @@ def test_conversion_marks_cut_stacks_and_goes_through_pipes(perflet, record, tar
 
 
 def test_conversion_of_the_corpus_keeps_all_else(perflet, corpus):
-    rows = [line.split("\t") for line in (corpus / "MANIFEST.tsv").read_text().splitlines()]
-    paths = [corpus / row[0] for row in rows if "stack_user" in row[3]]
+    paths = [corpus / row["path"] for row in manifest(corpus) if "stack_user" in row["traits"]]
     assert len(paths) > 4
     for path in paths:
         perflet("inject", "--convert-callchain", "-f", "-i", path, "-o", "plain.data")
