@@ -9,6 +9,7 @@ from harness import CHECKOUT, Tool
 TARGETS = CHECKOUT / "tests/targets"
 
 GCC = "gcc -g -O2"
+GXX = "g++ -g -O2"
 CLANG = "clang-19 -g -O2"
 
 # GCC looks for `ld.lld`, which Debian keeps in LLVM's own folder.

@@ -10,11 +10,10 @@ from pathlib import Path
 import pytest
 
 from builds import Builder
-from harness import CHECKOUT, GUEST, Tool
+from harness import CHECKOUT, DEV_CACHE, GUEST, Tool
 from probes import Tracer
 from recordings import Recorder
 
-DEV_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perflet-dev"
 PERFS = {"6.1": Path("/usr/bin/perf"), "6.12": DEV_CACHE / "perf-6.12/perf"}
 
 # A sanitizer's own exit status is 1, which would pass for an expected failure.

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+DEV_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perflet-dev"
 
 # The guest's kernel series, such as "6.1". None on the host.
 GUEST = os.environ.get("PERFLET_GUEST")
@@ -21,9 +22,7 @@ TIMEOUT = 300 if GUEST else 60
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|:\d+:\d+: runtime error: ")
 
-MOUNT_TRACEFS = """
-    mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing && exec "$@"
-"""
+MOUNT_TRACEFS = "mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing"
 
 
 class Process(subprocess.Popen):
@@ -111,10 +110,14 @@ class Tool:
         """This tool as started by another command: `perflet.under("unshare", "-pf")`."""
         return replace(self, launcher=(*launcher, *self.launcher))
 
+    def with_mount(self, command):
+        """This tool in a mount namespace of its own, after a shell command there. Needs root."""
+        return self.under("unshare", "--mount", "sh", "-c", f'{command} && exec "$@"', "sh")
+
     @property
     def with_tracefs(self):
-        """This tool in a mount namespace of its own, where tracefs is mounted. Needs root."""
-        return self.under("unshare", "--mount", "sh", "-c", MOUNT_TRACEFS, "sh")
+        """Likewise, with tracefs mounted."""
+        return self.with_mount(MOUNT_TRACEFS)
 
 
 def wait_until(condition, timeout=TIMEOUT):

@@ -21,9 +21,14 @@ def scriptlet(name):
     return CHECKOUT / "tests/scriptlets" / f"{name}.c"
 
 
+def define(macro, text):
+    """The arguments that define a macro as a string in a scriptlet."""
+    return ["--clang-opt", f"'-D{macro}=\"{text}\"'"]
+
+
 def keep_all(event):
     """The arguments for a scriptlet that keeps every hit of `event`."""
-    return ["--clang-opt", f"'-DEVENT=\"{event}\"'", "-e", scriptlet("keep_all")]
+    return [*define("EVENT", event), "-e", scriptlet("keep_all")]
 
 
 def samples_in(script_output):

@@ -71,13 +71,9 @@ def test_changed_compiler_recompiles(compiles):
 @pytest.mark.root
 def test_changed_kernel_recompiles(perflet, compiles):
     Path("version").write_text("Linux version 99\n")
-    other = perflet.under(
-        "unshare", "-m", "sh", "-c", 'mount --bind version /proc/version && "$@"', "-"
-    )
-    assert (
-        "compiling: "
-        in other("compile", "-v", "filter.c", "--clang-opt=-g0 -Ifirst -I second").stderr
-    )
+    other = perflet.with_mount("mount --bind version /proc/version")
+    result = other("compile", "-v", "filter.c", "--clang-opt=-g0 -Ifirst -I second")
+    assert "compiling: " in result.stderr
 
 
 def test_damaged_entry_recompiles(compiles):
@@ -93,8 +89,7 @@ def test_cache_is_private(compiles):
 @pytest.mark.root
 def test_full_cache_is_passed_over(perflet):
     os.mkdir("full")
-    mount = 'mount -t tmpfs -o size=4k,mode=700 none full && "$@"'
-    cramped = perflet.under("unshare", "-m", "sh", "-c", mount, "-")
+    cramped = perflet.with_mount("mount -t tmpfs -o size=4k,mode=700 none full")
     cramped(
         "compile", EVERY_OTHER, "-o", "filter.o", env={"XDG_CACHE_HOME": os.path.abspath("full")}
     )

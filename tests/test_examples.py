@@ -12,6 +12,7 @@ import pytest
 
 from builds import GCC, line_of
 from harness import CHECKOUT
+from recordings import define
 
 pytestmark = pytest.mark.root
 
@@ -164,7 +165,7 @@ def test_function_latency_of_malloc(summarise, workloads):
 
 def test_function_latency_of_another_function(perflet, target):
     naps = target(GCC, "naps.c")
-    point = ["--clang-opt", f"-DPOINT='\"exec={naps};nap\"'"]
+    point = define("POINT", f"exec={naps};nap")
     run = perflet("record", "--summary=json", *example("function_latency"), *point, naps)
     (chart,) = json.loads(run.stdout[run.stdout.index("{") :])["latency"]
     times = re.findall(r"inside=(\d+) outside=(\d+)", run.stdout)

@@ -10,7 +10,7 @@ import pytest
 
 from builds import GCC
 from harness import CHECKOUT, wait_until
-from recordings import EPOLL, keep_all, samples_in
+from recordings import EPOLL, define, keep_all, samples_in
 from scripts import samples_by
 
 pytestmark = pytest.mark.root
@@ -51,10 +51,10 @@ def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs, program):
 
 def test_a_file_for_each_slow_call(perflet, new_perf, target):
     naps = target(GCC, "naps.c")
-    point = f"""-DPOINT='"exec={naps};nap"'"""
+    point = define("POINT", f"exec={naps};nap")
     example = ["--switch-output-event", CHECKOUT / "examples/before_slow_call.c"]
     options = ["--overwrite", "-g", "-e", "syscalls:sys_enter_clock_nanosleep", "--set=min_ms=19"]
-    result = perflet("record", *options, *example, "--clang-opt", point, naps)
+    result = perflet("record", *options, *example, *point, naps)
 
     lengths = [int(length) for length in re.findall(r"inside=(\d+)", result.stdout)]
     slow = [index for index, length in enumerate(lengths) if length >= 19e6]

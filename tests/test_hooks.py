@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from recordings import EPOLL, samples_in, scriptlet
+from recordings import EPOLL, define, samples_in, scriptlet
 
 pytestmark = pytest.mark.root
 
@@ -21,8 +21,7 @@ def sums(total):
 
 
 def failing(point, how):
-    define = f"'-DPOINT=\"{point}\"'"
-    return ["--clang-opt", define, "-e", scriptlet("hooks_failing"), "--set", f"how={how}"]
+    return [*define("POINT", point), "-e", scriptlet("hooks_failing"), "--set", f"how={how}"]
 
 
 @pytest.mark.guest
@@ -131,8 +130,7 @@ def test_what_is_not_a_map(perflet):
 
 def test_pinning(perflet):
     Path("pins").mkdir()
-    mount = ["unshare", "--mount", "sh", "-c", 'mount -t bpf bpf pins && exec "$@"', "sh"]
-    run = perflet.under(*mount)("test", scriptlet("hooks_pin"))
+    run = perflet.with_mount("mount -t bpf bpf pins")("test", scriptlet("hooks_pin"))
     assert run.stdout.startswith(f"{-ENOENT} 0 1 {-ENOENT}\n")
 
 

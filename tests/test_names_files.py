@@ -212,10 +212,7 @@ def test_the_sudo_users_cache(perflet, built):
     os.unlink("app")
     put(built.path, f"user/.debug/{by_id(built)}/elf")
     Path("passwd").write_text(f"user:x:1234:1234::{Path.cwd()}/user:/bin/sh\n")
-    script = 'mount --bind passwd /etc/passwd && exec "$@"'
-    assert_named(
-        perflet.under("unshare", "--mount", "sh", "-c", script, "sh"), env={"SUDO_UID": "1234"}
-    )
+    assert_named(perflet.with_mount("mount --bind passwd /etc/passwd"), env={"SUDO_UID": "1234"})
 
 
 @pytest.fixture

@@ -73,8 +73,7 @@ def test_hidden_addresses_are_explained(perflet):
     Staged().map_kernel(symbols["_text"]).sample(symbols["schedule"]).write()
     hidden = re.sub(r"(?m)^\w+", "0" * 16, KALLSYMS)
     Path("hidden").write_text(hidden)
-    script = 'mount --bind hidden /proc/kallsyms && exec "$@"'
-    names = Names.read(perflet.under("unshare", "--mount", "sh", "-c", script, "sh"))
+    names = Names.read(perflet.with_mount("mount --bind hidden /proc/kallsyms"))
     assert names.symbols == [None] and "kernel.kptr_restrict" in names.stderr
     assert "no addresses" in perflet("script", "--kallsyms", "hidden", status=1).stderr
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from builds import GCC, LLD
+from builds import GCC, GXX, LLD, TARGETS
 from naming import Binary, Names, output_of, stage
 
-GXX = "g++ -g -O2"
 CLANGXX = "clang++-19 -g -O2"
 WITH_SOURCE = ["--inline", "-F", "+srcline"]
 
@@ -135,10 +134,9 @@ def test_what_dwz_has_moved(perflet, target):
 @pytest.mark.parametrize("version", [4, 5])
 def test_split_units_in_a_package_or_of_another_build(perflet, target, version):
     def build(*flags):
-        sources = Path(__file__).parent / "targets"
         for source in ("labels.c", "inlined.c"):
             split = ("-g", f"-gdwarf-{version}", "-gsplit-dwarf", "-fPIC")
-            output_of("clang-19", *split, *flags, "-c", sources / source)
+            output_of("clang-19", *split, *flags, "-c", TARGETS / source)
 
     build("-O2")
     output_of("clang-19", "-shared", "labels.o", "inlined.o", "-o", "split")

@@ -6,14 +6,14 @@ import pytest
 
 from builds import GCC
 from probes import values_of
-from recordings import keep_all, scriptlet
+from recordings import define, keep_all, scriptlet
 
 pytestmark = pytest.mark.root
 
 BIG = ["big id=7 len=5000 state=-3"]
 
 
-@pytest.mark.parametrize("options", [[], ["--clang-opt", "'-DLICENCE=\"Proprietary\"'"]])
+@pytest.mark.parametrize("options", [[], define("LICENCE", "Proprietary")])
 def test_positional_arguments_under_any_licence(trace, server, options):
     assert trace(*options, "-e", scriptlet("probe_arguments"), "--", server).hits == BIG
 

@@ -5,13 +5,11 @@ from collections import Counter
 
 import pytest
 
-from builds import CLANG, GCC, LLD, probes_in
+from builds import CLANG, GCC, GXX, LLD, probes_in
 from probes import events, hit_of
 from recordings import samples_in
 
 pytestmark = pytest.mark.root
-
-GXX = "g++ -g -O2"
 
 # Each compiler meets each linker, optimisation level and form of DWARF, though not all at once.
 MATRIX = [

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from builds import TARGETS
-from conftest import DEV_CACHE
+from harness import DEV_CACHE
 from scripts import names_by
 
 pytestmark = pytest.mark.usefixtures("own_cache")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import CHECKOUT
-from recordings import scriptlet
+from recordings import define, scriptlet
 from scripts import samples_by
 
 pytestmark = [pytest.mark.root, pytest.mark.usefixtures("own_cache")]
@@ -19,7 +19,7 @@ FAULTS = "page-faults/period=1/u"
 
 
 def every_other(event):
-    return ["--clang-opt", f"'-DEVENT=\"{event}\"'", "-e", scriptlet("sample_every_other")]
+    return [*define("EVENT", event), "-e", scriptlet("sample_every_other")]
 
 
 @pytest.fixture

@@ -75,18 +75,9 @@ def test_running_process_in_a_pid_namespace(record, perflet, tool, epoll_calls):
 
 
 def test_tracefs_mounted_or_not(record, perflet, epoll_calls):
-    unmounted = [
-        "unshare",
-        "-m",
-        "sh",
-        "-c",
-        'mount -t tmpfs none /sys/kernel/tracing && "$@"',
-        "-",
-    ]
-    assert len(record("-e", EVERY_OTHER, epoll_calls, 111, under=unmounted)) == 56
-    assert (
-        len(record("-e", EVERY_OTHER, epoll_calls, 111, under=perflet.with_tracefs.launcher)) == 56
-    )
+    unmounted = perflet.with_mount("mount -t tmpfs none /sys/kernel/tracing")
+    for recorder in [unmounted, perflet.with_tracefs]:
+        assert len(record.read(recorder("record", "-e", EVERY_OTHER, epoll_calls, 111))) == 56
 
 
 def test_running_process_with_all_its_threads(record, perflet, attendee, bystander):

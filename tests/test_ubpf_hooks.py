@@ -6,7 +6,7 @@ from errno import ENOENT
 import pytest
 
 from harness import CHECKOUT
-from recordings import scriptlet
+from recordings import define, scriptlet
 
 pytestmark = pytest.mark.root
 
@@ -101,7 +101,7 @@ def test_a_fault_with_no_lines_names_its_instruction(run_hooks, plain_object):
 
 
 def test_unknown_hook(refusal):
-    message = refusal("--clang-opt", "'-DHOOK=\"perf_record_stop\"'", "-e", FAULTS)
+    message = refusal(*define("HOOK", "perf_record_stop"), "-e", FAULTS)
     assert "perf_record_stop" in message
     assert "perf_record_start, perf_record_end and perf_record_exit" in message
 
