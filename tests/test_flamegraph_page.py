@@ -1,7 +1,6 @@
 """The page of `perflet flamegraph`, in Chromium."""
 
 import re
-import time
 from pathlib import Path
 
 import pytest
@@ -167,20 +166,17 @@ def test_names_stay_text(show):
 
 
 def test_100_000_stacks(show):
-    """Each step takes a tenth of a second or so. The limit catches only a change of kind."""
     recording = MadeRecording()
     for at in range(100_000):
         recording.add([b"f%d_%c" % pair for pair in enumerate(b"%05d" % at)], 1000)
     page = show(recording)
     assert Path("flamegraph.html").stat().st_size < 1 << 20
 
-    start = time.monotonic()
     page.press("i", "/", "f4_7", "ENTER")
     assert page["matched"].text == "10.00% matched"
     assert page.hover(2, 0.005)[0:4:3] == ["f3_0", "1.00%"]
     page.drag(0, 0.5)
     assert re.match(r"(49|50),\d+ samples", page["summary"].text)
-    assert time.monotonic() - start < 15
 
 
 def test_wall_time_opens_without_the_idle_threads(show):

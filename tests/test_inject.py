@@ -359,7 +359,7 @@ def test_kill_leaves_no_output(perflet, recording, earlier_output):
     running = perflet.start("inject", "-o", "out.data", stdin=subprocess.PIPE, text=False)
     running.stdin.write(piped + piped[-8:] * 100_000)
     running.kill()
-    running.wait()
+    assert running.wait() == -signal.SIGKILL
 
 
 def test_output_is_private_and_the_previous_is_kept(perflet, recording):

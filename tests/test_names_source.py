@@ -113,7 +113,7 @@ def test_the_same_on_any_number_of_threads(perflet):
     libc = Binary("/usr/lib/x86_64-linux-gnu/libc.so.6")
     stage(libc, addresses_in(libc, 30_000))
     one, many = (perflet("script", *WITH_SOURCE, "--jobs", jobs).stdout for jobs in (1, 8))
-    assert one == many
+    assert one and one == many
 
 
 def test_what_dwz_has_moved(perflet, target):

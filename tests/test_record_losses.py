@@ -102,8 +102,8 @@ def test_no_room_for_the_next_file(perflet, epoll_calls, overwrite):
     result = limited("record", *options, "sh", "-c", script, status=1)
     assert result.stdout == "done\n" and "No space left on device" in result.stderr
 
-    written = dict(re.findall(r"wrote (\d+) samples? to disk/(\S+)", result.stderr)[-2:])
-    for count, path in written.items():
+    written = re.findall(r"wrote (\d+) samples? to disk/(\S+)", result.stderr)[-2:]
+    for count, path in written:
         assert perflet("script", "-i", path, "-F", "event").stdout.count("\n") == int(count)
     assert written
 
