@@ -39,7 +39,7 @@ def test_only_the_last_records_are_kept(perflet, new_perf, epoll_calls, event):
     assert calls_in(new_perf) == calls
 
 
-def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs, program):
+def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs):
     """The subshell has only the mappings that it inherited."""
     work = "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done"
     script = f"for i in $(seq 200); do /bin/true; done; ({work}) & wait"

@@ -134,7 +134,7 @@ def test_pinning(perflet):
     assert run.stdout.startswith(f"{-ENOENT} 0 1 {-ENOENT}\n")
 
 
-def test_mistakes_are_found_before_the_run(perflet, refusal):
+def test_mistakes_are_found_before_the_run(refusal):
     assert "did you mean `record_end`" in refusal(*failing("record_ends", "crash"))
     assert "only the kernel has" in refusal("-e", scriptlet("bad/kernel_function_in_hook"))
 

@@ -115,15 +115,13 @@ def test_corpus(perflet, corpus):
         ).groups()
 
         cut(perflet, "--pid", pid, source=source)
-        assert samples("out.data") == [line for line in before if f" {pid}/" in f" {line}"], row[
-            "path"
-        ]
+        expected = [line for line in before if f" {pid}/" in f" {line}"]
+        assert samples("out.data") == expected, row["path"]
         if "TRACING_DATA-record" in row["traits"]:
             continue  # It names its tracepoint only in the middle of its records.
         if "all of the group" not in cut(perflet, "--event", event, source=source):
-            assert samples("out.data") == [line for line in before if f" {event}:" in line], row[
-                "path"
-            ]
+            expected = [line for line in before if f" {event}:" in line]
+            assert samples("out.data") == expected, row["path"]
 
 
 def test_mistakes(perflet, new_perf):

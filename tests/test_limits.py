@@ -210,9 +210,7 @@ def test_section_that_claims_to_expand(capped, target):
     binary = compiled(target, "int main() {}", "-Wl,--compress-debug-sections=zlib -g3")
     image = bytearray(binary.path.read_bytes())
     listing = output_of("readelf", "-SW", binary.path)
-    (offset,) = [row.split("]")[1].split()[3] for row in listing.splitlines() if "_str  " in row][
-        :1
-    ]
+    offset = next(row.split("]")[1].split()[3] for row in listing.splitlines() if "_str  " in row)
     struct.pack_into("<Q", image, int(offset, 16) + 8, 1 << 36)
     binary.path.write_bytes(image)
 

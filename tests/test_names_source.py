@@ -132,7 +132,7 @@ def test_what_dwz_has_moved(perflet, target):
 
 
 @pytest.mark.parametrize("version", [4, 5])
-def test_split_units_in_a_package_or_of_another_build(perflet, target, version):
+def test_split_units_in_a_package_or_of_another_build(perflet, version):
     def build(*flags):
         for source in ("labels.c", "inlined.c"):
             split = ("-g", f"-gdwarf-{version}", "-gsplit-dwarf", "-fPIC")

@@ -27,9 +27,8 @@ def stacks(target):
 def share_whole(stacks):
     inside = [stack[stack.index("spin") :] for stack in stacks if "spin" in stack]
     assert len(inside) > 20
-    return sum(stack[: len(DEEP)] == DEEP and stack[-1] == "_start" for stack in inside) / len(
-        inside
-    )
+    whole = sum(stack[: len(DEEP)] == DEEP and stack[-1] == "_start" for stack in inside)
+    return whole / len(inside)
 
 
 def test_perf_shows_deep_stacks_whole(perflet, perfs, stacks):

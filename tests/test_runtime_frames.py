@@ -71,3 +71,7 @@ def test_what_the_user_has_set_prevails(perflet):
 
 def test_without_it_the_environment_is_left_alone(perflet):
     assert perflet(*RECORD, "printenv", *VARIABLES, status=1).stdout == ""
+
+
+def test_it_cannot_reach_a_running_process(refusal):
+    assert "NODE_OPTIONS" in refusal("--runtime-frames", "-p", os.getpid(), status=2)

@@ -11,7 +11,7 @@ import pytest
 from builds import GCC, line_of
 from made_recordings import PID, small_recording
 from perf_data import manifest
-from scripts import samples_by, stacks_in
+from scripts import CUT, samples_by, stacks_in
 
 BUSY = [
     "sh",
@@ -177,6 +177,10 @@ def test_failure_to_write_is_an_error(perflet, record):
 
 
 def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
+    def lines_of(result):
+        """Without the frame that marks a cut stack."""
+        return result.stdout.replace(f"\t{CUT:x}\n\n", "\n").split("\n")
+
     compared = 0
     for row in manifest(corpus):
         path, samples, traits = row["path"], row["samples"], row["traits"]
@@ -192,10 +196,8 @@ def test_corpus_samples_are_perfs(perflet, new_perf, corpus):
         ]
         theirs = new_perf(*command, *fields, "--max-stack", "10000", status=None)
         if theirs.returncode == 0:
-            ours = perflet(*command, *fields).stdout.replace(f"\t{'f' * 16}\n\n", "\n")
-            assert ours.split("\n") == theirs.stdout.replace(f"\t{'f' * 16}\n\n", "\n").split(
-                "\n"
-            ), path
+            ours = perflet(*command, *fields)
+            assert lines_of(ours) == lines_of(theirs), path
             compared += 1
     assert compared > 35
 
@@ -256,7 +258,7 @@ def test_inlined_frames_and_lines_are_perfs(perflet, new_perf, record, target):
     assert f"stacks.c:{line_of('stacks.c', 'clock_gettime')}" in "".join(theirs)
 
 
-def test_recorded_chains_show_inlined_calls_when_asked(perflet, record, target):
+def test_recorded_chains_show_inlined_calls_when_asked(perflet, record):
     record("-e", "page-faults:u", "-c", 1, "-g", "--", "true")
     assert "(inlined)" not in perflet("script").stdout
     assert "(inlined)" in perflet("script", "--inline").stdout

@@ -1,6 +1,5 @@
 """--under and --weigh-by, and what counts as one function, in the commands that add samples up."""
 
-import os
 import re
 
 import pytest
@@ -58,15 +57,3 @@ def test_fields_stay_with_their_samples_under_a_function(perflet, server):
     text = perflet("report", *options, "-s", "id", "--no-children", "-g", "none").stdout
     rows = re.findall(r"(?m)^ +12.50% +1 +(\d) +\d +\d +(\d)$", text)
     assert rows == [(str(id), str(id)) for id in range(8)]
-
-
-@pytest.mark.root
-def test_a_sleeping_step_is_not_idle(perflet):
-    busy = "timeout 0.4 sh -c 'while :; do :; done'"
-    perflet("record", "--off-cpu", "sh", "-c", f"sleep 0.3; {busy}; true")
-    threads = perflet("report", "-g", "none").stdout.partition("# Wall time")[0]
-    assert re.search(r"(?m)  sleep \(\d+\)$", threads)
-
-
-def test_runtime_frames_cannot_reach_a_running_process(refusal):
-    assert "NODE_OPTIONS" in refusal("--runtime-frames", "-p", os.getpid(), status=2)

@@ -101,7 +101,7 @@ def test_one_thread(record, perflet, attendee):
     assert record.read(recorder.finish()).count_by("tid") == {thread: 222}
 
 
-def test_running_process_has_its_symbols(record, perflet, perf, tool, program):
+def test_running_process_has_its_symbols(record, perf, tool, program):
     spinner = tool(program("spin")).start(60000)
     spinner.wait_for("ready")
     record("-e", "cpu-clock", "-p", spinner.pid, "--", "sleep", 0.2)

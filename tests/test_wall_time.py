@@ -80,6 +80,14 @@ def test_a_wait_counts_for_the_function_that_asked_for_it(perflet, target):
     assert "do_nanosleep" in text and "__schedule" not in text
 
 
+@pytest.mark.root
+def test_a_sleeping_step_is_not_idle(perflet):
+    busy = "timeout 0.4 sh -c 'while :; do :; done'"
+    perflet("record", "--off-cpu", "sh", "-c", f"sleep 0.3; {busy}; true")
+    threads = perflet("report", "-g", "none").stdout.partition("# Wall time")[0]
+    assert re.search(r"(?m)  sleep \(\d+\)$", threads)
+
+
 def test_children_add_up_all_states(report):
     _, tables = report(waiting_recording(), "--children", "-s", "sym")
     rows = next(iter(tables.values()))
