@@ -2,16 +2,11 @@
 
 import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 from large_program import large_program
-from record import forget_objects, perf_records, perflet_record, settle
-from timing import CHECKOUT, PERFLET, PERFS, Command, Job
+from recorders import forget_objects, perf_records, perflet_record, settle
+from timing import CHECKOUT, PERFLET, Command, Job, perfs
 from workloads import shapes_program
-
-
-def perfs(*arguments: str | Path) -> dict[str, Command]:
-    return {name: [perf, *arguments] for name, perf in PERFS.items()}
 
 
 def listing_jobs() -> Iterator[Job]:

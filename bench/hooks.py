@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from record import EPOLL, bpftrace, calls, perflet_record, settle
+from recorders import EPOLL, bpftrace, calls, perflet_record, settle
 from timing import CHECKOUT, Command, Job, run
 
 PRINTING = CHECKOUT / "bench/printing_hook.bpf.c"

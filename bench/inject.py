@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import PERFLET, PERFS, Command, Job, run
+from timing import PERFLET, PERFS, Command, Job, perfs, run
 from workloads import COMPILE, PERF_RECORD, megabytes, record_tracepoints, record_work
 
 
@@ -29,7 +29,7 @@ def rewrite(name: str, path: str, *options: str) -> Job:
     return Job(
         f"{name} ({megabytes(path)})",
         [PERFLET, *arguments],
-        {version: [perf, *arguments] for version, perf in PERFS.items()},
+        perfs(*arguments),
         floor={"cp": ["cp", "--reflink=never", path, "out.data"]},
         runs=5,
         prepare=lambda: clear_the_way(path),

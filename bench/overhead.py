@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from record import EPOLL, calls, perf_records, perflet_record, settle
+from recorders import EPOLL, calls, perf_records, perflet_record, settle
 from timing import PERFLET, PERFS, Command, Job, run
 from workloads import COMPILE
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from large_program import UNITS, large_program
-from record import bpftrace, forget_objects, perflet_record, settle
+from recorders import bpftrace, forget_objects, perflet_record, settle
 from timing import CHECKOUT, PERFS, Command, Job, run
 
 DEFINITIONS = Path("/sys/kernel/tracing/uprobe_events")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from timing import DEV_CACHE, PERFLET, PERFS, Command, Job, peak_megabytes
+from timing import DEV_CACHE, PERFLET, Job, peak_megabytes, perfs
 from workloads import COMPILE, INTERPRET, megabytes, record_node, record_tracepoints, record_work
 
 SAMPLY = shutil.which("samply") or DEV_CACHE / "samply/bin/samply"
@@ -13,8 +13,7 @@ SAMPLY = shutil.which("samply") or DEV_CACHE / "samply/bin/samply"
 
 def beside_perf(name: str, path: str, *arguments: str, runs: int = 5) -> Job:
     words = [*arguments, "-i", path]
-    peers: dict[str, Command] = {version: [perf, *words] for version, perf in PERFS.items()}
-    return Job(f"{name} ({megabytes(path)})", [PERFLET, *words], peers, runs)
+    return Job(f"{name} ({megabytes(path)})", [PERFLET, *words], perfs(*words), runs)
 
 
 def without_old_perf(job: Job) -> Job:

@@ -1,47 +1,14 @@
 """Recording: the time to start and stop, and the cost of each event."""
 
-import shutil
-import time
 from collections.abc import Iterator
-from pathlib import Path
 
-from timing import CHECKOUT, PERFLET, PERFS, PROGRAMS, Command, Job
+from recorders import EPOLL, bpftrace, calls, forget_objects, perf_records, perflet_record, settle
+from timing import CHECKOUT, Job
 
-EPOLL = "syscalls:sys_enter_epoll_pwait"
 EVERY_OTHER = CHECKOUT / "src/selftest/every_other.bpf.c"
 EVERY_OTHER_IN_BPFTRACE = (
     f"tracepoint:{EPOLL} /pid == cpid/ {{ @keep = 1 - @keep; if (@keep) {{ @kept = count(); }} }}"
 )
-
-
-def calls(count: int) -> list[str]:
-    return [str(PROGRAMS / "epoll_calls"), str(count)]
-
-
-def perflet_record(*arguments: str | Path) -> Command:
-    return [PERFLET, "record", "-o", "out.data", *arguments]
-
-
-def perf_records(*arguments: str) -> dict[str, Command]:
-    return {
-        name: [perf, "record", "--no-bpf-event", "-o", "out.data", *arguments]
-        for name, perf in PERFS.items()
-    }
-
-
-def bpftrace(program: str, command: list[str]) -> dict[str, Command]:
-    return {"bpftrace": ["bpftrace", "-e", program, "-c", " ".join(command)]}
-
-
-def settle() -> None:
-    """Lets the kernel release the last run's tracepoint, so that no tool pays for another."""
-    for name in ["out.data", "out.data.old"]:
-        Path(name).unlink(missing_ok=True)
-    time.sleep(0.4)
-
-
-def forget_objects() -> None:
-    shutil.rmtree("cache/perflet", ignore_errors=True)
 
 
 def settle_and_forget() -> None:

@@ -19,6 +19,10 @@ PERFS = {"perf 6.1": Path("/usr/bin/perf"), "perf 6.12": DEV_CACHE / "perf-6.12/
 Command = Sequence[str | Path]
 
 
+def perfs(*arguments: str | Path) -> dict[str, Command]:
+    return {name: [perf, *arguments] for name, perf in PERFS.items()}
+
+
 def run(command: Command) -> float:
     """The seconds from start to exit. Output is discarded, and a failure ends the benchmark."""
     with open("stderr.txt", "w+", errors="replace") as stderr:
