@@ -6,12 +6,11 @@ import struct
 import pytest
 
 from builds import GCC
-from made_recordings import COMM, PID, small_recording
-from naming import BASE, CONTEXTS, KERNEL, USER, Binary, Staged, padded
-from perf_data import SAMPLE
-from scripts import rows_of, stacks_in
+from made_recordings import PID, small_recording
+from naming import BASE, Binary, Staged
+from perf_data import COMM, CONTEXTS, EXIT, KERNEL, SAMPLE, USER, padded
+from scripts import rows_of, stacks_in, symbols_in
 
-EXIT = 4
 RECORD = ["record", "-q", "--no-bpf-event", "-o", "perf.data"]
 
 
@@ -27,10 +26,6 @@ def program(target):
 
 def inside(binary, function):
     return binary.mapped(binary.symbols()[function][2])
-
-
-def symbols_in(text):
-    return [[frame.symbol for frame in frames] for _, frames in stacks_in(text)]
 
 
 def test_a_sample_after_its_threads_exit(both, program):

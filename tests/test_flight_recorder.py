@@ -4,14 +4,13 @@ import os
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from builds import GCC
-from harness import CHECKOUT
-from recordings import EPOLL, keep_all, samples_in
+from harness import CHECKOUT, wait_until
+from recordings import EPOLL, define, keep_all, samples_in
 from scripts import samples_by
 
 pytestmark = pytest.mark.root
@@ -31,13 +30,6 @@ def calls_in(tool, path="perf.data"):
     return [int(sample["rest"].split()[1].rstrip(","), 16) - 1000 for sample in samples]
 
 
-def wait_for_files(count):
-    deadline = time.monotonic() + 30
-    while len(list(Path().glob("perf.data.2*"))) < count:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("event", [["-e", EPOLL], keep_all(EPOLL), ["-z", "-e", EPOLL]])
 def test_only_the_last_records_are_kept(perflet, new_perf, epoll_calls, event):
     command = ["taskset", "-c", min(os.sched_getaffinity(0)), epoll_calls, 10_000]
@@ -47,7 +39,7 @@ def test_only_the_last_records_are_kept(perflet, new_perf, epoll_calls, event):
     assert calls_in(new_perf) == calls
 
 
-def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs, program):
+def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs):
     """The subshell has only the mappings that it inherited."""
     work = "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done"
     script = f"for i in $(seq 200); do /bin/true; done; ({work}) & wait"
@@ -59,10 +51,10 @@ def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs, program):
 
 def test_a_file_for_each_slow_call(perflet, new_perf, target):
     naps = target(GCC, "naps.c")
-    point = f"""-DPOINT='"exec={naps};nap"'"""
+    point = define("POINT", f"exec={naps};nap")
     example = ["--switch-output-event", CHECKOUT / "examples/before_slow_call.c"]
     options = ["--overwrite", "-g", "-e", "syscalls:sys_enter_clock_nanosleep", "--set=min_ms=19"]
-    result = perflet("record", *options, *example, "--clang-opt", point, naps)
+    result = perflet("record", *options, *example, *point, naps)
 
     lengths = [int(length) for length in re.findall(r"inside=(\d+)", result.stdout)]
     slow = [index for index, length in enumerate(lengths) if length >= 19e6]
@@ -90,7 +82,7 @@ def test_switching_on_a_signal(perflet, perf, epoll_calls, overwrite):
     recorder = perflet.start("record", *options, "sh", "-c", script, stdin=subprocess.PIPE)
     recorder.wait_for("ready")
     recorder.send_signal(signal.SIGUSR2)
-    wait_for_files(1)
+    wait_until(lambda: any(Path().glob("perf.data.2*")), timeout=30)
     recorder.finish(input="\n")
 
     first, second = [calls_in(perf, path) for path in files()]

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from perf_data import GROUP_DESC, SAMPLE_TIME, PerfData, manifest
+from perf_data import GROUP_DESC, MMAP2, SAMPLE_TIME, PerfData, manifest
 
 RECORD = ["record", "-q", "--no-bpf-event", "-o", "in.data"]
 FIELDS = ["--ns", "-F", "comm,pid,tid,time,period,event,ip,sym,dso"]
@@ -59,7 +59,7 @@ def test_pid_keeps_what_it_inherited_and_little_else(perflet, new_perf, script, 
     cut(perflet, "--pid", pid)
     assert script("out.data") == script("in.data", "--pid", pid)
     assert any("/dash)" in line for line in script("out.data"))
-    assert PerfData.read("out.data").count(10) < 20 < 300 < PerfData.read("in.data").count(10)
+    assert PerfData.read("out.data").count(MMAP2) < 20 < 300 < PerfData.read("in.data").count(MMAP2)
 
 
 def test_comm_from_a_pipe_to_a_pipe(perflet, new_perf, script, workload):
@@ -115,15 +115,13 @@ def test_corpus(perflet, corpus):
         ).groups()
 
         cut(perflet, "--pid", pid, source=source)
-        assert samples("out.data") == [line for line in before if f" {pid}/" in f" {line}"], row[
-            "path"
-        ]
+        expected = [line for line in before if f" {pid}/" in f" {line}"]
+        assert samples("out.data") == expected, row["path"]
         if "TRACING_DATA-record" in row["traits"]:
             continue  # It names its tracepoint only in the middle of its records.
         if "all of the group" not in cut(perflet, "--event", event, source=source):
-            assert samples("out.data") == [line for line in before if f" {event}:" in line], row[
-                "path"
-            ]
+            expected = [line for line in before if f" {event}:" in line]
+            assert samples("out.data") == expected, row["path"]
 
 
 def test_mistakes(perflet, new_perf):

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from builds import CLANG, GCC, TARGETS
-from perf_data import PerfData
+from perf_data import SAMPLE, PerfData
 from recordings import keep_all
-from scripts import samples_by, stacks_in
+from scripts import names_by, samples_by, symbols_in
 
 pytestmark = pytest.mark.usefixtures("own_cache")
 
@@ -27,13 +27,8 @@ def stacks(target):
 def share_whole(stacks):
     inside = [stack[stack.index("spin") :] for stack in stacks if "spin" in stack]
     assert len(inside) > 20
-    return sum(stack[: len(DEEP)] == DEEP and stack[-1] == "_start" for stack in inside) / len(
-        inside
-    )
-
-
-def names_by(perflet, *options):
-    return [sample["names"] for sample in samples_by(perflet, "--no-inline", *options)]
+    whole = sum(stack[: len(DEEP)] == DEEP and stack[-1] == "_start" for stack in inside)
+    return whole / len(inside)
 
 
 def test_perf_shows_deep_stacks_whole(perflet, perfs, stacks):
@@ -43,8 +38,7 @@ def test_perf_shows_deep_stacks_whole(perflet, perfs, stacks):
 
     for perf in perfs:
         result = perf("script", "--no-inline", "-F", "tid,ip,sym")
-        found = [[frame.symbol for frame in frames] for _, frames in stacks_in(result.stdout)]
-        assert share_whole(found) >= 0.99 and result.stderr == ""
+        assert share_whole(symbols_in(result.stdout)) >= 0.99 and result.stderr == ""
 
 
 @pytest.mark.parametrize("arguments", [["-g", "--call-graph", "fp"], ["--call-graph", "fp", "-g"]])
@@ -177,7 +171,7 @@ def test_a_slow_reader_costs_depth_and_no_samples(perflet, stacks):
 
     assert "gave up the depth of" in result.stderr and "full ring" not in result.stderr
     count = int(re.search(r"wrote (\d+) samples", result.stderr)[1])
-    assert PerfData.read(result.stdout).count(9) == count
+    assert PerfData.read(result.stdout).count(SAMPLE) == count
     Path("perf.data").write_bytes(result.stdout)
     roots = {stack[-1] for stack in names_by(perflet) if "spin" in stack}
     assert roots == {"_start", "[truncated]"}
