@@ -12,6 +12,7 @@
 // These declare a summary. After the name come up to four parts of its key, as in `u32 pid`.
 #define PERFLET_COUNTER(name, ...) PERFLET_SUMMARY(perflet_counter, name, __VA_ARGS__)
 #define PERFLET_SUM(name, ...) PERFLET_SUMMARY(perflet_sum, name, __VA_ARGS__)
+#define PERFLET_TIME_SUM(name, ...) PERFLET_SUMMARY(perflet_time_sum, name, __VA_ARGS__)
 #define PERFLET_HISTOGRAM(name, ...) PERFLET_SUMMARY(perflet_histogram, name, __VA_ARGS__)
 #define PERFLET_TIME_HISTOGRAM(name, ...) PERFLET_SUMMARY(perflet_time_histogram, name, __VA_ARGS__)
 
@@ -94,6 +95,7 @@ u64 perflet_dropped_perflet_log;
 
 typedef s64 perflet_counter;
 typedef s64 perflet_sum;
+typedef s64 perflet_time_sum;
 typedef s64 perflet_histogram;
 typedef s64 perflet_time_histogram;
 

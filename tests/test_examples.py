@@ -27,6 +27,10 @@ def table(rows):
     return {tuple(row["key"].values()): row.get("count", row.get("sum")) for row in rows}
 
 
+def milliseconds(rows):
+    return {key: total / 1e6 for key, total in table(rows).items()}
+
+
 def bounds(chart):
     """The least and the most that a histogram's values can add up to."""
     return [sum(bar[end] * bar["count"] for bar in chart["bars"]) for end in ["min", "max"]]
@@ -110,12 +114,24 @@ def test_command_times(summarise):
     _, summaries = summarise(
         "command_times", "sh", "-c", f"sleep 0.4; {busy}; true {'x' * 200} end"
     )
-    wall, cpu = table(summaries["wall_ms"]), table(summaries["cpu_ms"])
+    wall, cpu = milliseconds(summaries["wall"]), milliseconds(summaries["cpu"])
 
     nap, loop = ("sleep", "sleep 0.4"), ("timeout", busy.replace("'", ""))
-    whole = ("sh", f"{'x' * 122} end")
+    whole = ("sh", f"...{'x' * 92} end")
     assert wall[nap] >= 400 and wall[loop] >= 300 and wall[whole] >= wall[nap] + wall[loop]
     assert cpu[nap] < wall[nap] - 300 and 10 < cpu[loop] <= min(cpu[whole], wall[loop] + 50)
+
+
+def test_command_times_of_wrappers_and_long_lines(perflet, summarise):
+    flags = " ".join(f"-Wsome-long-warning-{it}" for it in range(20))
+    Path("wrapper").write_text(f"sleep 0.2; exec /bin/true {flags} a.c -o a.o {flags}")
+    _, summaries = summarise("command_times", "sh", "wrapper")
+    wall = milliseconds(summaries["wall"])
+    assert 0 < wall["true", "/bin/true a.c a.o"] < wall["sh", "sh wrapper"]
+    assert wall["sh", "sh wrapper"] >= 200
+    assert re.search(
+        r"sleep 0.2 +\d+ ms", perflet("record", *example("command_times"), "sh", "wrapper").stdout
+    )
 
 
 def test_files_opened(summarise, strace, workloads):
@@ -233,6 +249,20 @@ def test_signals_sent(perflet):
     sent = re.findall(r"(?m)^[\d.]+ sh \(\d+\) to sh \(\d+\): (.*)$", run.stdout)
     assert sent == [signal.strsignal(n) for n in [signal.SIGUSR1, signal.SIGHUP, signal.SIGUSR1]]
     assert len(run.stdout.splitlines()) == 3
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_allocations(perflet, target):
+    perflet("record", "-g", "-m", "16M", *example("allocations"), target(GCC, "leaks.c"))
+    run = perflet("export", "--format=folded", "--weigh-by=size", "--under=main")
+    sizes = Counter()
+    for name, size in re.findall(r"(?m);(?:leak|hold)_(\w+);.* (\d+)$", run.stdout):
+        sizes[name] += int(size)
+
+    exact = ["100", "cleared_21", "aligned_128", "stored_192", "from_nothing_9", "not_grown_33"]
+    assert [sizes[it] for it in exact] == [int(it.split("_")[-1]) for it in exact]
+    assert (sizes["grown_5000"], sizes["a_while"], sizes["nothing"]) == (5000, 1000000, 200200)
+    assert "using only" not in run.stderr
 
 
 @pytest.mark.usefixtures("own_cache")

@@ -108,6 +108,7 @@ def test_members_by_their_offsets(trace, target):
         "g=*(int*)($arg1+12)",
         "h=*((long*)$arg2-2)",
         "i=((long**)$arg1)[4][0]",
+        "j=*(int*)($arg1+12)**((long*)$arg2-1)",
     ]
     run = trace.program(target("gcc -O2", "offsets.c"), " ".join(["visit", *arguments]))
     assert run.hits == run.said("visit")

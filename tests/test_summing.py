@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from builds import GCC
 from made_recordings import MadeRecording, small_recording
 from scripts import rows_of
 
@@ -20,8 +21,34 @@ def test_under_keeps_the_stacks_of_a_function(perflet):
     ]
     report = perflet("report", *recording, *FLAT, "--under", "parse").stdout
     assert list(rows_of(report)) == ["66.67% [.] read", "33.33% [.] parse"]
-    assert "no samples that match" in perflet("report", *recording, "--under", "pars").stderr
-    perflet("flamegraph", *recording, "--under", "pars", status=1)
+
+
+def test_under_explains_a_name_that_means_nothing(perflet):
+    recording = small_recording().write()
+    said = perflet("report", *recording, "--under", "pars").stderr
+    assert "did you mean `parse`" in said and "no samples that match" in said
+    said = perflet("flamegraph", *recording, "--under", "pars", status=1).stderr
+    assert "no samples that the options select" in said
+
+
+def test_under_lists_what_a_name_has_matched(perflet):
+    recording = MadeRecording().add("A::load", 1).add("B::load", 1).add("loads", 1).write()
+    said = perflet("report", *recording, "--under", "load").stderr
+    assert "has matched 2 functions:\n  A::load\n  B::load\n" in said
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("selection", [[], ["--event=blocked-time"]])
+def test_under_keeps_what_follows_a_tail_call(perflet, target, selection):
+    program = target(GCC, "tail_wait.c")
+    perflet("record", "--off-cpu", "-e", f"exec={program};handle%call", "--", program)
+    folded = perflet("export", "--format=folded", "--under=handle", *selection).stdout
+    waits = [it.rsplit(" ", 1) for it in folded.splitlines() if "nanosleep" in it]
+    assert all(";main;respond;" in stack for stack, _ in waits)
+    assert sum(int(weight) for _, weight in waits) >= 145_000_000
+
+    weighed = perflet("export", "--format=folded", "--under=handle", "--weigh-by=duration").stdout
+    assert int(weighed.split()[-1]) >= 150_000_000
 
 
 def test_compilations_of_one_function_are_joined(perflet):

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/program.h"
 #include "cli/commands.h"
 #include "cli/profile_options.h"
 #include "cli/record.h"
@@ -111,7 +112,19 @@ void draw(const Options& options, OutputFile& output) {
   log::info("perflet: wrote {} ({})", output.path(), size_in_words(text.size()));
 }
 
+// These would otherwise be taken for a page's name, and for a program.
+void refuse_slips(const Options& options, std::span<const std::string> command) {
+  for (const std::string_view ending : {".png", ".jpg", ".jpeg", ".pdf"}) {
+    if (!options.output.ends_with(ending)) continue;
+    throw Error::usage("cannot write {}: a flame graph is .html or .svg", options.output);
+  }
+  if (command.size() == 1 && command[0].ends_with(".data") && !find_program(command[0])) {
+    throw Error::usage("{} is not a program", command[0]).note("a recording is named with -i");
+  }
+}
+
 int run(Options& options, std::span<const std::string> command) {
+  refuse_slips(options, command);
   for (const auto& apply : options.postponed) apply(!command.empty());
   protect_recording(options.profile.reading.input.path, options.output);
   if (!options.baseline.empty()) {

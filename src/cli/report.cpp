@@ -82,13 +82,13 @@ std::vector<Option> all_options(Settings& settings) {
              o.keys.clear();
              for (const auto name : items_of(text)) o.keys.push_back(report::SortKey::parse(name));
            },
-           "comm pid tgid cpu dso sym srcline srcfile trace"},
+           "comm,pid,tgid,cpu,dso,sym,srcline,srcfile,trace"},
           {0, "children", "", "Count for each caller what it calls (the default with stacks)",
            [&](Text) { choose_children(true, o); }},
           {0, "no-children", "", "Count each sample only where it fell",
            [&](Text) { choose_children(false, o); }},
           {'g', "call-graph", "[=HOW]", "Draw call graphs so (default: graph,0.5), or `none`",
-           [&](Text text) { o.graph.apply(text); }, "graph fractal flat folded none caller callee"},
+           [&](Text text) { o.graph.apply(text); }, "graph,fractal,flat,folded,none,caller,callee"},
           {'G', "inverted", "", "Start call graphs at the callers",
            [&](Text) { o.graph.starts_at_callers = true; }},
           {'n', "show-nr-samples", "", "Add the number of samples", set(o.shows_sample_count)},

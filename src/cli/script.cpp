@@ -51,7 +51,7 @@ std::vector<Option> all_options(Settings& settings) {
       {
           {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
            [&](Text list) { script.fields.apply(list); },
-           fmt::to_string(fmt::join(views::field_names(), " "))},
+           fmt::to_string(fmt::join(views::field_names(), ","))},
           {0, "json", "", "Print each sample as an object on a line of its own",
            set(script.is_json)},
           {0, "ns", "", "Print times to the nanosecond", set(script.shows_nanoseconds)},

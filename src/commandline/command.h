@@ -24,7 +24,7 @@ struct Option {
   std::string help;
   std::function<void(const std::string& value)> apply;
 
-  // Words for shells to offer as the value, with spaces between.
+  // Words for shells to offer as the value, with spaces between, or commas if it takes several.
   std::string choices = {};
 
   // What it is listed under.

@@ -36,7 +36,8 @@ Offer offer_for(std::string_view value) {
 }
 
 Offer offer_of_words(std::string_view words) {
-  return {fmt::format("={}", words), fmt::format("_sequence compadd - {}", words)};
+  const std::string each = fmt::to_string(fmt::join(split(words, ", "), " "));
+  return {"=" + each, fmt::format("{}compadd - {}", words.contains(',') ? "_sequence " : "", each)};
 }
 
 Offer offer_for(const Option& option) {

@@ -111,7 +111,9 @@ int execute(const Command& command, std::span<const std::string> arguments) {
 
   const std::vector<std::string> operands(argv.begin() + optind, argv.end());
   if (command.operands.empty() && !operands.empty()) {
-    throw Error::usage("unexpected argument `{}`", operands[0]).note("{}", hint);
+    const bool has_input = std::ranges::count(command.options, "input", &Option::name) > 0;
+    throw Error::usage("unexpected argument `{}`", operands[0])
+        .note("{}", has_input ? "a recording is named with -i" : hint);
   }
   return command.run(operands);
 }

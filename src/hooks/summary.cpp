@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/embedded_file.h"
+#include "base/error.h"
 #include "base/text.h"
 
 namespace perflet::hooks {
@@ -16,8 +17,9 @@ namespace {
 using Cell = Summary::Cell;
 
 // In the order of Summary::Kind.
-constexpr std::array<std::string_view, 4> value_types{
-    "perflet_counter", "perflet_sum", "perflet_histogram", "perflet_time_histogram"};
+constexpr std::array<std::string_view, 5> value_types{"perflet_counter", "perflet_sum",
+                                                      "perflet_time_sum", "perflet_histogram",
+                                                      "perflet_time_histogram"};
 
 std::string_view name_of(const btf* types, u32 offset) {
   const char* name = btf__name_by_offset(types, offset);
@@ -84,6 +86,18 @@ std::span<const btf_member> parts_of_key(const scriptlet::Map& map) {
   return {btf_members(key), btf_vlen(key) - size_t{1}};
 }
 
+// A key is made on the stack of a BPF program.
+void check_key(const scriptlet::Map& map) {
+  constexpr u32 largest_key = 512;
+  const auto fits = [&](const btf_member& part) {
+    const s64 size = btf__resolve_size(map.types, part.type);
+    return size > 0 && part.offset % 8 == 0 && part.offset / 8 + size < map.shape.key_size;
+  };
+  if (map.shape.key_size - 1 < largest_key && std::ranges::all_of(parts_of_key(map), fits)) return;
+  throw Error("the key of the summary `{}` must be whole members, of at most {} bytes in all",
+              map.name, largest_key);
+}
+
 }  // namespace
 
 std::optional<Summary::Kind> Summary::kind_of(const MapAccess& access) {
@@ -96,6 +110,7 @@ std::optional<Summary::Kind> Summary::kind_of(const MapAccess& access) {
   const auto* found = std::ranges::find(
       value_types, name_of(map.types, btf__type_by_id(map.types, map.value_type)->name_off));
   if (found == value_types.end() || !btf_is_struct(key) || btf_vlen(key) == 0) return std::nullopt;
+  check_key(map);
   return static_cast<Kind>(found - value_types.begin());
 }
 

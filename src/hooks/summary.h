@@ -10,7 +10,7 @@ namespace perflet::hooks {
 
 // The content of a counter, sum or histogram of <perflet.h>.
 struct Summary {
-  enum class Kind { counter, sum, histogram, time_histogram };
+  enum class Kind { counter, sum, time_sum, histogram, time_histogram };
 
   // The bar that negative values have. Any other holds those that need so many bits.
   static constexpr int negative_bar = 64;
@@ -35,7 +35,7 @@ struct Summary {
     std::map<int, s64> bars;
   };
 
-  // Nothing, if the map is not one.
+  // Nothing, if the map is not one. Throws if its key cannot be read.
   static std::optional<Kind> kind_of(const MapAccess& access);
   static Summary read(const MapAccess& access);
 

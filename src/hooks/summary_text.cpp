@@ -28,7 +28,12 @@ u64 highest_in(int bar) {
 }
 
 std::string_view total_name(const Summary& summary) {
-  return summary.kind == Kind::sum ? "sum" : "count";
+  return summary.kind == Kind::sum || summary.kind == Kind::time_sum ? "sum" : "count";
+}
+
+std::string total_text(const Summary& summary, s64 total) {
+  return summary.kind == Kind::time_sum ? time_in_words(static_cast<double>(total))
+                                        : std::to_string(total);
 }
 
 // A key cannot start a line or a column of its own.
@@ -69,7 +74,8 @@ Cell bar_for(s64 value, s64 largest) {
 
 std::string table_of(const Summary& summary, std::span<const Row> rows) {
   if (summary.columns.empty()) {
-    return fmt::format("{}: {}\n", summary.name, summary.rows.empty() ? 0 : summary.rows[0].total);
+    return fmt::format("{}: {}\n", summary.name,
+                       total_text(summary, summary.rows.empty() ? 0 : summary.rows[0].total));
   }
 
   Table table(1);
@@ -82,8 +88,8 @@ std::string table_of(const Summary& summary, std::span<const Row> rows) {
     for (const Cell& cell : row.key) {
       cells.push_back({on_one_line(cell.text), table[0][cells.size()].is_number});
     }
-    cells.insert(cells.end(),
-                 {{std::to_string(row.total), true}, bar_for(row.total, summary.rows[0].total)});
+    cells.insert(cells.end(), {{total_text(summary, row.total), true},
+                               bar_for(row.total, summary.rows[0].total)});
   }
   return fmt::format("{}:\n{}", summary.name, aligned(table));
 }
@@ -124,7 +130,7 @@ std::string line_for_the_rest(const Summary& summary, std::span<const Row> rest)
   for (const Row& row : rest) total += row.total;
   return fmt::format("  and {}, with a {} of {}; --summary=full shows all\n",
                      count_of(rest.size(), "more key"), total_name(summary),
-                     static_cast<s64>(total));
+                     total_text(summary, static_cast<s64>(total)));
 }
 
 std::string text_of(const Summary& summary, SummaryFormat format) {

@@ -49,7 +49,26 @@ Value memory_at(const Value& base, s64 offset) {
   return memory;
 }
 
-//   sum     := unary { ("+" | "-") n }
+Expression factor(const Value& value) {
+  const Value it = value.referent();
+  if (it.type.kind != Kind::integer && it.type.kind != Kind::pointer) {
+    throw Error("only integers can be multiplied, and not {}", it.type.spelling());
+  }
+  return it.type.is_signed ? it.bits().sign_extended(it.bit_count()) : it.bits();
+}
+
+// Of 64 bits, and signed if either is.
+Value product_of(const Value& left, const Value& right) {
+  const bool is_signed = left.referent().type.is_signed || right.referent().type.is_signed;
+  const bool right_is_later =
+      right.root == Value::Root::fixed_parameter || left.root == Value::Root::other;
+  return computed(Type::integer(sizeof(u64), is_signed), right_is_later ? right : left, [&] {
+    return Expression::combine(Expression::Kind::multiply, factor(left), factor(right));
+  });
+}
+
+//   sum     := product { ("+" | "-") n }
+//   product := unary { "*" unary }
 //   unary   := ("*" | "&" | "(" type "*" ")") unary | primary { "->" name | "." name | "[" n "]" }
 //   primary := [("+" | "-") n] "(" sum ")" | "%" register | "$" name | ["@"] name
 class Parser {
@@ -86,8 +105,14 @@ class Parser {
   }
 
   Value sum() {
-    Value value = unary();
+    Value value = product();
     while (const auto count = take_offset()) value = advanced(value, *count);
+    return value;
+  }
+
+  Value product() {
+    Value value = unary();
+    while (take("*")) value = product_of(value, unary());
     return value;
   }
 

@@ -44,7 +44,9 @@ Recording Recording::read(perfdata::Reader& reader, const std::string& path,
       .file_name = path == "-" ? "standard input" : std::filesystem::path(path).filename()};
   if (recording.profile.samples.empty()) {
     throw Error("{} has no samples{}", path == "-" ? recording.file_name : path,
-                options.selection.is_everything() ? "" : " that the options select");
+                options.selection.is_everything() && options.functions.empty()
+                    ? ""
+                    : " that the options select");
   }
 
   if (options.selection.events.empty() || recording.sampled_events().size() > 1) {

@@ -32,7 +32,8 @@ void check_scriptlet_request(const EventRequest& request) {
 void Plan::add_scriptlet(const EventRequest& request, scriptlet::Installation& scriptlets) {
   check_scriptlet_request(request);
   // Before tracefs is opened, whose refusal would name only a part of what is needed.
-  scriptlet::require_bpf_privilege();
+  scriptlet::require_bpf_privilege(request.kind == EventRequest::Kind::probe ? "set a probe"
+                                                                             : "load a scriptlet");
 
   has_programs_ = true;
   const size_t first = scriptlets.sites().size();

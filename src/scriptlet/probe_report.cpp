@@ -104,6 +104,9 @@ void report(const ProbeEvents& events, const Durations& durations) {
     line += fmt::format(", and {} with no hit, which cost about {}", count_of(cost.strays, "trap"),
                         time_in_words(cost.of_strays));
   }
+  if (counts.hits == 0 && spec.is_one_liner && !events.probe().is_in_kernel()) {
+    line += "\n  it must be in the very file that is running, and -p leaves out earlier children";
+  }
   log::info("{}: {}", name, line);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "binary/function_name.h"
 
@@ -17,6 +19,45 @@ bool has_words(std::string_view text, std::string_view words) {
     if (!is_in_word(at - 1) && !is_in_word(at + words.size())) return true;
   }
   return false;
+}
+
+void warn_of_absence(const std::string& wanted, const Profile& profile) {
+  std::set<std::string> all;
+  for (const Profile::NamedPlace& place : profile.places) {
+    for (const Description::Frame& frame : place.description.frames) {
+      all.insert(binary::FunctionName::parse(frame.function).qualified);
+    }
+  }
+  std::string hint = suggest(wanted, std::vector(all.begin(), all.end()));
+  if (profile.stack_places.size() == profile.stack_count()) hint = "record with -g to have stacks";
+  if (hint.empty()) hint = "if it ends by jumping to another, record a `%call` probe on it too";
+  log::warning("--under: no stack has a function `{}`\n  {}", wanted, hint);
+}
+
+void note_matches(const std::string& wanted, const std::set<std::string_view>& matches) {
+  constexpr size_t most_shown = 5;
+  std::vector<std::string_view> shown(matches.begin(), matches.end());
+  if (shown.size() > most_shown) {
+    shown.resize(most_shown);
+    shown.emplace_back("...");
+  }
+  log::add_closing_note(fmt::format("--under `{}` has matched {}:\n  {}", wanted,
+                                    count_of(matches.size(), "function"),
+                                    fmt::join(shown, "\n  ")));
+}
+
+// Sets the flag of each place that has the function, and returns the names that it has there.
+std::set<std::string_view> mark_places(const std::string& wanted, const Profile& profile,
+                                       std::vector<bool>& places) {
+  std::set<std::string_view> matches;
+  for (size_t at = 0; at < places.size(); ++at) {
+    for (const Description::Frame& frame : profile.places[at].description.frames) {
+      if (!names_function(wanted, frame.function)) continue;
+      places[at] = true;
+      matches.insert(frame.function);
+    }
+  }
+  return matches;
 }
 
 }  // namespace
@@ -40,26 +81,30 @@ bool names_function(const std::string& wanted, std::string_view name) {
   return is_glob(wanted) ? glob_matches(wanted, plain) : has_words(plain, wanted);
 }
 
-void keep_samples_under(std::span<const std::string> functions, Profile& profile) {
-  const auto is_wanted = [&](const Description::Frame& frame) {
-    return std::ranges::any_of(
-        functions, [&](const std::string& it) { return names_function(it, frame.function); });
-  };
-  std::vector<bool> places;
-  places.reserve(profile.places.size());
-  for (const Profile::NamedPlace& place : profile.places) {
-    places.push_back(std::ranges::any_of(place.description.frames, is_wanted));
+void keep_samples_under(std::span<const std::string> functions, const RecordedCalls& calls,
+                        Profile& profile) {
+  std::vector<bool> places(profile.places.size());
+  for (const std::string& wanted : functions) {
+    const std::set<std::string_view> matches = mark_places(wanted, profile, places);
+    if (matches.empty() && !calls.are_recorded(wanted) && !profile.samples.empty()) {
+      warn_of_absence(wanted, profile);
+    }
+    if (matches.size() > 1 && !is_glob(wanted)) note_matches(wanted, matches);
   }
+
   std::vector<bool> stacks(profile.stack_count());
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
     stacks[stack] =
         std::ranges::any_of(profile.stack(stack), [&](u32 at) -> bool { return places[at]; });
   }
 
+  const auto is_under = [&](const Profile::Sample& it) {
+    return stacks[it.stack] || calls.has_one_at(profile.threads[it.thread].tid, it.time);
+  };
   for (size_t index = 0; index < profile.samples.size(); ++index) {
-    if (stacks[profile.samples[index].stack]) profile.visit_numbers.push_back(index);
+    if (is_under(profile.samples[index])) profile.visit_numbers.push_back(index);
   }
-  std::erase_if(profile.samples, [&](const Profile::Sample& it) { return !stacks[it.stack]; });
+  std::erase_if(profile.samples, std::not_fn(is_under));
 }
 
 }  // namespace perflet::stacks

@@ -14,7 +14,7 @@ class Collector {
   Collector(SampleStream& stream, const SampleOptions& options, Profile& profile)
       : stream_(stream),
         ignores_stacks_(options.ignores_stacks),
-        merges_(options.merges_samples),
+        merges_(options.merges_samples && !stream.calls().are_recorded()),
         profile_(profile) {}
 
   void add(u32 event, const perfdata::Sample& sample, u64 period, const Thread& thread) {
@@ -107,10 +107,20 @@ void collect(SampleStream& stream, const SampleOptions& options,
   stream.places().close();
 }
 
-void count_events(const perfdata::Header& header, Profile& profile) {
-  for (const perfdata::Event& event : header.events) {
-    profile.events.push_back({event.name, perfdata::is_clock(event.attribute)});
+// Weights have one unit whatever their events, so the first of those takes the samples of all.
+void join_events(const Weights& weights, const Selection& selection, Profile& profile) {
+  std::vector<u32> events;
+  for (u32 event = 0; event < profile.events.size(); ++event) {
+    if (weights.has(event) && selection.keeps_event(profile.events[event].name)) {
+      events.push_back(event);
+    }
   }
+  if (events.size() < 2) return;
+  profile.events[events[0]].name += fmt::format(" and {} more", events.size() - 1);
+  for (Profile::Sample& sample : profile.samples) sample.event = events[0];
+}
+
+void count_samples(Profile& profile) {
   for (const Profile::Sample& sample : profile.samples) {
     profile.events[sample.event].sample_count += sample.count;
     profile.events[sample.event].total_period += sample.period;
@@ -194,7 +204,7 @@ Shortfalls find_unnamed(const Profile& profile) {
 Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
                      const SampleVisitor& visit) {
   std::optional<Weights> weights;
-  if (!options.weight.empty()) weights.emplace(reader.header(), options.weight);
+  if (!options.weight.empty()) weights.emplace(reader.header(), options.weight).require_any();
 
   const auto stream = std::make_shared<SampleStream>(reader, options, detail);
   stream->clip_waits();
@@ -216,11 +226,15 @@ Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Det
     });
     profile.places = namer.finish();
   }
-  if (!options.functions.empty()) keep_samples_under(options.functions, profile);
-  count_events(reader.header(), profile);
+  if (!options.functions.empty()) keep_samples_under(options.functions, stream->calls(), profile);
+  for (const perfdata::Event& event : reader.header().events) {
+    profile.events.push_back({event.name, perfdata::is_clock(event.attribute)});
+  }
+  if (weights && !visit) join_events(*weights, stream->selection(), profile);
   for (size_t event = 0; weights && event < profile.events.size(); ++event) {
     if (weights->has(event)) profile.events[event].name += " by " + options.weight;
   }
+  count_samples(profile);
   profile.lost_count = stream->lost_count();
   stream->finish(find_unnamed(profile));
   return profile;

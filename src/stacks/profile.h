@@ -96,6 +96,7 @@ using SampleVisitor = std::function<void(u32, const perfdata::Sample&)>;
 
 // `reader` gives its records by time. Shows progress, and ends with the note on what lacked names
 // or whole stacks. With `options.inlining` at `never`, a description has only its last frame.
+// Without `visit`, the events that `options.weight` applies to become one.
 // A wait counts for as much of it as lies in the selected times.
 Profile read_profile(perfdata::Reader& reader, const SampleOptions& options, Detail detail,
                      const SampleVisitor& visit = {});

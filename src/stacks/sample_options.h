@@ -18,7 +18,7 @@ struct SampleOptions {
   Inlining inlining = Inlining::in_unwound_stacks;
   size_t max_stack = std::numeric_limits<size_t>::max();
 
-  // For a Profile. If there are any, it has only the samples with one of them in their stacks.
+  // For a Profile. If there are any, it has only the samples that were taken inside one of them.
   std::vector<std::string> functions;
 
   // For a Profile: the field that takes the place of periods. Events without it are left out.

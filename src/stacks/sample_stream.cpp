@@ -22,7 +22,8 @@ SampleStream::SampleStream(perfdata::Reader& reader, const SampleOptions& option
                            std::optional<Detail> detail)
     : reader_(reader),
       selection_(options.selection.fitted_to(reader.header())),
-      keeps_all_(selection_.is_everything()),
+      calls_(reader.header(), options.functions),
+      keeps_all_(selection_.is_everything() && !calls_.are_recorded()),
       detail_(detail),
       decoder_(reader),
       machine_(machine_of(reader)),
@@ -47,6 +48,7 @@ void SampleStream::finish(const Shortfalls& unnamed) const {
 
 const perfdata::Sample* SampleStream::select(u32 event, const perfdata::Sample& sample,
                                              const Thread& thread) {
+  calls_.add(event, sample);
   while (kept_events_.size() <= event) {
     kept_events_.push_back(
         selection_.keeps_event(reader_.header().events[kept_events_.size()].name));

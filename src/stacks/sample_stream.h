@@ -1,6 +1,7 @@
 #pragma once
 
 #include "perfdata/sample_decoder.h"
+#include "stacks/recorded_calls.h"
 #include "stacks/shortfalls.h"
 
 namespace perflet::stacks {
@@ -54,6 +55,7 @@ class SampleStream {
   u64 bytes_read() const { return bytes_read_; }
   u64 lost_count() const { return std::max(lost_in_rings_, lost_of_events_); }
   const Selection& selection() const { return selection_; }
+  const RecordedCalls& calls() const { return calls_; }
   Machine& machine() { return machine_; }
   Places& places() { return resolver_.places; }
   StackReader& stacks() { return resolver_.stacks; }
@@ -68,6 +70,9 @@ class SampleStream {
 
   perfdata::Reader& reader_;
   Selection selection_;
+
+  // Of the functions that are chosen. They count whichever samples are selected.
+  RecordedCalls calls_;
   bool keeps_all_;
   bool clips_waits_ = false;
   perfdata::Sample clipped_;

@@ -62,11 +62,15 @@ TimeRange range_of(Selection::Share share, const Header& header) {
   return {at(share.start), at(share.end) >= times->last ? times->last : at(share.end) - 1};
 }
 
-// "cycles" also stands for "cycles:u" and "cycles/period=9/".
+// "cycles" also stands for "cycles:u" and "cycles/period=9/", and "sched_switch" for
+// "sched:sched_switch".
 bool matches(const std::string& pattern, const std::string& name) {
   const bool is_start = name.starts_with(pattern) && name.size() > pattern.size() &&
                         (name[pattern.size()] == ':' || name[pattern.size()] == '/');
-  return name == pattern || is_start || glob_matches(pattern, name);
+
+  // Modifiers follow a colon too, and are shorter.
+  const bool is_second_half = cut(name, ":").second == pattern && pattern.size() > 3;
+  return name == pattern || is_start || is_second_half || glob_matches(pattern, name);
 }
 
 // A name can itself hold commas.

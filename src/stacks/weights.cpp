@@ -19,10 +19,10 @@ bool is_integer(const TracepointField& field) {
 
 }  // namespace
 
-Weights::Weights(const perfdata::Header& header, const std::string& field) : order_(header.order) {
+Weights::Weights(const perfdata::Header& header, std::string field)
+    : name_(std::move(field)), order_(header.order) {
   const auto formats =
       tracepoints_in(header.get<perfdata::TracingData>().value_or(perfdata::TracingData{}));
-  std::vector<std::string> others;
   for (const perfdata::Event& event : header.events) {
     std::optional<TracepointField>& found = fields_.emplace_back();
     const auto format = formats.find(event.attribute.config);
@@ -30,15 +30,18 @@ Weights::Weights(const perfdata::Header& header, const std::string& field) : ord
 
     for (const TracepointField& it : format->second.format.fields) {
       if (!is_integer(it)) continue;
-      if (it.name == field) found = it;
-      if (std::ranges::count(others, it.name) == 0) others.push_back(it.name);
+      if (it.name == name_) found = it;
+      if (std::ranges::count(all_names_, it.name) == 0) all_names_.push_back(it.name);
     }
   }
-  if (std::ranges::count(others, field) > 0) return;
+}
 
-  throw Error::usage("cannot weigh samples by `{}`: no event has an integer of that name", field)
-      .note("{}", others.empty() ? "only tracepoints and probes have fields"
-                                 : fmt::format("there are {}", fmt::join(others, ", ")));
+void Weights::require_any() const {
+  if (std::ranges::count(all_names_, name_) > 0) return;
+
+  throw Error::usage("cannot weigh samples by `{}`: no event has an integer of that name", name_)
+      .note("{}", all_names_.empty() ? "only tracepoints and probes have fields"
+                                     : fmt::format("there are {}", fmt::join(all_names_, ", ")));
 }
 
 u64 Weights::of(size_t event, const perfdata::Sample& sample) const {

@@ -11,8 +11,10 @@ namespace perflet::stacks {
 // Reads the field of tracepoints and probes that samples are to weigh, in place of their periods.
 class Weights {
  public:
+  Weights(const perfdata::Header& header, std::string field);
+
   // Throws if no event has a number of that name.
-  Weights(const perfdata::Header& header, const std::string& field);
+  void require_any() const;
 
   bool has(size_t event) const { return event < fields_.size() && fields_[event]; }
 
@@ -20,6 +22,8 @@ class Weights {
   u64 of(size_t event, const perfdata::Sample& sample) const;
 
  private:
+  std::string name_;
+  std::vector<std::string> all_names_;
   std::vector<std::optional<perfdata::TracepointField>> fields_;
   ByteOrder order_;
 };

@@ -10,8 +10,9 @@ struct node {
 };
 
 CALLED void visit(struct node* node, long* end) {
-  printf("visit a=%ld b=%d c=\"%s\" d=\"%s\" e=%d f=%ld g=%d h=%ld i=%ld\n", node->id, node->high,
-         node->name, node->path, node->next->low, end[-1], node->high, end[-2], node->next->id);
+  printf("visit a=%ld b=%d c=\"%s\" d=\"%s\" e=%d f=%ld g=%d h=%ld i=%ld j=%ld\n", node->id,
+         node->high, node->name, node->path, node->next->low, end[-1], node->high, end[-2],
+         node->next->id, node->high * end[-1]);
 }
 
 int main(void) {
