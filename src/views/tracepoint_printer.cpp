@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include <new>
 
 #include "base/text.h"
@@ -36,6 +37,21 @@ void register_kernel_strings(tep_handle& library, std::string_view list) {
     text.remove_suffix(text.ends_with(R"(\n")") ? 3 : 1);
     tep_register_print_string(&library, fmt::format(R"("{}\n")", text).c_str(), *address);
   }
+}
+
+// A declaration that the library cannot follow costs it the later fields too, and it crashes on a
+// print format that uses one of those.
+bool library_finds_used_fields(const perfdata::TracepointFormat& format,
+                               const std::string& fields) {
+  const std::unique_ptr<tep_handle, decltype(&tep_free)> library(tep_alloc(), tep_free);
+  const std::string text = fields + "print fmt: \"\"\n";
+  tep_event* event = nullptr;
+  tep_parse_format(library.get(), &event, text.data(), text.size(), "trial");
+  return event != nullptr && std::ranges::all_of(format.fields, [&](const auto& field) {
+           const auto find = field.is_common() ? tep_find_any_field : tep_find_field;
+           return !format.print_format.contains(field.name) ||
+                  find(event, field.name.c_str()) != nullptr;
+         });
 }
 
 }  // namespace
@@ -137,7 +153,8 @@ tep_event* TracepointPrinters::parse(const Format& format) {
   const auto fields = guarded_fields(format.description);
   if (!fields) return nullptr;
 
-  const auto print = guarded_print_format(format.description, tep_get_long_size(library_));
+  auto print = guarded_print_format(format.description, tep_get_long_size(library_));
+  if (!library_finds_used_fields(format.description, *fields)) print.reset();
   const std::string text = fmt::format("{}print fmt: {}\n", *fields, print.value_or(R"("")"));
   tep_event* event = nullptr;
   tep_parse_format(library_, &event, text.data(), text.size(), format.system.c_str());
