@@ -52,7 +52,8 @@ def test_each_event_has_its_own_stacks(perflet, epoll_calls):
 
 
 def test_a_fixed_period_holds_with_the_period_stored(record, epoll_calls):
-    assert len(record("-P", "-c", 10, "-e", EPOLL, epoll_calls, 111)) == 11
+    on_one_cpu = ["taskset", "-c", "0"]
+    assert len(record("-P", "-c", 10, "-e", EPOLL, epoll_calls, 111, under=on_one_cpu)) == 11
 
 
 @pytest.mark.parametrize("stacks", [["-g"], ["--call-graph", "dwarf"]], ids=["unwound", "dwarf"])
