@@ -78,8 +78,9 @@ void Plan::add_sampled(const EventRequest& request, const scriptlet::Program& pr
 
   Events events = expand(sampled);
   for (PlannedEvent& event : events) {
-    if (perfdata::is_bpf_output(event.attribute))
+    if (perfdata::is_bpf_output(event.attribute)) {
       throw Error("bpf-output takes no samples of its own");
+    }
     event.program = &program;
   }
   append(std::move(events));
