@@ -1,19 +1,27 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, unless a preset says otherwise")
 project(perflet VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Record Linux events through C scriptlets, and read perf.data quickly")
 
+set(least_GNU 16)
+set(least_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${least_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "perflet needs GCC ${least_GNU}, or clang ${least_Clang} with that GCC's "
+                      "library; ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(PERFLET_FUZZING "Link the fuzzers; needs clang" OFF)
 
-# Designated initialisers leave fields out on purpose. GCC 12 sees overlap in std::string's own
-# code (GCC bug 105329).
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Designated initialisers leave fields out on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

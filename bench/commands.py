@@ -23,7 +23,7 @@ def listing_jobs() -> Iterator[Job]:
 
     source = CHECKOUT / "examples/failed_opens.c"
     includes = [f"-I{CHECKOUT}/include", "-I/usr/include/x86_64-linux-gnu", "-D__x86_64__"]
-    clang: Command = ["clang-19", "--target=bpf", "-O2", "-g", *includes, "-c", source]
+    clang: Command = ["clang-22", "--target=bpf", "-O2", "-g", *includes, "-c", source]
     yield Job("compile", [PERFLET, "compile", source], {"clang": clang}, prepare=forget_objects)
 
 

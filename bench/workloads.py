@@ -15,7 +15,7 @@ SCALE = int(os.environ.get("PERFLET_BENCH_SCALE", "1"))
 TARGETS = CHECKOUT / "tests/targets"
 
 COMPILE = (
-    f"clang++-19 -std=c++23 -O2 -I{CHECKOUT}/src -c {CHECKOUT}/src/cli/record.cpp -o /dev/null"
+    f"clang++-22 -std=c++23 -O2 -I{CHECKOUT}/src -c {CHECKOUT}/src/cli/record.cpp -o /dev/null"
 )
 
 # One that was built with -g has lines and inlined calls, which Debian's lacks.

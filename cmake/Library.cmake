@@ -3,10 +3,9 @@ function(perflet_precompiled_headers target)
   set(source ${PROJECT_BINARY_DIR}/${target}.cpp)
   file(CONFIGURE OUTPUT ${source} CONTENT "")
   add_library(${target} OBJECT ${source})
-  target_link_libraries(${target} PRIVATE fmt::fmt)
   target_precompile_headers(${target} PRIVATE
-    <algorithm> <filesystem> <functional> <map> <memory> <optional> <ranges> <span> <string>
-    <vector> <fmt/format.h> ${ARGN})
+    <algorithm> <filesystem> <format> <functional> <map> <memory> <optional> <ranges> <span>
+    <string> <vector> ${ARGN})
 endfunction()
 
 perflet_precompiled_headers(source_headers)

@@ -6,25 +6,26 @@ checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Peers and guest kernels are slow to make, so all of a user's checkouts share them.
 dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/perflet-dev
 
+# GCC 16, CMake 4.4 and Node.js 26 are newer than Debian 12's, and must be on the PATH already.
 build_packages=(
-  g++ cmake ninja-build pkg-config clang-19
-  libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev libfmt-dev
-  libdw-dev libzydis-dev llvm-19-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
+  ninja-build pkg-config clang-22
+  libbpf-dev libelf-dev zlib1g-dev libzstd-dev libtraceevent-dev
+  libdw-dev libzydis-dev llvm-22-dev libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev
   robin-map-dev libdeflate-dev liblzma-dev libprotozero-dev
 )
 test_packages=(
-  python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc
-  binutils clang-14 lld-19 mold golang-go rustc systemtap-sdt-dev libc6-dbg
-  libdebuginfod1 procps dwz llvm-19 chromium chromium-driver python3-selenium nodejs
+  python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount
+  binutils clang-14 lld-22 mold golang-go rustc systemtap-sdt-dev libc6-dbg
+  libdebuginfod1 procps dwz llvm-22 chromium chromium-driver python3-selenium
   default-jdk-headless make man-db bash-completion zsh dpkg-dev file locales
 )
 perf_packages=(
-  make flex bison python3 xz-utils libunwind-dev libiberty-dev
+  g++-12 make flex bison python3 xz-utils libunwind-dev libiberty-dev
   libssl-dev
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
-sanitizer_packages=(libclang-rt-19-dev)
-lint_packages=(git bpftool clang-format-19 clang-tidy-19 shellcheck black flake8 mypy node-typescript)
+sanitizer_packages=(libclang-rt-22-dev)
+lint_packages=(git bpftool clang-format-22 clang-tidy-22 shellcheck black flake8 mypy node-typescript)
 
 say() {
   echo "${0##*/}: $*" >&2

@@ -10,10 +10,10 @@ TARGETS = CHECKOUT / "tests/targets"
 
 GCC = "gcc -g -O2"
 GXX = "g++ -g -O2"
-CLANG = "clang-19 -g -O2"
+CLANG = "clang-22 -g -O2"
 
 # GCC looks for `ld.lld`, which Debian keeps in LLVM's own folder.
-LLD = "-fuse-ld=lld -B/usr/lib/llvm-19/bin"
+LLD = "-fuse-ld=lld -B/usr/lib/llvm-22/bin"
 
 
 class Builder:

@@ -57,7 +57,7 @@ class Binary:
 
     def symbols(self):
         """Those in code, as ranges by name."""
-        rows = [line.split() for line in output_of("llvm-nm-19", "-S", self.path).splitlines()]
+        rows = [line.split() for line in output_of("llvm-nm-22", "-S", self.path).splitlines()]
         return {
             row[3]: range(int(row[0], 16), int(row[0], 16) + int(row[1], 16))
             for row in rows

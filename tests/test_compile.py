@@ -63,7 +63,7 @@ def test_changed_flag_recompiles(compiles):
 def test_changed_compiler_recompiles(compiles):
     compiler = Path("compiler")
     for level in ["-O1", "-O2"]:
-        compiler.write_text(f'#!/bin/sh\nexec clang-19 "$@" {level}\n')
+        compiler.write_text(f'#!/bin/sh\nexec clang-22 "$@" {level}\n')
         compiler.chmod(0o755)
         assert compiles("--clang-path=./compiler") and not compiles("--clang-path=./compiler")
 

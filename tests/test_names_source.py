@@ -10,7 +10,7 @@ import pytest
 from builds import GCC, GXX, LLD, TARGETS
 from naming import Binary, Names, output_of, stage
 
-CLANGXX = "clang++-19 -g -O2"
+CLANGXX = "clang++-22 -g -O2"
 WITH_SOURCE = ["--inline", "-F", "+srcline"]
 
 
@@ -39,7 +39,7 @@ def check(perflet, path, reference=None):
     addresses = addresses_in(binary)
     ours = frames_of(perflet, binary, addresses)
     answers = output_of(
-        *("llvm-symbolizer-19", "--output-style=JSON", "--no-demangle", "--obj", reference or path),
+        *("llvm-symbolizer-22", "--output-style=JSON", "--no-demangle", "--obj", reference or path),
         input="\n".join(map(hex, addresses)),
     )
     theirs = [json.loads(line)["Symbol"] for line in answers.splitlines()]
@@ -69,8 +69,8 @@ def check(perflet, path, reference=None):
         f"{GCC} -gsplit-dwarf",
         f"{GCC} -gsplit-dwarf -gdwarf-4",
         f"{GCC} -flto",
-        f"clang-19 -g -O2 {LLD}",
-        "clang-19 -g -O2 -gdwarf-4 -gsplit-dwarf",
+        f"clang-22 -g -O2 {LLD}",
+        "clang-22 -g -O2 -gdwarf-4 -gsplit-dwarf",
     ],
 )
 def test_c(perflet, target, command):
@@ -136,16 +136,16 @@ def test_split_units_in_a_package_or_of_another_build(perflet, version):
     def build(*flags):
         for source in ("labels.c", "inlined.c"):
             split = ("-g", f"-gdwarf-{version}", "-gsplit-dwarf", "-fPIC")
-            output_of("clang-19", *split, *flags, "-c", TARGETS / source)
+            output_of("clang-22", *split, *flags, "-c", TARGETS / source)
 
     build("-O2")
-    output_of("clang-19", "-shared", "labels.o", "inlined.o", "-o", "split")
+    output_of("clang-22", "-shared", "labels.o", "inlined.o", "-o", "split")
     binary = Binary("split")
     addresses = binary.symbols()["first_caller"]
     expected = frames_of(perflet, binary, addresses)
     assert any(len(stack) > 1 for stack in expected)
 
-    output_of("llvm-dwp-19", "-e", "split", "-o", "split.dwp")
+    output_of("llvm-dwp-22", "-e", "split", "-o", "split.dwp")
     build("-O1")
     assert frames_of(perflet, binary, addresses) == expected
 

@@ -9,14 +9,14 @@ pytestmark = pytest.mark.root
 
 
 @pytest.mark.parametrize(
-    "compiler", ["gcc -g", "gcc -g -fstack-protector-all -pg", "clang-19 -g -mstackrealign"]
+    "compiler", ["gcc -g", "gcc -g -fstack-protector-all -pg", "clang-22 -g -mstackrealign"]
 )
 def test_parameters_that_settle_late(trace, target, compiler):
     run = trace.program(target(compiler, "frames.c"), *probes_in("frames.c"))
     assert run.hits == run.printed
 
 
-@pytest.mark.parametrize("compiler", ["gcc -g", GCC, "clang-19 -g -O1"])
+@pytest.mark.parametrize("compiler", ["gcc -g", GCC, "clang-22 -g -O1"])
 def test_calls_and_lines_in_loops(trace, target, compiler):
     line = f"body=loops.c:{line_of('loops.c', '--left')}"
     run = trace.program(target(compiler, "loops.c"), "put value", "rarely key", line)
@@ -29,7 +29,7 @@ def test_calls_and_lines_in_loops(trace, target, compiler):
     assert [key for key in values_of(run.hits_of("rarely"), "key") if key > 1] == [*range(2, count)]
 
 
-@pytest.mark.parametrize("compiler", ["g++ -g", "g++ -g -O2", "clang++-19 -g", "clang++-19"])
+@pytest.mark.parametrize("compiler", ["g++ -g", "g++ -g -O2", "clang++-22 -g", "clang++-22"])
 def test_an_object_is_made_and_destroyed_once(trace, target, compiler):
     probes = ["a=Deleted::~Deleted", "b=Diamond::Diamond", "c=Diamond::~Diamond"]
     run = trace.program(target(compiler, "destructors.cpp"), *probes)

@@ -5,7 +5,7 @@ import pytest
 pytestmark = pytest.mark.root
 
 
-@pytest.fixture(params=["g++ -g -O2", "clang++-19 -g -O0"])
+@pytest.fixture(params=["g++ -g -O2", "clang++-22 -g -O0"])
 def names(request, target):
     return target(request.param, "names.cpp")
 

@@ -109,7 +109,7 @@ def test_indirect_function(trace, target, hidden):
     assert run.hits == run.said("memcmp")
 
 
-@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2 -no-pie", f"clang-19 -O2 {LLD} {APART}"])
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2 -no-pie", f"clang-22 -O2 {LLD} {APART}"])
 def test_usdt(trace, target, compiler):
     binary = target(compiler, "markers.c")
     run = trace.program(binary, "%shop:sale", "sdt_shop:guarded item=arg1:string arg2")

@@ -33,7 +33,7 @@ def test_ways_to_end_a_call(trace, target, function):
 
 @pytest.mark.parametrize(
     "compiler",
-    ["gcc -g -O0", f"{GCC} -fno-plt -fcf-protection", f"{CLANG} {LLD}", "clang-19 -g -Os -no-pie"],
+    ["gcc -g -O0", f"{GCC} -fno-plt -fcf-protection", f"{CLANG} {LLD}", "clang-22 -g -Os -no-pie"],
 )
 def test_other_builds(trace, target, compiler):
     probes = [f"{function}%call n $retval" for function in ONE_THREAD]
@@ -84,7 +84,7 @@ def test_threads(trace, target):
     assert len(run.recording.count_by("tid")) == 8
 
 
-@pytest.mark.parametrize("compiler", ["g++ -g -O0", "g++ -g -O2", "clang++-19 -g -O2"])
+@pytest.mark.parametrize("compiler", ["g++ -g -O0", "g++ -g -O2", "clang++-22 -g -O2"])
 def test_exceptions_pass_through(trace, target, compiler):
     binary = target(compiler, "exceptions.cpp")
     run = trace.program(binary, "passing%call n", "nested%call n", "nested%return")

@@ -9,7 +9,7 @@ from perf_data import manifest
 from scripts import CUT, rows_of, stacks_in
 
 PROGRAMS = {
-    "clang": ["clang++-19", "-O2", "-c", TARGETS / "objects.cpp", "-o", "/dev/null"],
+    "clang": ["clang++-22", "-O2", "-c", TARGETS / "objects.cpp", "-o", "/dev/null"],
     "python": ["/usr/bin/python3", TARGETS / "busy.py", 0.3],
     "node": ["node", TARGETS / "hot_functions.js", 10],
     "rustc": ["/usr/bin/rustc", "-O", TARGETS / "panics.rs"],

@@ -74,6 +74,11 @@ def test_signed_division_runs_or_is_explained(perflet, epoll_calls):
     assert ("wrote 2 samples" if release >= (6, 6) else "need Linux 6.6") in result.stderr
 
 
+def test_long_switch(perflet, epoll_calls):
+    result = perflet("record", "-e", scriptlet("long_switch"), epoll_calls, 111)
+    assert "wrote 16 samples" in result.stderr
+
+
 def test_globs(record, epoll_calls):
     recording = record(*keep_all("sys?alls:sys_*_epoll_*"), epoll_calls, 7)
     assert recording.count_by("event") == {EPOLL: 7, "syscalls:sys_exit_epoll_pwait": 7}
@@ -93,7 +98,7 @@ def test_period_thins_the_kept_events(record, epoll_calls):
 
 @pytest.mark.parametrize("flags", [["-g"], []])
 def test_object_from_plain_clang(record, tool, epoll_calls, flags):
-    tool("clang-19")("--target=bpf", "-O2", *flags, "-c", EVERY_OTHER_LEGACY, "-o", "plain.o")
+    tool("clang-22")("--target=bpf", "-O2", *flags, "-c", EVERY_OTHER_LEGACY, "-o", "plain.o")
     assert len(record("-e", "plain.o", epoll_calls, 111)) == 56
 
 

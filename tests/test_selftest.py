@@ -45,11 +45,11 @@ def test_kernel_probes_are_skipped_only_for_want_of_kprobes(perflet):
 def test_without_clang_only_its_checks_are_skipped(perflet):
     result = perflet("test", "scriptlet", "comp", env={"PATH": "/nowhere"})
     assert verdicts(result) == {"scriptlet": "passed", "compiler": "skipped"}
-    assert "install clang-19" in result.stdout
+    assert "install clang-22" in result.stdout
 
 
 def test_a_broken_compiler_fails(perflet):
-    Path("clang-19").symlink_to(shutil.which("false"))
+    Path("clang-22").symlink_to(shutil.which("false"))
     result = perflet("test", "compiler", env={"PATH": os.getcwd()}, status=1)
     assert verdicts(result) == {"compiler": "failed"}
 

@@ -33,7 +33,7 @@ def run_hooks(perflet, record, epoll_calls):
 def plain_object(tool):
     """Compiles a scriptlet with clang alone."""
 
-    def build(source, flags, clang="clang-19"):
+    def build(source, flags, clang="clang-22"):
         headers = [f"-I{CHECKOUT}/include", "-idirafter", "/usr/include/x86_64-linux-gnu"]
         tool(clang)("--target=bpf", "-O2", *headers, *flags.split(), "-c", source, "-o", "plain.o")
         return "plain.o"
@@ -47,7 +47,7 @@ def test_hooks_share_a_map_with_the_kernel(run_hooks, maps, calls):
     assert run_hooks(scriptlet("ubpf_count"), f"{maps} {calls}".strip()).stdout == COUNTED
 
 
-@pytest.mark.parametrize("clang", ["clang-14", "clang-19"])
+@pytest.mark.parametrize("clang", ["clang-14", "clang-22"])
 @pytest.mark.parametrize("form", ["-g", "-g -DLEGACY_MAP", "-DLEGACY_MAP"])
 @pytest.mark.parametrize("calls", ["", "-DBY_NUMBER"])
 def test_object_from_plain_clang(run_hooks, plain_object, clang, form, calls):

@@ -1,3 +1,3 @@
-perflet_library(base fmt::fmt Threads::Threads tsl::robin_map PkgConfig::libxxhash)
+perflet_library(base Threads::Threads tsl::robin_map PkgConfig::libxxhash)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS PERFLET_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)

@@ -3,7 +3,7 @@
 namespace perflet {
 
 void ByteWriter::write_bytes(Bytes bytes) {
-  buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
+  buffer_.append_range(bytes);
 }
 
 void ByteWriter::write_zeros(size_t count) {

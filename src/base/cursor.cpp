@@ -13,7 +13,7 @@ std::string_view Cursor::read_terminated_text() {
 
 void Cursor::fail(u64 count, size_t item_size, size_t remaining) {
   const std::string wanted =
-      item_size == 1 ? count_of(count, "byte") : fmt::format("{} x {} bytes", count, item_size);
+      item_size == 1 ? count_of(count, "byte") : formatted("{} x {} bytes", count, item_size);
   throw Error("a field of {} does not fit in the {} left", wanted, count_of(remaining, "byte"));
 }
 

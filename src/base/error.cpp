@@ -6,7 +6,7 @@ namespace perflet {
 
 Error Error::within(std::string_view context) const {
   Error error = *this;
-  error.text_ = fmt::format("{}: {}", context, text_);
+  error.text_ = formatted("{}: {}", context, text_);
   return error;
 }
 

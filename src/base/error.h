@@ -1,13 +1,13 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <cstring>
 #include <exception>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "base/format.h"
 
 namespace perflet {
 
@@ -18,12 +18,12 @@ namespace perflet {
 class Error : public std::exception {
  public:
   template <class... Args>
-  explicit Error(fmt::format_string<Args...> format, Args&&... args)
-      : text_(fmt::format(format, std::forward<Args>(args)...)) {}
+  explicit Error(std::format_string<Args...> format, Args&&... args)
+      : text_(formatted(format, std::forward<Args>(args)...)) {}
 
   // A mistake on the command line, for which the exit status is 2.
   template <class... Args>
-  static Error usage(fmt::format_string<Args...> format, Args&&... args) {
+  static Error usage(std::format_string<Args...> format, Args&&... args) {
     Error error(format, std::forward<Args>(args)...);
     error.exit_status_ = 2;
     return error;
@@ -31,9 +31,9 @@ class Error : public std::exception {
 
   // A failed system call: the message ends with the meaning of `errno`.
   template <class... Args>
-  static Error system(fmt::format_string<Args...> format, Args&&... args) {
+  static Error system(std::format_string<Args...> format, Args&&... args) {
     const int number = errno;
-    Error error("{}: {}", fmt::format(format, std::forward<Args>(args)...), std::strerror(number));
+    Error error("{}: {}", formatted(format, std::forward<Args>(args)...), std::strerror(number));
     error.from_system_ = true;
     return error;
   }
@@ -46,8 +46,8 @@ class Error : public std::exception {
 
   // Adds indented lines. An empty note adds nothing.
   template <class... Args>
-  Error note(fmt::format_string<Args...> format, Args&&... args) && {
-    append_note(fmt::format(format, std::forward<Args>(args)...));
+  Error note(std::format_string<Args...> format, Args&&... args) && {
+    append_note(formatted(format, std::forward<Args>(args)...));
     return std::move(*this);
   }
 

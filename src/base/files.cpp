@@ -22,7 +22,7 @@ bool is_kernel_interface(const Fd& file) {
   constexpr std::array kinds{PROC_SUPER_MAGIC, SYSFS_MAGIC, TRACEFS_MAGIC, DEBUGFS_MAGIC,
                              SECURITYFS_MAGIC};
   struct statfs system{};
-  return fstatfs(file.get(), &system) == 0 && std::ranges::count(kinds, system.f_type) != 0;
+  return fstatfs(file.get(), &system) == 0 && std::ranges::contains(kinds, system.f_type);
 }
 
 void await_room(int fd, std::string_view name) {

@@ -205,7 +205,7 @@ bool rename_entry(const std::string& from, const std::string& to) {
 }
 
 std::string path_of_descriptor(int fd) {
-  return fmt::format("/proc/self/fd/{}", fd);
+  return formatted("/proc/self/fd/{}", fd);
 }
 
 }  // namespace perflet

@@ -22,7 +22,7 @@ bool enabled(Level level) {
 }
 
 void write_line(std::string_view prefix, std::string_view text) {
-  const std::string line = fmt::format("{}{}\n", prefix, escaped(text));
+  const std::string line = formatted("{}{}\n", prefix, escaped(text));
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <string_view>
 #include <utility>
+
+#include "base/format.h"
 
 // Diagnostics, which all go to stderr. Control characters in them are escaped, since names come
 // from files and processes that anyone may have made.
@@ -21,18 +21,18 @@ void write_closing_notes();
 
 // Something that makes the result less than what was asked for. `-q` does not hide it.
 template <class... Args>
-void warning(fmt::format_string<Args...> format, Args&&... args) {
-  write_line("warning: ", fmt::format(format, std::forward<Args>(args)...));
+void warning(std::format_string<Args...> format, Args&&... args) {
+  write_line("warning: ", formatted(format, std::forward<Args>(args)...));
 }
 
 template <class... Args>
-void info(fmt::format_string<Args...> format, Args&&... args) {
-  if (enabled(Level::normal)) write_line("", fmt::format(format, std::forward<Args>(args)...));
+void info(std::format_string<Args...> format, Args&&... args) {
+  if (enabled(Level::normal)) write_line("", formatted(format, std::forward<Args>(args)...));
 }
 
 template <class... Args>
-void verbose(fmt::format_string<Args...> format, Args&&... args) {
-  if (enabled(Level::verbose)) write_line("", fmt::format(format, std::forward<Args>(args)...));
+void verbose(std::format_string<Args...> format, Args&&... args) {
+  if (enabled(Level::verbose)) write_line("", formatted(format, std::forward<Args>(args)...));
 }
 
 }  // namespace perflet::log

@@ -60,7 +60,7 @@ Error creation_failure(const std::string& path) {
 
 std::string temporary_beside(const std::string& path) {
   return std::filesystem::path(path).replace_filename(
-      fmt::format(".perflet-{:08x}", std::random_device()()));
+      formatted(".perflet-{:08x}", std::random_device()()));
 }
 
 OutputFile OutputFile::create(const std::string& path, mode_t mode) {

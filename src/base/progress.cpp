@@ -33,8 +33,8 @@ void Progress::show(u64 done) {
   is_shown_ = true;
 
   const std::string share =
-      total_ != 0 ? fmt::format(" of {} ({}%)", size_in_words(total_), 100 * done / total_) : "";
-  std::fputs(fmt::format("{}{}: {}{}", wipe_line, activity_, size_in_words(done), share).c_str(),
+      total_ != 0 ? formatted(" of {} ({}%)", size_in_words(total_), 100 * done / total_) : "";
+  std::fputs(formatted("{}{}: {}{}", wipe_line, activity_, size_in_words(done), share).c_str(),
              stderr);
 }
 

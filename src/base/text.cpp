@@ -1,12 +1,12 @@
 #include "base/text.h"
 
-#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
+#include "base/format.h"
 #include "base/utf8.h"
 
 namespace perflet {
@@ -100,11 +100,11 @@ std::string suggest(std::string_view typed, std::span<const std::string> names) 
     if (distance > ranked[0].first + 1 || nearest.size() == most_suggestions) break;
     nearest.push_back(name);
   }
-  return fmt::format("did you mean `{}`?", fmt::join(nearest, "` or `"));
+  return formatted("did you mean `{}`?", joined(nearest, "` or `"));
 }
 
 std::string count_of(u64 count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string time_in_words(double nanoseconds) {
@@ -112,7 +112,7 @@ std::string time_in_words(double nanoseconds) {
   double amount = nanoseconds;
   size_t unit = 0;
   for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
-  return fmt::format("{:.{}f} {}", amount, amount < 10 && unit > 0 ? 1 : 0, units[unit]);
+  return formatted("{:.{}f} {}", amount, amount < 10 && unit > 0 ? 1 : 0, units[unit]);
 }
 
 std::string json_string(std::string_view text) {
@@ -123,9 +123,9 @@ std::string json_string(std::string_view text) {
     if (length == 0) {
       quoted += "\\ufffd";
     } else if (first < ' ' || first == 0x7f || first == '"' || first == '\\') {
-      quoted += fmt::format("\\u{:04x}", first);
+      quoted += formatted("\\u{:04x}", first);
     } else if (first == 0xc2 && static_cast<u8>(text[1]) < 0xa0) {
-      quoted += fmt::format("\\u{:04x}", static_cast<u8>(text[1]));
+      quoted += formatted("\\u{:04x}", static_cast<u8>(text[1]));
     } else if (text.starts_with("\u2028") || text.starts_with("\u2029")) {
       // Some readers end a line at these.
       quoted += text.starts_with("\u2028") ? "\\u2028" : "\\u2029";
@@ -139,12 +139,12 @@ std::string json_string(std::string_view text) {
 
 std::string size_in_words(u64 bytes) {
   constexpr std::array units{"kB", "MB", "GB", "TB"};
-  if (bytes < 1000) return fmt::format("{} B", bytes);
+  if (bytes < 1000) return formatted("{} B", bytes);
 
   double size = static_cast<double>(bytes) / 1000;
   size_t unit = 0;
   for (; size >= 1000 && unit + 1 < units.size(); ++unit) size /= 1000;
-  return fmt::format("{:.1f} {}", size, units[unit]);
+  return formatted("{:.1f} {}", size, units[unit]);
 }
 
 }  // namespace perflet

@@ -1,9 +1,10 @@
 #include "base/text_buffer.h"
 
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <limits>
+
+#include "base/format.h"
 
 namespace perflet {
 namespace {
@@ -14,7 +15,7 @@ void expect_same_digits_as_fmt(u64 value) {
     out.append_decimal(value, digits);
     out.append(' ');
     out.append_hex(value, digits);
-    ASSERT_EQ(out.text(), fmt::format("{0:0{1}} {0:0{1}x}", value, digits));
+    ASSERT_EQ(out.text(), formatted("{0:0{1}} {0:0{1}x}", value, digits));
   }
 }
 

@@ -1,11 +1,10 @@
 #include "base/utf8.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 
+#include "base/format.h"
 #include "base/integers.h"
 
 namespace perflet {
@@ -61,7 +60,7 @@ std::string printable(std::string_view text) {
       continue;
     }
     result += text.substr(0, plain);
-    result += fmt::format("\\x{:02x}", static_cast<u8>(text[plain]));
+    result += formatted("\\x{:02x}", static_cast<u8>(text[plain]));
     text.remove_prefix(plain + 1);
     plain = 0;
   }

@@ -44,8 +44,8 @@ u32 checksum_of(Bytes bytes) {
 }  // namespace
 
 std::string debug_path_of(Bytes id) {
-  return fmt::format("{}/.build-id/{:02x}/{:02x}.debug", debug_root, id[0],
-                     fmt::join(id.subspan(1), ""));
+  return formatted("{}/.build-id/{}/{}.debug", debug_root, hex_digits(id.first(1)),
+                   hex_digits(id.subspan(1)));
 }
 
 std::optional<DebugFile> find_debug_file(const ElfFile& elf, const std::string& path,

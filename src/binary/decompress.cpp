@@ -90,7 +90,7 @@ Unpacked unpack_section(const ElfFile& file, std::string_view name) {
     if ((section->header.sh_flags & SHF_COMPRESSED) != 0) {
       result = decode_section(file, result->bytes);
     }
-  } else if (const auto renamed = file.find_section(fmt::format(".z{}", name.substr(1)))) {
+  } else if (const auto renamed = file.find_section(formatted(".z{}", name.substr(1)))) {
     result = decode_renamed_section(file.stored(*renamed));
   }
   if (!result) throw Error("the section `{}` cannot be decompressed", name);

@@ -1,6 +1,5 @@
 #include "binary/demangle.h"
 
-#include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <array>
@@ -9,6 +8,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "binary/rust_symbol.h"
@@ -125,7 +125,7 @@ std::string demangle(std::string_view symbol) {
 
   // ThinLTO's suffix is one more hash, and marks no clone.
   const std::string_view clone = cut(parts.suffixes, ".llvm.").first;
-  if (!clone.empty()) *text += fmt::format(" [clone {}]", clone);
+  if (!clone.empty()) *text += formatted(" [clone {}]", clone);
   return std::move(text->append(parts.version));
 }
 

@@ -92,7 +92,7 @@ std::optional<s64> DwarfDeclarations::find_enumerator(const std::string& name) c
         if (value.name() != last_part) continue;
 
         // A plain enumeration's values go with its name and without.
-        const std::string inside = fmt::format("{}::{}", info_.qualified_name(type), last_part);
+        const std::string inside = formatted("{}::{}", info_.qualified_name(type), last_part);
         const bool is_outside =
             !type.flag(DW_AT_enum_class) && !(is_qualified && inside.ends_with(name));
         found.emplace_back(is_outside ? unit.scope_of(type).append(last_part) : inside, value);

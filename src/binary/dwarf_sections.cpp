@@ -1,9 +1,9 @@
 #include "binary/dwarf_sections.h"
 
 #include <dwarf.h>
-#include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "binary/dwarf_forms.h"
 #include "binary/elf_symbols.h"
 #include "binary/elf_tables.h"
@@ -44,7 +44,7 @@ void apply(const ElfFile& file, const Section& table, MutableBytes target) {
 }
 
 Unpacked relocated(const ElfFile& file, std::string_view name, Unpacked content) {
-  const auto table = file.find_section(fmt::format(".rela{}", name));
+  const auto table = file.find_section(formatted(".rela{}", name));
   if (!table || file.header().e_type != ET_REL) return content;
 
   if (!content.storage) content = Unpacked::copy_of(content.bytes);
@@ -72,7 +72,7 @@ Bytes DebugSections::get(std::string_view name) const {
 
 DwarfSections DwarfSections::of(const DebugSections& sections, std::string_view suffix) {
   const auto get = [&](std::string_view name) {
-    return sections.get(fmt::format(".debug_{}{}", name, suffix));
+    return sections.get(formatted(".debug_{}{}", name, suffix));
   };
   return {.order = sections.file().order(),
           .info = get("info"),

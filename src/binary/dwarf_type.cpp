@@ -1,9 +1,8 @@
 #include "binary/dwarf_type.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/format.h"
 #include "binary/dwarf_declarations.h"
 #include "binary/dwarf_location.h"
 #include "binary/part_count.h"
@@ -29,9 +28,9 @@ std::string spell(const std::optional<Die>& die, const DebugInfo& info, int dept
   if (!die || depth > deepest) return "void";
   const auto inner = [&] { return spell(die->follow(DW_AT_type), info, depth + 1); };
   const auto with_keyword = [&](std::string_view keyword) {
-    if (die->name().empty()) return fmt::format("{} {{...}}", keyword);
+    if (die->name().empty()) return formatted("{} {{...}}", keyword);
     return info.unit_of(*die).has_scopes() ? info.qualified_name(*die)
-                                           : fmt::format("{} {}", keyword, die->name());
+                                           : formatted("{} {}", keyword, die->name());
   };
 
   switch (die->tag()) {
@@ -50,7 +49,7 @@ std::string spell(const std::optional<Die>& die, const DebugInfo& info, int dept
     case DW_TAG_atomic_type:
       return inner();
     case DW_TAG_array_type:
-      return fmt::format("{}[{}]", inner(), fmt::join(dimensions_of(*die), "]["));
+      return formatted("{}[{}]", inner(), joined(dimensions_of(*die), "]["));
     case DW_TAG_subroutine_type:
       return inner() + "()";
     case DW_TAG_structure_type:

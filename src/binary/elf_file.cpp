@@ -123,7 +123,7 @@ std::optional<Section> ElfFile::find_section(std::string_view name) const {
 
 Elf_Data& ElfFile::data_of(const Section& section) const {
   Elf_Data* data = elf_getdata(elf_getscn(elf_.get(), section.index), nullptr);
-  if (data == nullptr) throw damage(fmt::format("the section `{}`", section.name));
+  if (data == nullptr) throw damage(formatted("the section `{}`", section.name));
   return *data;
 }
 

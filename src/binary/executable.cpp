@@ -133,7 +133,7 @@ std::vector<GElf_Phdr> Executable::mappings_of(u64 address) const {
 u64 Executable::start() const {
   const auto initialiser = elf_.find_section(".init");
   const bool is_program = elf_.header().e_type == ET_EXEC ||
-                          std::ranges::count(segments_, PT_INTERP, &GElf_Phdr::p_type) > 0;
+                          std::ranges::contains(segments_, PT_INTERP, &GElf_Phdr::p_type);
   if (is_program) return elf_.header().e_entry;
   return initialiser ? initialiser->header.sh_addr : 0;
 }
@@ -280,8 +280,8 @@ Mentions Executable::mentions_of(u64 address) const {
     const Mentions found =
         Mentions::of(address, bytes_at(segment.p_vaddr), segment.p_vaddr,
                      (segment.p_flags & PF_X) != 0, elf_.header().e_type == ET_DYN);
-    all.calls.insert(all.calls.end(), found.calls.begin(), found.calls.end());
-    all.jumps.insert(all.jumps.end(), found.jumps.begin(), found.jumps.end());
+    all.calls.append_range(found.calls);
+    all.jumps.append_range(found.jumps);
     all.has_others |= found.has_others;
   }
   return all;

@@ -1,10 +1,9 @@
 #include "binary/function_name.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/symbol_parts.h"
@@ -89,12 +88,12 @@ FunctionName FunctionName::parse(std::string_view text) {
   const std::vector<std::string_view> parameters = items_of(pieces.back());
   return {.qualified = std::string(trim(text_of_pieces(pieces.first(pieces.size() - 1)))),
           .parameters = std::vector<std::string>(parameters.begin(), parameters.end()),
-          .is_const = std::ranges::count(Pieces(all).subspan(pieces.size()), "const") > 0};
+          .is_const = std::ranges::contains(Pieces(all).subspan(pieces.size()), "const")};
 }
 
 std::string FunctionName::text() const {
   if (!parameters) return qualified;
-  return fmt::format("{}({}){}", qualified, fmt::join(*parameters, ", "), is_const ? " const" : "");
+  return formatted("{}({}){}", qualified, joined(*parameters, ", "), is_const ? " const" : "");
 }
 
 bool is_fragment(std::string_view symbol) {

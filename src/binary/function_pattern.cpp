@@ -1,8 +1,8 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "binary/function_name.h"
 #include "binary/name_distance.h"
@@ -46,7 +46,7 @@ bool is_abbreviated(std::string_view word) {
   constexpr std::string_view names =
       "allocator basic_iostream basic_istream basic_ostream basic_string iostream istream ostream "
       "std string bool char f32 f64 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize";
-  return std::ranges::count(split(names, " "), word) > 0;
+  return std::ranges::contains(split(names, " "), word);
 }
 
 bool is_word(std::string_view piece) {
@@ -138,8 +138,8 @@ std::string FunctionPattern::identifier() const {
   for (const std::string_view piece : pieces_of(name)) {
     if (is_word(piece)) words.push_back(piece);
   }
-  std::string identifier = fmt::format("{}", fmt::join(words, "_"));
-  if (is_glob()) identifier = fmt::format("{}", fmt::join(split(identifier, "_"), "_"));
+  std::string identifier = joined(words, "_");
+  if (is_glob()) identifier = joined(split(identifier, "_"), "_");
   return identifier.empty() || std::isdigit(identifier.front()) != 0 ? "probe" : identifier;
 }
 

@@ -1,11 +1,10 @@
 #include "binary/instance.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
+#include "base/format.h"
 #include "binary/dwarf_frame.h"
 #include "binary/dwarf_type.h"
 #include "binary/executable.h"
@@ -70,7 +69,7 @@ void add_locals(const Die& block, u64 address, std::vector<Die>& locals) {
     });
     return children;
   };
-  std::ranges::copy(with_omitted(block, variables_of), std::back_inserter(locals));
+  locals.append_range(with_omitted(block, variables_of));
 }
 
 // libdw's own function takes file 0, which is the main one in DWARF 5, for none.
@@ -174,7 +173,7 @@ int Instance::line() const {
 
 std::string Instance::call_site() const {
   const std::filesystem::path file = file_named_by(die(), DW_AT_call_file);
-  return fmt::format("{}:{}", file.filename().string(), die().number(DW_AT_call_line).value_or(0));
+  return formatted("{}:{}", file.filename().string(), die().number(DW_AT_call_line).value_or(0));
 }
 
 u64 Instance::entry() const {
@@ -214,7 +213,7 @@ std::vector<CodePoint> Instance::other_entries() const {
                                (may_be_its && any_contains(other.ranges(), place.address)));
     });
   }
-  return {entries.begin(), entries.end()};
+  return {std::from_range, entries};
 }
 
 std::optional<u64> Instance::prologue_end() const {

@@ -32,7 +32,7 @@ Type to_type(Entry entry);
 std::string spell(Entry entry) {
   const btf_type* type = entry.get();
   const auto with_keyword = [&](std::string_view keyword) {
-    return fmt::format("{} {}", keyword, entry.name().empty() ? "{...}" : entry.name());
+    return formatted("{} {}", keyword, entry.name().empty() ? "{...}" : entry.name());
   };
   switch (btf_kind(type)) {
     case BTF_KIND_UNKN:
@@ -48,8 +48,8 @@ std::string spell(Entry entry) {
     case BTF_KIND_TYPE_TAG:
       return spell(entry.inner());
     case BTF_KIND_ARRAY:
-      return fmt::format("{}[{}]", spell(entry.other(btf_array(type)->type)),
-                         btf_array(type)->nelems);
+      return formatted("{}[{}]", spell(entry.other(btf_array(type)->type)),
+                       btf_array(type)->nelems);
     case BTF_KIND_FUNC_PROTO:
       return spell(entry.inner()) + "()";
     case BTF_KIND_FWD:
@@ -142,7 +142,7 @@ std::optional<s64> value_named(Entry entry, std::string_view name) {
 }  // namespace
 
 std::shared_ptr<btf> KernelTypes::read_raw() {
-  std::shared_ptr<btf> types(btf__parse_raw(fmt::format("{}vmlinux", folder).c_str()), btf__free);
+  std::shared_ptr<btf> types(btf__parse_raw(formatted("{}vmlinux", folder).c_str()), btf__free);
   if (types) return types;
   throw Error::system("cannot read the kernel's types from {}vmlinux", folder)
       .note("that needs a kernel built with CONFIG_DEBUG_INFO_BTF")
@@ -153,7 +153,7 @@ KernelTypes::KernelTypes(const std::string& module) : base_(read_raw()), types_(
   u32 first = 1;
   if (!module.empty()) {
     first = btf__type_cnt(base_.get());
-    btf* own = btf__parse_raw_split(fmt::format("{}{}", folder, module).c_str(), base_.get());
+    btf* own = btf__parse_raw_split(formatted("{}{}", folder, module).c_str(), base_.get());
     if (own != nullptr) types_.reset(own, btf__free);
   }
   for (Entry entry{types_.get(), first}; entry.id < btf__type_cnt(types_.get()); ++entry.id) {
@@ -181,7 +181,7 @@ std::optional<KernelTypes::Function> KernelTypes::find_function(const std::strin
                                    .type = types.back(),
                                    .is_parameter = true});
   }
-  for (size_t index = 0; Location & location : x86_64::parameter_locations(types, result)) {
+  for (size_t index = 0; Location& location : x86_64::parameter_locations(types, result)) {
     function.parameters[index++].location = std::move(location);
   }
   return function;

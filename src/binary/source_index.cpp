@@ -184,11 +184,11 @@ std::string SourceIndex::scopes_of(EntryPlace entry, const Indexed& caller) cons
 
     const Naming scope = Naming::of({entry.unit, *offset});
     if (!scope.symbol.empty() && scope.tag == DW_TAG_subprogram) {
-      return fmt::format("{}::{}", names_.spell(scope.symbol), text);
+      return formatted("{}::{}", names_.spell(scope.symbol), text);
     }
     const std::string_view unnamed =
         scope.tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
-    text = fmt::format("{}::{}", scope.name.empty() ? unnamed : scope.name, text);
+    text = formatted("{}::{}", scope.name.empty() ? unnamed : scope.name, text);
     entry = scope.declaration;
   }
   return text;

@@ -12,9 +12,9 @@ struct Listed {
   u64 folder = 0;
 };
 
-std::string joined(std::string_view folder, std::string_view name) {
+std::string path_in(std::string_view folder, std::string_view name) {
   if (folder.empty() || name.starts_with('/')) return std::string(name);
-  return fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
+  return formatted("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
 }
 
 // Since version 5, a list of folders or files starts by saying what its items hold.
@@ -60,8 +60,8 @@ std::vector<std::string> read_paths(Cursor& header, const DwarfUnit& unit, Dwarf
   paths.reserve(files.size());
   for (const auto& [name, index] : files) {
     // The first folder is the compiler's own.
-    const std::string path = joined(index < folders.size() ? folders[index].name : "", name);
-    paths.push_back(name.empty() || (index == 0 && !is_old) ? path : joined(base, path));
+    const std::string path = path_in(index < folders.size() ? folders[index].name : "", name);
+    paths.push_back(name.empty() || (index == 0 && !is_old) ? path : path_in(base, path));
   }
   return paths;
 }

@@ -1,8 +1,8 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>
 
+#include "base/format.h"
 #include "binary/kallsyms.h"
 #include "binary/perf_map.h"
 #include "binary/range_map.h"
@@ -11,7 +11,7 @@ namespace perflet::binary {
 namespace {
 
 std::string text(const std::optional<FoundSymbol>& symbol) {
-  return symbol ? fmt::format("{}@{:x}", symbol->name, symbol->start) : "";
+  return symbol ? formatted("{}@{:x}", symbol->name, symbol->start) : "";
 }
 
 std::string find(const auto& table, u64 address) {
@@ -61,9 +61,9 @@ TEST(Kallsyms, AListInPartsIsAsTheWholeOne) {
   for (int line = 0; line < 20'000; ++line) {
     const bool is_constant = line / 1000 == 7;
     end += random() % 3 * 4;
-    list += fmt::format("{:016x} {} f{}\n", end, is_constant ? 'r' : "tTWd"[random() % 4], line);
+    list += formatted("{:016x} {} f{}\n", end, is_constant ? 'r' : "tTWd"[random() % 4], line);
   }
-  for (int line = 0; line < 2000; ++line) list += fmt::format("{:x} t g\t[m]\n", end + line);
+  for (int line = 0; line < 2000; ++line) list += formatted("{:x} t g\t[m]\n", end + line);
 
   const KallsymsTable whole(list, "");
   const auto in_parts = KallsymsTable::of_ordered_image(list);

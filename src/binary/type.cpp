@@ -1,17 +1,16 @@
 #include "binary/type.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::binary {
 
 Type Type::integer(u64 size, bool is_signed) {
   return {.kind = Kind::integer, .size = size, .is_signed = is_signed, .spelling = [=] {
-            return fmt::format("{}{}", is_signed ? 's' : 'u', size * 8);
+            return formatted("{}{}", is_signed ? 's' : 'u', size * 8);
           }};
 }
 
@@ -32,7 +31,7 @@ std::optional<Type> Type::built_in(std::string_view name) {
   }};
   for (size_t row = 0; row < names.size(); ++row) {
     for (const bool is_signed : {true, false}) {
-      if (std::ranges::count(split(names[row][is_signed ? 0 : 1], ","), name) == 0) continue;
+      if (!std::ranges::contains(split(names[row][is_signed ? 0 : 1], ","), name)) continue;
       Type type = integer(u64{1} << row, is_signed);
       type.is_character = name == "char";
       return type;
@@ -44,7 +43,7 @@ std::optional<Type> Type::built_in(std::string_view name) {
 Type Type::array(u64 count) const {
   return {.kind = Kind::array,
           .size = size * count,
-          .spelling = [name = spelling, count] { return fmt::format("{}[{}]", name(), count); },
+          .spelling = [name = spelling, count] { return formatted("{}[{}]", name(), count); },
           .target = [self = *this] { return self; }};
 }
 

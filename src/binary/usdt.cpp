@@ -94,7 +94,7 @@ std::vector<Marker> markers_in(const Executable& file) {
     // Prelinking moves a file without updating its notes.
     const u64 moved = base ? base->header.sh_addr - noted_base : 0;
     if (address == 0 || !file.holds_code_at(address + moved)) continue;
-    markers.push_back({.name = fmt::format("{}:{}", provider, name),
+    markers.push_back({.name = formatted("{}:{}", provider, name),
                        .address = address + moved,
                        .semaphore = semaphore != 0 ? semaphore + moved : 0,
                        .operands = std::string(fields.read_terminated_text())});
@@ -107,7 +107,7 @@ std::vector<Variable> arguments_of(const Marker& marker, const Executable& file)
   for (const std::string_view operand : split(marker.operands, " ")) {
     const auto [size, place] = operand.contains('@') ? cut(operand, "@") : cut("", "@");
     Variable& argument =
-        arguments.emplace_back(Variable{.name = fmt::format("arg{}", arguments.size() + 1),
+        arguments.emplace_back(Variable{.name = formatted("arg{}", arguments.size() + 1),
                                         .type = type_in(size),
                                         .is_parameter = true});
     try {

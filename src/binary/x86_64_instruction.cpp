@@ -40,12 +40,12 @@ bool kernel_can_probe(const Decoded& decoded) {
   constexpr std::array mnemonics{ZYDIS_MNEMONIC_PUSHFQ, ZYDIS_MNEMONIC_POPFQ,
                                  ZYDIS_MNEMONIC_XBEGIN};
   const auto is_refused = [&](const auto& prefix) {
-    return std::ranges::count(refused_prefixes, prefix.value) > 0;
+    return std::ranges::contains(refused_prefixes, prefix.value);
   };
 
   return decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && flow_of(decoded) != Flow::halt &&
-         std::ranges::count(categories, decoded.meta.category) == 0 &&
-         std::ranges::count(mnemonics, decoded.mnemonic) == 0 &&
+         !std::ranges::contains(categories, decoded.meta.category) &&
+         !std::ranges::contains(mnemonics, decoded.mnemonic) &&
          std::ranges::none_of(std::span(decoded.raw.prefixes, decoded.raw.prefix_count),
                               is_refused);
 }
@@ -71,7 +71,7 @@ bool is_sure_to_finish(const Decoded& decoded) {
   const bool divides =
       decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV;
   return decoded.mnemonic == ZYDIS_MNEMONIC_LEA ||
-         (std::ranges::count(categories, decoded.meta.category) > 0 && !divides &&
+         (std::ranges::contains(categories, decoded.meta.category) && !divides &&
           std::ranges::all_of(decoded.operands(), is_harmless));
 }
 

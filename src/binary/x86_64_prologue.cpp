@@ -17,7 +17,7 @@ bool is_a_move(ZydisMnemonic mnemonic) {
                              ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_MOVD,   ZYDIS_MNEMONIC_MOVQ,
                              ZYDIS_MNEMONIC_MOVUPS, ZYDIS_MNEMONIC_MOVAPS, ZYDIS_MNEMONIC_MOVDQU,
                              ZYDIS_MNEMONIC_MOVDQA};
-  return std::ranges::count(moves, mnemonic) > 0;
+  return std::ranges::contains(moves, mnemonic);
 }
 
 std::optional<s64> offset_from_stack_pointer(const Expression& address) {
@@ -172,7 +172,7 @@ void Prologue::write(const Operand& operand, Origins bytes) {
 
 std::expected<Expression, Prologue::Failure> Prologue::assemble(std::span<const Origin> bytes) {
   const auto has = [&](Origin::Kind kind) {
-    return std::ranges::count(bytes, kind, &Origin::kind) > 0;
+    return std::ranges::contains(bytes, kind, &Origin::kind);
   };
   if (has(Origin::Kind::unknown)) return std::unexpected(Failure::untraceable);
   if (has(Origin::Kind::unset)) return std::unexpected(Failure::not_yet_stored);

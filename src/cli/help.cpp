@@ -1,3 +1,5 @@
+#include <print>
+
 #include "cli/commands.h"
 #include "commandline/manual.h"
 
@@ -38,7 +40,7 @@ Command help_command() {
                    assign(*format), "text man markdown bash zsh"}},
       .run =
           [format](auto names) {
-            fmt::print("{}", text_for(*format, names));
+            std::print("{}", text_for(*format, names));
             return 0;
           },
   };

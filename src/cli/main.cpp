@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <print>
 
 #include "base/log.h"
 #include "base/truncation.h"
@@ -13,13 +14,13 @@ namespace {
 int dispatch(std::span<const std::string> arguments) {
   const commandline::Program all = program();
   if (arguments.empty()) {
-    fmt::print(stderr, "{}", help_text(all));
+    std::print(stderr, "{}", help_text(all));
     return 2;
   }
 
   const std::string& name = arguments[0];
   if (name == "--version" || name == "version") {
-    fmt::print("perflet {}\n", version());
+    std::println("perflet {}", version());
     return 0;
   }
   return execute(all.find(name == "--help" || name == "-h" ? "help" : name), arguments.subspan(1));

@@ -56,9 +56,7 @@ void add_selection_options(stacks::Selection& selection, std::vector<Option>& op
            [&](Text text) { add_ids(text, selection.tids); }},
           {'c', "comms", "NAMES", "Keep the samples of the threads with these names", add_comms},
           {0, "event", "EVENTS", "Keep these events",
-           [&](Text text) {
-             selection.events.push_back(fmt::to_string(fmt::join(items_of(text), ",")));
-           }},
+           [&](Text text) { selection.events.push_back(joined(items_of(text), ",")); }},
       });
 }
 

@@ -68,8 +68,8 @@ void check(const record::Options& options) {
     throw Error::usage("--switch-max-files needs --switch-output");
   }
   if (!options.pin_folder.empty() &&
-      std::ranges::count(options.events, kernel::EventRequest::Kind::scriptlet,
-                         &kernel::EventRequest::kind) == 0) {
+      !std::ranges::contains(options.events, kernel::EventRequest::Kind::scriptlet,
+                             &kernel::EventRequest::kind)) {
     throw Error::usage("--pin needs a scriptlet");
   }
   if (options.runtime_frames &&

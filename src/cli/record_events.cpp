@@ -27,8 +27,7 @@ void add_events(const std::string& text, Settings& settings) {
 void add_filter(const std::string& filter, Settings& settings) {
   if (settings.events.empty()) throw Error::usage("it must follow the -e that it applies to");
   for (kernel::EventRequest& event : std::span(settings.events).subspan(settings.latest_events)) {
-    event.filter =
-        event.filter.empty() ? filter : fmt::format("({}) && ({})", event.filter, filter);
+    event.filter = event.filter.empty() ? filter : formatted("({}) && ({})", event.filter, filter);
   }
 }
 

@@ -26,10 +26,8 @@ void add_record_options(ScriptOptions& script, std::vector<Option>& options) {
   const auto show = [&](std::string_view kind, std::string_view what,
                         const std::vector<RecordType>& types) {
     add(options, "Other records",
-        {{0, fmt::format("show-{}-events", kind), "", fmt::format("Also print {}", what),
-          [&script, types](const std::string&) {
-            script.other_records.insert(types.begin(), types.end());
-          }}});
+        {{0, formatted("show-{}-events", kind), "", formatted("Also print {}", what),
+          [&script, types](const std::string&) { script.other_records.insert_range(types); }}});
   };
   using enum RecordType;
   show("task", "forks, execs, new names and exits", {comm, RecordType::fork, RecordType::exit});
@@ -50,8 +48,7 @@ std::vector<Option> all_options(Settings& settings) {
   add(options, "Output",
       {
           {'F', "fields", "LIST", "Print these fields, or add +this and drop -that",
-           [&](Text list) { script.fields.apply(list); },
-           fmt::to_string(fmt::join(views::field_names(), ","))},
+           [&](Text list) { script.fields.apply(list); }, joined(views::field_names(), ",")},
           {0, "json", "", "Print each sample as an object on a line of its own",
            set(script.is_json)},
           {0, "ns", "", "Print times to the nanosecond", set(script.shows_nanoseconds)},

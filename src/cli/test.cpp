@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <print>
 
 #include "base/log.h"
 #include "base/text_buffer.h"
@@ -16,7 +17,7 @@ using selftest::Check;
 std::string on_one_line(std::string_view text) {
   std::vector<std::string_view> parts = lines(text);
   std::ranges::transform(parts, parts.begin(), trim);
-  return escaped(fmt::to_string(fmt::join(parts, "; ")));
+  return escaped(joined(parts, "; "));
 }
 
 // Prints the check's line, and returns false if it failed.
@@ -29,7 +30,7 @@ bool run_check(const Check& check) {
     verdict = error.is_unavailable() ? "skipped" : "failed";
     detail = on_one_line(error.what());
   }
-  fmt::print("{:7} {:16}  {}: {}\n", verdict, check.name, check.capability, detail);
+  std::println("{:7} {:16}  {}: {}", verdict, check.name, check.capability, detail);
   std::fflush(stdout);
   return verdict != "failed";
 }
@@ -47,7 +48,7 @@ int run_hooks(std::span<const std::string> paths, const scriptlet::CompileOption
         .dry_run = true,
         .runs_tests = true};
     const bool passed = !record::record(options).has_failed_hook;
-    fmt::print("{:7} {}\n", passed ? "passed" : "failed", escaped(path));
+    std::println("{:7} {}", passed ? "passed" : "failed", escaped(path));
     all_passed &= passed;
   }
   return all_passed ? 0 : 1;
@@ -64,8 +65,8 @@ int run(std::span<const std::string> patterns) {
     if (patterns.empty() || std::ranges::any_of(patterns, matches)) chosen.push_back(check);
   }
   if (chosen.empty()) {
-    throw Error::usage("no check matches `{}`", fmt::join(patterns, " "))
-        .note("the checks are {}", fmt::join(names, ", "));
+    throw Error::usage("no check matches `{}`", joined(patterns, " "))
+        .note("the checks are {}", joined(names, ", "));
   }
 
   // What a recording says at its end would come between the verdicts.

@@ -8,7 +8,7 @@
 namespace perflet::commandline {
 
 std::string Command::usage() const {
-  return std::string(trim(fmt::format("perflet {} [OPTIONS] {}", name, operands)));
+  return std::string(trim(formatted("perflet {} [OPTIONS] {}", name, operands)));
 }
 
 std::vector<Command::Section> Command::sections() const {

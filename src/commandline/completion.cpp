@@ -1,9 +1,9 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/embedded_file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "commandline/manual.h"
 
@@ -30,14 +30,14 @@ Offer offer_for(std::string_view value) {
       {"EVENTS", {"events", "_perflet_events"}},
   }};
   for (const auto& [names, offer] : offers) {
-    if (std::ranges::count(split(names, " "), value) > 0) return offer;
+    if (std::ranges::contains(split(names, " "), value)) return offer;
   }
   return {"nothing", " "};
 }
 
 Offer offer_of_words(std::string_view words) {
-  const std::string each = fmt::to_string(fmt::join(split(words, ", "), " "));
-  return {"=" + each, fmt::format("{}compadd - {}", words.contains(',') ? "_sequence " : "", each)};
+  const std::string each = joined(split(words, ", "), " ");
+  return {"=" + each, formatted("{}compadd - {}", words.contains(',') ? "_sequence " : "", each)};
 }
 
 Offer offer_for(const Option& option) {
@@ -63,7 +63,7 @@ std::string quoted_for_shell(std::string_view text) {
 std::string bash_tables(const Command& command, const Program& program) {
   std::string text;
   const auto add_value = [&](const std::string& key, const Offer& offer) {
-    text += fmt::format("_perflet_values['{}']='{}'\n", key, offer.bash);
+    text += formatted("_perflet_values['{}']='{}'\n", key, offer.bash);
   };
   std::string flags = "--help";
   for (const Option& option : command.options) {
@@ -71,14 +71,14 @@ std::string bash_tables(const Command& command, const Program& program) {
     if (option.value.empty()) continue;
 
     const bool is_optional = option.has_optional_value();
-    add_value(fmt::format("{} --{}{}", command.name, option.name, is_optional ? "=" : ""),
+    add_value(formatted("{} --{}{}", command.name, option.name, is_optional ? "=" : ""),
               offer_for(option));
     if (option.letter != 0 && !is_optional) {
-      add_value(fmt::format("{} -{}", command.name, option.letter), offer_for(option));
+      add_value(formatted("{} -{}", command.name, option.letter), offer_for(option));
     }
   }
   if (!command.operands.empty()) add_value(command.name, offer_for_operands(command, program));
-  return text + fmt::format("_perflet_options[{}]='{}'\n", command.name, flags);
+  return text + formatted("_perflet_options[{}]='{}'\n", command.name, flags);
 }
 
 // In the language of zsh's _arguments. Every option may be repeated.
@@ -92,20 +92,20 @@ std::vector<std::string> zsh_specs(const Option& option) {
   const bool has_value = !option.value.empty();
   const bool is_optional = option.has_optional_value();
   if (has_value) {
-    rest += fmt::format("{}{}:{}", is_optional ? "::" : ":", split(option.value, "[=]").front(),
-                        offer_for(option).zsh);
+    rest += formatted("{}{}:{}", is_optional ? "::" : ":", split(option.value, "[=]").front(),
+                      offer_for(option).zsh);
   }
-  std::vector specs{fmt::format("*--{}{}{}", option.name,
-                                !has_value    ? ""
-                                : is_optional ? "=-"
-                                              : "=",
-                                rest)};
+  std::vector specs{formatted("*--{}{}{}", option.name,
+                              !has_value    ? ""
+                              : is_optional ? "=-"
+                                            : "=",
+                              rest)};
   if (option.letter != 0) {
-    specs.push_back(fmt::format("*-{}{}{}", option.letter,
-                                !has_value    ? ""
-                                : is_optional ? "-"
-                                              : "+",
-                                rest));
+    specs.push_back(formatted("*-{}{}{}", option.letter,
+                              !has_value    ? ""
+                              : is_optional ? "-"
+                                            : "+",
+                              rest));
   }
   return specs;
 }
@@ -116,12 +116,12 @@ std::string zsh_case(const Command& command, const Program& program) {
     std::ranges::move(zsh_specs(option), std::back_inserter(specs));
   }
   if (!command.operands.empty()) {
-    specs.push_back(fmt::format("{}:{}", command.runs_a_program ? "(-)*::command" : "*:operand",
-                                offer_for_operands(command, program).zsh));
+    specs.push_back(formatted("{}:{}", command.runs_a_program ? "(-)*::command" : "*:operand",
+                              offer_for_operands(command, program).zsh));
   }
   std::ranges::transform(specs, specs.begin(), quoted_for_shell);
-  return fmt::format("  {}) _arguments -s -S \\\n    {} ;;\n", command.name,
-                     fmt::join(specs, " \\\n    "));
+  return formatted("  {}) _arguments -s -S \\\n    {} ;;\n", command.name,
+                   joined(specs, " \\\n    "));
 }
 
 std::string script_for(std::string_view shell) {
@@ -143,7 +143,7 @@ std::string zsh_completion(const Program& program) {
     names += "\n    " + quoted_for_shell(command.name + ":" + command.summary);
     cases += zsh_case(command, program);
   }
-  return fmt::format(
+  return formatted(
       "{}\nlocal -a names=({})\n((CURRENT == 2)) && {{ _describe command names; return }}\n\n"
       "shift words\n((--CURRENT))\ncase $words[1] in\n{}esac\n",
       script_for("zsh"), names, cases);

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <print>
 
 #include "base/error.h"
 #include "base/program.h"
@@ -48,14 +49,14 @@ class OptionTable {
   }
 
   Error refusal(std::string_view flag) const {
-    if (std::ranges::count(lacking_, flag) > 0) {
+    if (std::ranges::contains(lacking_, flag)) {
       return Error::usage("perf's option `{}` is not supported by `perflet {}`", flag,
                           command_.name);
     }
     std::vector<std::string> known;
     known.reserve(command_.options.size());
     for (const Option& option : command_.options) known.push_back("--" + option.name);
-    if (std::ranges::count(known, flag) > 0) return Error::usage("`{}` takes no value", flag);
+    if (std::ranges::contains(known, flag)) return Error::usage("`{}` takes no value", flag);
     return Error::usage("`perflet {}` has no option `{}`", command_.name, flag)
         .note("{}", suggest(flag, known));
   }
@@ -91,11 +92,11 @@ int execute(const Command& command, std::span<const std::string> arguments) {
   argv.pop_back();
 
   const OptionTable table(command);
-  const std::string hint = fmt::format("`perflet {} --help` lists the options", command.name);
+  const std::string hint = formatted("`perflet {} --help` lists the options", command.name);
   optind = 0;
   for (int code = 0; optopt = 0, (code = table.next(argv)) != -1;) {
     if (code == help_code) {
-      fmt::print("{}", help_text(command));
+      std::print("{}", help_text(command));
       return 0;
     }
     if (code == ':') throw Error::usage("`{}` needs a value", rejected_flag(argv)).note("{}", hint);
@@ -111,7 +112,7 @@ int execute(const Command& command, std::span<const std::string> arguments) {
 
   const std::vector<std::string> operands(argv.begin() + optind, argv.end());
   if (command.operands.empty() && !operands.empty()) {
-    const bool has_input = std::ranges::count(command.options, "input", &Option::name) > 0;
+    const bool has_input = std::ranges::contains(command.options, "input", &Option::name);
     throw Error::usage("unexpected argument `{}`", operands[0])
         .note("{}", has_input ? "a recording is named with -i" : hint);
   }

@@ -1,5 +1,5 @@
-#include <fmt/format.h>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "commandline/manual.h"
 
@@ -35,30 +35,29 @@ std::string line_for(const Option& option) {
 }  // namespace
 
 std::string synopsis_of(const Option& option) {
-  return fmt::format("{}--{}{}{}", option.letter != 0 ? fmt::format("-{}, ", option.letter) : "",
-                     option.name, option.value.empty() || option.has_optional_value() ? "" : " ",
-                     option.value);
+  return formatted("{}--{}{}{}", option.letter != 0 ? formatted("-{}, ", option.letter) : "",
+                   option.name, option.value.empty() || option.has_optional_value() ? "" : " ",
+                   option.value);
 }
 
 std::string help_text(const Program& program) {
   std::string text = "usage: perflet COMMAND [OPTIONS]\n\n";
   for (const Command& command : program.commands) {
-    text += fmt::format("  {:11} {}\n", command.name, command.summary);
+    text += formatted("  {:11} {}\n", command.name, command.summary);
   }
   return text + "\n`perflet COMMAND --help` lists a command's options.\n";
 }
 
 std::string help_text(const Command& command) {
-  std::string text =
-      fmt::format("usage: {}\n\n{}", command.usage(), wrapped(command.description, 0));
+  std::string text = formatted("usage: {}\n\n{}", command.usage(), wrapped(command.description, 0));
   for (const auto& [heading, options] : command.sections()) {
-    text += fmt::format("\n{}:\n", heading);
+    text += formatted("\n{}:\n", heading);
     for (const Option* option : options) text += line_for(*option);
   }
 
   text += "\nExamples:\n";
   for (const auto& [line, meaning] : command.examples) {
-    text += fmt::format("  {}\n      {}", line, wrapped(meaning, 6));
+    text += formatted("  {}\n      {}", line, wrapped(meaning, 6));
   }
   return text;
 }

@@ -1,5 +1,5 @@
-#include <fmt/format.h>
 
+#include "base/format.h"
 #include "base/version.h"
 #include "commandline/manual.h"
 
@@ -41,11 +41,11 @@ std::string paragraph(std::string_view prose) {
 }
 
 std::string tagged(std::string_view term, std::string_view meaning) {
-  return fmt::format(".TP\n\\fB{}\\fR\n{}", literal(term), paragraph(meaning));
+  return formatted(".TP\n\\fB{}\\fR\n{}", literal(term), paragraph(meaning));
 }
 
 std::string section(std::string_view title, std::span<const Entry> entries) {
-  std::string text = fmt::format(".SH {}\n", title);
+  std::string text = formatted(".SH {}\n", title);
   for (const auto& [term, meaning] : entries) text += tagged(term, meaning);
   return text;
 }
@@ -55,7 +55,7 @@ std::string opening(std::string_view name, std::string summary, std::string_view
   std::string title(name);
   for (char& c : title) c = static_cast<char>(std::toupper(c));
   summary[0] = static_cast<char>(std::tolower(summary[0]));
-  return fmt::format(
+  return formatted(
       ".TH {} 1 \"\" \"perflet {}\" \"perflet manual\"\n.nh\n.ad l\n"
       ".SH NAME\n{} \\- {}\n.SH SYNOPSIS\n\\fB{}\\fR\n.SH DESCRIPTION\n{}",
       title, version(), name, summary, literal(usage), paragraph(description));
@@ -68,7 +68,7 @@ std::string man_page(const Program& program) {
                              program.description);
   text += ".SH COMMANDS\n";
   for (const Command& command : program.commands) {
-    text += fmt::format(".TP\n.BR perflet-{} (1)\n{}", command.name, paragraph(command.summary));
+    text += formatted(".TP\n.BR perflet-{} (1)\n{}", command.name, paragraph(command.summary));
   }
   return text + section("EXIT STATUS", program.statuses) +
          section("ENVIRONMENT", program.variables) + ".SH SEE ALSO\n.BR perf (1)\n.PP\n" +
@@ -83,15 +83,15 @@ std::string man_page(const Command& command) {
   text += ".SH OPTIONS\n";
   const std::vector<Command::Section> sections = command.sections();
   for (const auto& [heading, options] : sections) {
-    if (sections.size() > 1) text += fmt::format(".SS {}\n", heading);
+    if (sections.size() > 1) text += formatted(".SS {}\n", heading);
     for (const Option* option : options) text += tagged(synopsis_of(*option), option->help);
   }
 
   text += section("EXAMPLES", command.examples) + ".SH SEE ALSO\n.BR perflet (1)\n";
   if (command.pages.empty()) return text;
   return text + ".PP\n" +
-         paragraph(fmt::format("`{}.md` in `share/doc/perflet/docs`",
-                               fmt::join(command.pages, ".md`, `")));
+         paragraph(
+             formatted("`{}.md` in `share/doc/perflet/docs`", joined(command.pages, ".md`, `")));
 }
 
 }  // namespace perflet::commandline

@@ -1,18 +1,18 @@
-#include <fmt/format.h>
 
 #include <utility>
 
+#include "base/format.h"
 #include "commandline/manual.h"
 
 namespace perflet::commandline {
 namespace {
 
 std::string table_head(std::string_view first, std::string_view second) {
-  return fmt::format("\n| {} | {} |\n|---|---|\n", first, second);
+  return formatted("\n| {} | {} |\n|---|---|\n", first, second);
 }
 
 std::string row(std::string_view term, std::string_view meaning) {
-  return fmt::format("| `{}` | {} |\n", term, meaning);
+  return formatted("| `{}` | {} |\n", term, meaning);
 }
 
 std::string table(std::string_view title, std::span<const Entry> entries) {
@@ -29,7 +29,7 @@ std::string markdown(const Program& program) {
       "`perflet COMMAND --help` and `man perflet-COMMAND` say the same as this page.\n" +
       table_head("Command", "Job");
   for (const Command& command : program.commands) {
-    text += fmt::format("| [`{0}`](#{0}) | {1} |\n", command.name, command.summary);
+    text += formatted("| [`{0}`](#{0}) | {1} |\n", command.name, command.summary);
   }
   text += table("Exit status", program.statuses) + table("Variable", program.variables);
   for (const Command& command : program.commands) text += "\n" + markdown(command);
@@ -38,14 +38,14 @@ std::string markdown(const Program& program) {
 
 std::string markdown(const Command& command) {
   std::string text =
-      fmt::format("## {}\n\n`{}`\n\n{}", command.name, command.usage(), command.description);
+      formatted("## {}\n\n`{}`\n\n{}", command.name, command.usage(), command.description);
   for (std::string_view before = " See "; const std::string_view page : command.pages) {
-    text += fmt::format("{0}[{1}]({1}.md)", std::exchange(before, ", "), page);
+    text += formatted("{0}[{1}]({1}.md)", std::exchange(before, ", "), page);
   }
 
   text += command.pages.empty() ? "\n\n```sh\n" : ".\n\n```sh\n";
   for (const auto& [line, meaning] : command.examples) {
-    text += fmt::format("# {}\n{}\n", meaning, line);
+    text += formatted("# {}\n{}\n", meaning, line);
   }
   text += "```\n";
 

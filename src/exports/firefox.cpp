@@ -58,7 +58,7 @@ void name_tracks(std::span<Track> tracks) {
   for (Track* track : busiest) {
     const auto& [pid, tid, name] = *track->thread;
     const size_t earlier = uses[tid]++;
-    track->tid = earlier == 0 ? fmt::to_string(tid) : fmt::format("{}.{}", tid, earlier);
+    track->tid = earlier == 0 ? std::to_string(tid) : formatted("{}.{}", tid, earlier);
     track->is_main = tid == pid && processes.emplace(pid, track->thread).second;
   }
   for (Track* track : busiest) {
@@ -83,9 +83,9 @@ std::string meta_of(const Recording& recording) {
   const size_t count = firefox_categories.size() - (recording.wall ? 0 : firefox_state_count);
   for (const auto& [name, color] : std::span(firefox_categories).first(count)) {
     categories.push_back(
-        fmt::format(R"({{"name":"{}","color":"{}","subcategories":["Other"]}})", name, color));
+        formatted(R"({{"name":"{}","color":"{}","subcategories":["Other"]}})", name, color));
   }
-  return fmt::format(
+  return formatted(
       R"({{"version":{},"preprocessedProfileVersion":{},"product":{},"arguments":{},"oscpu":{},)"
       R"("importedFrom":"perflet","interval":{},"startTime":{},"categories":[{}],)"
       R"("processType":0,"stackwalk":1,"debug":false,"symbolicated":true,)"
@@ -96,7 +96,7 @@ std::string meta_of(const Recording& recording) {
       gecko_version, processed_version, quoted_name(recording.file_name),
       quoted_name(recording.command), quoted_name("Linux " + recording.os_release),
       interval_of(recording.profile), static_cast<double>(recording.wall_time) / millisecond,
-      fmt::join(categories, ","));
+      joined(categories, ","));
 }
 
 // The first 16 bytes of the build id as a little-endian GUID, and an age of 0.
@@ -105,7 +105,10 @@ std::string breakpad_id(const stacks::Origin& origin) {
   std::reverse(&id[0], &id[4]);
   std::reverse(&id[4], &id[6]);
   std::reverse(&id[6], &id[8]);
-  return fmt::format("{:02X}0", fmt::join(std::span(id).first(16), ""));
+  std::string text;
+  for (const std::byte byte : std::span(id).first(16))
+    text += formatted("{:02X}", std::to_integer<u8>(byte));
+  return text + "0";
 }
 
 std::string libraries_of(const FirefoxFrames& frames) {
@@ -114,12 +117,12 @@ std::string libraries_of(const FirefoxFrames& frames) {
   for (const auto& [origin, name] : frames.libraries) {
     const std::string id = in_hex(origin->build_id);
     libraries.push_back(
-        fmt::format(R"({{"name":{0},"debugName":{0},"path":{1},"debugPath":{1},"breakpadId":"{2}",)"
-                    R"("codeId":{3},"arch":null}})",
-                    frames.quoted[name], quoted_name(origin->name), breakpad_id(*origin),
-                    id.empty() ? "null" : quoted_name(id)));
+        formatted(R"({{"name":{0},"debugName":{0},"path":{1},"debugPath":{1},"breakpadId":"{2}",)"
+                  R"("codeId":{3},"arch":null}})",
+                  frames.quoted[name], quoted_name(origin->name), breakpad_id(*origin),
+                  id.empty() ? "null" : quoted_name(id)));
   }
-  return fmt::format("[{}]", fmt::join(libraries, ","));
+  return formatted("[{}]", joined(libraries, ","));
 }
 
 void append_track(const Recording& recording, const FirefoxFrames& frames, bool names_event,
@@ -129,8 +132,8 @@ void append_track(const Recording& recording, const FirefoxFrames& frames, bool 
   }
 
   // A main track is shown under its process's name.
-  const std::string suffix = names_event ? fmt::format(" ({})", track.event->name) : "";
-  out.append(fmt::format(
+  const std::string suffix = names_event ? formatted(" ({})", track.event->name) : "";
+  out.append(formatted(
       R"({{"name":{},"processName":{},"pid":"{}","tid":"{}","isMainThread":{},)"
       R"("processType":"default","processStartupTime":0,"processShutdownTime":null,)"
       R"("registerTime":0,"unregisterTime":null,"pausedRanges":[],"markers":{{"length":0,)"
@@ -168,8 +171,8 @@ void write_firefox(const Recording& recording, size_t jobs,
 
   const bool names_events = std::ranges::any_of(
       tracks, [&](const Track& track) { return track.event != tracks[0].event; });
-  write(fmt::format(R"({{"meta":{},"libs":{},"pages":[],"counters":[],"threads":[)",
-                    meta_of(recording), libraries_of(frames)));
+  write(formatted(R"({{"meta":{},"libs":{},"pages":[],"counters":[],"threads":[)",
+                  meta_of(recording), libraries_of(frames)));
 
   std::vector<Piece> pieces(jobs);
   std::span<Track> rest = tracks;

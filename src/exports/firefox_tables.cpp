@@ -18,7 +18,7 @@ class Table {
  public:
   Table(std::string_view name, std::span<const Row> rows, TextBuffer& out)
       : rows_(rows), out_(out) {
-    out_.append(fmt::format(R"("{}":{{"length":{})", name, rows.size()));
+    out_.append(formatted(R"("{}":{{"length":{})", name, rows.size()));
   }
 
   Table& column(std::string_view name, auto append_cell) {

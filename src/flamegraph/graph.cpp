@@ -43,7 +43,7 @@ std::vector<Graph::Side> paired(const Recording& recording, const Recording& bas
   }
 
   const std::string lack =
-      fmt::format("{} has no samples of {}", baseline.file_name, fmt::join(unpaired, " or "));
+      formatted("{} has no samples of {}", baseline.file_name, joined(unpaired, " or "));
   if (sides[0].events.empty()) {
     throw Error("cannot compare the recordings: {}", lack).note("record both with the same -e");
   }
@@ -76,7 +76,7 @@ std::string style_of(const profiles::CallTree::Function& function) {
   const size_t shades = kind == native                                           ? 6
                         : kind == inlined || kind == kernel || kind == generated ? 3
                                                                                  : 1;
-  return fmt::format("{}{}", name_of(kind), Hash()(function.name) % shades);
+  return formatted("{}{}", name_of(kind), Hash()(function.name) % shades);
 }
 
 std::vector<std::string> shorter_names(std::string_view name) {
@@ -87,7 +87,7 @@ std::vector<std::string> shorter_names(std::string_view name) {
 
   std::string last(parts.back().name);
   if (parts.size() == 1) return {last};
-  return {fmt::format("{}::{}", parts[parts.size() - 2].name, last), last};
+  return {formatted("{}::{}", parts[parts.size() - 2].name, last), last};
 }
 
 std::string page_text(std::string_view ending) {

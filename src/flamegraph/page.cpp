@@ -27,7 +27,7 @@ std::string json_array(const auto& items, auto json_of) {
 std::string describe_side(const Graph::Side& side) {
   const profiles::Recording& recording = *side.recording;
   const auto thread = [&](const Profile::Thread& it) {
-    return fmt::format(
+    return formatted(
         R"({{"pid":{},"tid":{},"name":{}{}}})", it.pid, it.tid,
         quoted_name(profiles::thread_name(it)),
         recording.is_idle(&it - recording.profile.threads.data()) ? R"(,"isIdle":true)" : "");
@@ -35,24 +35,23 @@ std::string describe_side(const Graph::Side& side) {
   const auto event = [&](size_t index) {
     const Profile::Event& it = recording.profile.events[index];
     const bool lasts = recording.is_wall_event(index) || stacks::is_wait_event(it.name);
-    return fmt::format(R"({{"name":{},"isTime":{}{}}})", quoted_name(it.name),
-                       it.counts_nanoseconds, lasts ? R"(,"lasts":true)" : "");
+    return formatted(R"({{"name":{},"isTime":{}{}}})", quoted_name(it.name), it.counts_nanoseconds,
+                     lasts ? R"(,"lasts":true)" : "");
   };
-  return fmt::format(R"({{"file":{},"command":{},"threads":{},"events":{}}})",
-                     quoted_name(recording.file_name), quoted_name(recording.command),
-                     json_array(recording.profile.threads, thread), json_array(side.events, event));
+  return formatted(R"({{"file":{},"command":{},"threads":{},"events":{}}})",
+                   quoted_name(recording.file_name), quoted_name(recording.command),
+                   json_array(recording.profile.threads, thread), json_array(side.events, event));
 }
 
 std::string describe(const Graph& graph) {
   StringTable modules;
   const std::string functions = json_array(graph.tree.functions, [&](const auto& function) {
-    return fmt::format(R"([{},{},"{}",{}])", json_string(function.name),
-                       modules.add(function.module), style_of(function),
-                       json_array(shorter_names(function.name), json_string));
+    return formatted(R"([{},{},"{}",{}])", json_string(function.name), modules.add(function.module),
+                     style_of(function), json_array(shorter_names(function.name), json_string));
   });
-  return fmt::format(R"({{"functions":{},"modules":{},"sides":{}}})", functions,
-                     json_array(modules.strings(), json_string),
-                     json_array(graph.sides, describe_side));
+  return formatted(R"({{"functions":{},"modules":{},"sides":{}}})", functions,
+                   json_array(modules.strings(), json_string),
+                   json_array(graph.sides, describe_side));
 }
 
 void append_number(u64 number, std::string& out) {

@@ -54,7 +54,7 @@ std::string xml(std::string_view text) {
   std::string result;
   for (const char letter : text) {
     if (letter == '<' || letter == '>' || letter == '&') {
-      result += fmt::format("&#{};", static_cast<int>(letter));
+      result += formatted("&#{};", static_cast<int>(letter));
     } else {
       result += letter;
     }
@@ -83,7 +83,7 @@ std::string label_for(std::string name, size_t letters) {
 std::string change_style(double before, double after) {
   const long level =
       std::min(4L, std::lround(5 * std::abs(after - before) / std::max(before, after)));
-  return level == 0 ? "same" : fmt::format("{}{}", after > before ? "more" : "less", level);
+  return level == 0 ? "same" : formatted("{}{}", after > before ? "more" : "less", level);
 }
 
 // The samples of one side that are drawn: those of its first event, but for idle threads.
@@ -158,16 +158,16 @@ class Picture {
       draw_heading(side);
       draw_flames(side);
     }
-    std::vector<LegendItem> legend(kinds_legend.begin(), kinds_legend.end());
+    std::vector<LegendItem> legend(std::from_range, kinds_legend);
     std::string palette = page_text("palette.css");
     if (graph_.is_diff()) {
-      legend.assign(changes_legend.begin(), changes_legend.end());
+      legend.assign_range(changes_legend);
     } else if (drawn_[0].is_wall_time) {
-      legend.insert(legend.begin(), states_legend.begin(), states_legend.end());
+      legend.insert_range(legend.begin(), states_legend);
       palette += page_text("states.css");
     }
     draw_legend(legend);
-    return fmt::format(
+    return formatted(
         R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"
         "\n<style>\n{2}{3}</style>\n"
         R"(<rect width="{0}" height="{1}" rx="8" fill="#fcfbf8"/>)"
@@ -189,11 +189,11 @@ class Picture {
     if (drawn.is_wall_time && recording.wall->groups().back().is_idle) {
       weight += " · without " + recording.wall->groups().back().label;
     }
-    body_ += fmt::format(R"(<text class="heading" x="{}" y="{}"><tspan class="title">{}</tspan>)"
-                         R"(<tspan dx="14">{} · {} · {}</tspan></text>)"
-                         "\n",
-                         margin, height_ + 28, xml(shortened(printable(title), longest_title)),
-                         xml(printable(event.name)), count_of(drawn.count, "sample"), weight);
+    body_ += formatted(R"(<text class="heading" x="{}" y="{}"><tspan class="title">{}</tspan>)"
+                       R"(<tspan dx="14">{} · {} · {}</tspan></text>)"
+                       "\n",
+                       margin, height_ + 28, xml(shortened(printable(title), longest_title)),
+                       xml(printable(event.name)), count_of(drawn.count, "sample"), weight);
     height_ += heading_height;
   }
 
@@ -220,32 +220,32 @@ class Picture {
     const double share = shares_[0][box.node];
 
     std::string style = style_of(function);
-    std::string figures = fmt::format("{:.2f}%", 100 * share);
+    std::string figures = formatted("{:.2f}%", 100 * share);
     if (graph_.is_diff()) {
       style = change_style(shares_[1][box.node], share);
-      figures = fmt::format("{:.2f}% → {}", 100 * shares_[1][box.node], figures);
+      figures = formatted("{:.2f}% → {}", 100 * shares_[1][box.node], figures);
     } else if (drawn_[0].is_wall_time) {
       figures += ", " + time_in_words(share * static_cast<double>(drawn_[0].period));
     }
     const std::string module = function.module.empty() ? "" : function.module + ", ";
-    body_ += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2">)"
-                         "<title>{} ({}{})</title></rect>\n",
-                         style, box.x, y, box.width - std::min(1.0, box.width / 4), row_height - 1,
-                         xml(function.name), xml(module), figures);
+    body_ += formatted(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="{}" rx="2">)"
+                       "<title>{} ({}{})</title></rect>\n",
+                       style, box.x, y, box.width - std::min(1.0, box.width / 4), row_height - 1,
+                       xml(function.name), xml(module), figures);
 
     const double letters = (box.width - 2 * label_padding) / letter_width;
     if (letters < 3) return;
-    body_ += fmt::format("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", box.x + label_padding, y + 12.5,
-                         xml(label_for(function.name, static_cast<size_t>(letters))));
+    body_ += formatted("<text x=\"{:.1f}\" y=\"{}\">{}</text>\n", box.x + label_padding, y + 12.5,
+                       xml(label_for(function.name, static_cast<size_t>(letters))));
   }
 
   void draw_legend(std::span<const LegendItem> items) {
     double x = margin;
     for (const auto& [style, label] : items) {
-      body_ += fmt::format(R"(<rect class="{}" x="{}" y="{}" width="11" height="11" rx="2"/>)"
-                           R"(<text class="note" x="{}" y="{}">{}</text>)"
-                           "\n",
-                           style, x, height_ + 12, x + 16, height_ + 22, label);
+      body_ += formatted(R"(<rect class="{}" x="{}" y="{}" width="11" height="11" rx="2"/>)"
+                         R"(<text class="note" x="{}" y="{}">{}</text>)"
+                         "\n",
+                         style, x, height_ + 12, x + 16, height_ + 22, label);
       x += 36 + 7 * static_cast<double>(label.size());
     }
     height_ += legend_height;

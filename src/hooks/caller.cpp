@@ -62,18 +62,17 @@ void Caller::call_one(size_t index, const Occasion& occasion) {
   sigjmp_buf here;
   if (const int signal = sigsetjmp(here, 0)) {
     way_out = nullptr;
-    return fail(index, signal == interrupting_signal
-                           ? "hangs, and is abandoned"
-                           : fmt::format("crashed: {}", strsignal(signal)));
+    return fail(index, signal == interrupting_signal ? "hangs, and is abandoned"
+                                                     : formatted("crashed: {}", strsignal(signal)));
   }
 
   way_out = &here;
   try {
     if (const s64 result = hooks_[index].run(occasion)) {
-      fail(index, fmt::format("failed: it returned {}", result));
+      fail(index, formatted("failed: it returned {}", result));
     }
   } catch (const Error& error) {
-    fail(index, fmt::format("failed: {}", error.what()));
+    fail(index, formatted("failed: {}", error.what()));
   }
   way_out = nullptr;
 }
@@ -82,7 +81,7 @@ void Caller::fail(size_t index, std::string_view how) {
   has_failed_[index] = true;
   status_.has_failed = true;
   flush();
-  log::write_line("error: ", fmt::format("{} {}", hooks_[index].description, how));
+  log::write_line("error: ", formatted("{} {}", hooks_[index].description, how));
 }
 
 // A stream has no orientation until it is first used.

@@ -25,7 +25,7 @@ Feed::Feed(Fd pipe) : pipe_(std::move(pipe)) {
 void Feed::send(Bytes records) {
   if (!pipe_) return;
   if (pending_.size() - sent_ < most_pending) {
-    pending_.insert(pending_.end(), records.begin(), records.end());
+    pending_.append_range(records);
     return push();
   }
 
@@ -35,7 +35,7 @@ void Feed::send(Bytes records) {
     if (record.type() == perfdata::RecordType::sample) {
       ++skipped_samples_;
     } else if (pending_.size() - sent_ < 2 * most_pending) {
-      pending_.insert(pending_.end(), record.bytes().begin(), record.bytes().end());
+      pending_.append_range(record.bytes());
     }
   }
   push();

@@ -63,7 +63,7 @@ class Follower {
 
   // In a record it follows a 32-bit size.
   const void* aligned(Bytes raw) {
-    raw_.assign(raw.begin(), raw.end());
+    raw_.assign_range(raw);
     return raw_.data();
   }
 

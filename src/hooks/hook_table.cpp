@@ -28,7 +28,7 @@ void HookTable::add_summaries(SummaryFormat format) {
 }
 
 bool HookTable::has(Point point) const {
-  return std::ranges::count(hooks_, point, &Hook::point) > 0;
+  return std::ranges::contains(hooks_, point, &Hook::point);
 }
 
 }  // namespace perflet::hooks

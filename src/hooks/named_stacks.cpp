@@ -34,7 +34,7 @@ void NamedStacks::add_stack() {
   Known& known = stacks_.emplace_back();
   for (const u32 place : places_) {
     if (place == Places::cut_index) continue;
-    std::ranges::copy(frames_at(place), std::back_inserter(known.frames));
+    known.frames.append_range(frames_at(place));
   }
   known.view = {.id = static_cast<u32>(stacks_.size()),
                 .frame_count = static_cast<u32>(known.frames.size()),

@@ -32,7 +32,7 @@ Point point_named(const std::string& name) {
   }
   throw Error("there is no hook `perfhook:{}`", name)
       .note("{}", suggest(name, names))
-      .note("the hooks are {}", fmt::join(names, ", "));
+      .note("the hooks are {}", joined(names, ", "));
 }
 
 // It is never unloaded: hooks may have left it threads and exit handlers.
@@ -122,7 +122,7 @@ std::vector<Hook> native_hooks(scriptlet::NativeCode code, const SharedState& st
   std::vector<Hook> hooks;
   for (const auto& function : code.functions) {
     const std::string description =
-        fmt::format("{}: the hook `{}` on {}", state.path(), function.symbol, function.point);
+        formatted("{}: the hook `{}` on {}", state.path(), function.symbol, function.point);
     hooks.push_back(
         {point_named(function.point), description,
          [=, address = static_cast<Function*>(nullptr)](const Occasion& occasion) mutable {

@@ -193,13 +193,13 @@ void Runner::reap() {
   waitpid(std::exchange(pid_, 0), &result, 0);
   if (status().stage == Stage::finished) return;
   fail(WIFEXITED(result)
-           ? fmt::format("ended all hooks by exiting with status {}", WEXITSTATUS(result))
-           : fmt::format("ended all hooks with a signal: {}", strsignal(WTERMSIG(result))));
+           ? formatted("ended all hooks by exiting with status {}", WEXITSTATUS(result))
+           : formatted("ended all hooks with a signal: {}", strsignal(WTERMSIG(result))));
 }
 
 void Runner::fail(std::string_view how) {
   status().has_failed = true;
-  log::write_line("error: ", fmt::format("{} {}", running_hook(), how));
+  log::write_line("error: ", formatted("{} {}", running_hook(), how));
 }
 
 std::string Runner::running_hook() const {

@@ -54,7 +54,7 @@ Cell number_cell(const btf* types, std::string_view alias, const btf_type* type,
   std::memcpy(&bits, bytes.data(), bytes.size());
   const s64 number = static_cast<s64>(bits << unused_bits) >> unused_bits;
 
-  if (btf_is_ptr(type)) return {fmt::format("{:#x}", bits)};
+  if (btf_is_ptr(type)) return {formatted("{:#x}", bits)};
   if (const auto name = alias == "perflet_syscall" ? system_call_named(number) : std::nullopt) {
     return {*name};
   }
@@ -77,7 +77,7 @@ Cell cell_of(const btf* types, u32 id, Bytes bytes) {
       btf_is_array(type)
           ? name_of(types, btf__type_by_id(types, btf_array(type)->type)->name_off) == "char"
           : alias == "perflet_name" || alias == "perflet_text";
-  return is_text ? text_cell(bytes) : Cell{fmt::format("{:02x}", fmt::join(bytes, ""))};
+  return is_text ? text_cell(bytes) : Cell{hex_digits(bytes)};
 }
 
 // The last member is the bar.

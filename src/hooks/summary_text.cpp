@@ -58,8 +58,8 @@ std::string aligned(const Table& table) {
     std::string line;
     for (size_t column = 0; const auto& [content, is_number] : cells) {
       const size_t width = widths[column++];
-      line += is_number ? fmt::format("  {:>{}}", content, width)
-                        : fmt::format("  {:<{}}", content, width);
+      line +=
+          is_number ? formatted("  {:>{}}", content, width) : formatted("  {:<{}}", content, width);
     }
     text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
   }
@@ -74,8 +74,8 @@ Cell bar_for(s64 value, s64 largest) {
 
 std::string table_of(const Summary& summary, std::span<const Row> rows) {
   if (summary.columns.empty()) {
-    return fmt::format("{}: {}\n", summary.name,
-                       total_text(summary, summary.rows.empty() ? 0 : summary.rows[0].total));
+    return formatted("{}: {}\n", summary.name,
+                     total_text(summary, summary.rows.empty() ? 0 : summary.rows[0].total));
   }
 
   Table table(1);
@@ -91,13 +91,13 @@ std::string table_of(const Summary& summary, std::span<const Row> rows) {
     cells.insert(cells.end(), {{total_text(summary, row.total), true},
                                bar_for(row.total, summary.rows[0].total)});
   }
-  return fmt::format("{}:\n{}", summary.name, aligned(table));
+  return formatted("{}:\n{}", summary.name, aligned(table));
 }
 
 std::string chart_of(const Summary& summary, const Row& row) {
   std::string title = summary.name;
   for (size_t column = 0; const Cell& cell : row.key) {
-    title += fmt::format(" {}={}", summary.columns[column++], on_one_line(cell.text));
+    title += formatted(" {}={}", summary.columns[column++], on_one_line(cell.text));
   }
 
   const s64 largest = std::ranges::max(row.bars | std::views::values);
@@ -121,16 +121,16 @@ std::string chart_of(const Summary& summary, const Row& row) {
       add(std::to_string(lowest_in(bar)), std::to_string(highest_in(bar)), bar);
     }
   }
-  return fmt::format("{}:\n{}", title, aligned(table));
+  return formatted("{}:\n{}", title, aligned(table));
 }
 
 std::string line_for_the_rest(const Summary& summary, std::span<const Row> rest) {
   // Sums wrap around, as they do in the kernel.
   u64 total = 0;
   for (const Row& row : rest) total += row.total;
-  return fmt::format("  and {}, with a {} of {}; --summary=full shows all\n",
-                     count_of(rest.size(), "more key"), total_name(summary),
-                     total_text(summary, static_cast<s64>(total)));
+  return formatted("  and {}, with a {} of {}; --summary=full shows all\n",
+                   count_of(rest.size(), "more key"), total_name(summary),
+                   total_text(summary, static_cast<s64>(total)));
 }
 
 std::string text_of(const Summary& summary, SummaryFormat format) {
@@ -156,22 +156,22 @@ std::string json_of(const Summary& summary, const Row& row) {
   std::vector<std::string> key;
   key.reserve(row.key.size());
   for (const Cell& cell : row.key) {
-    key.push_back(fmt::format("{}: {}", json_string(summary.columns[key.size()]),
-                              cell.is_number ? cell.text : json_string(cell.text)));
+    key.push_back(formatted("{}: {}", json_string(summary.columns[key.size()]),
+                            cell.is_number ? cell.text : json_string(cell.text)));
   }
-  std::string text = fmt::format(R"({{"key": {{{}}}, "{}": {})", fmt::join(key, ", "),
-                                 total_name(summary), row.total);
+  std::string text =
+      formatted(R"({{"key": {{{}}}, "{}": {})", joined(key, ", "), total_name(summary), row.total);
   if (!summary.is_histogram()) return text + "}";
 
   std::vector<std::string> bars;
   bars.reserve(row.bars.size());
   for (const auto& [bar, count] : row.bars) {
     bars.push_back(bar >= Summary::negative_bar
-                       ? fmt::format(R"({{"min": null, "max": -1, "count": {}}})", count)
-                       : fmt::format(R"({{"min": {}, "max": {}, "count": {}}})", lowest_in(bar),
-                                     highest_in(bar), count));
+                       ? formatted(R"({{"min": null, "max": -1, "count": {}}})", count)
+                       : formatted(R"({{"min": {}, "max": {}, "count": {}}})", lowest_in(bar),
+                                   highest_in(bar), count));
   }
-  return fmt::format(R"({}, "bars": [{}]}})", text, fmt::join(bars, ", "));
+  return formatted(R"({}, "bars": [{}]}})", text, joined(bars, ", "));
 }
 
 std::string json_of(const Summary& summary) {
@@ -190,8 +190,8 @@ std::string to_text(std::span<const Summary> summaries, SummaryFormat format) {
   for (const Summary& summary : summaries) {
     parts.push_back(format == SummaryFormat::json ? json_of(summary) : text_of(summary, format));
   }
-  return format == SummaryFormat::json ? fmt::format("{{\n  {}\n}}\n", fmt::join(parts, ",\n  "))
-                                       : fmt::to_string(fmt::join(parts, "\n"));
+  return format == SummaryFormat::json ? formatted("{{\n  {}\n}}\n", joined(parts, ",\n  "))
+                                       : joined(parts, "\n");
 }
 
 }  // namespace perflet::hooks

@@ -21,15 +21,15 @@ struct Conversion {
 
   // libc lays the value out, from a format that holds nothing unchecked.
   std::string print(std::string_view type, auto value) const {
-    const std::string format = fmt::format("%{}*.*{}", flags, type);
+    const std::string format = formatted("%{}*.*{}", flags, type);
     std::string text(std::snprintf(nullptr, 0, format.c_str(), width, precision, value), '\0');
     std::snprintf(text.data(), text.size() + 1, format.c_str(), width, precision, value);
     return text;
   }
 
   std::string pad(std::string_view text) const {
-    return flags.contains('-') || width < 0 ? fmt::format("{}{:{}}", text, "", room_beside(text))
-                                            : fmt::format("{:{}}{}", "", room_beside(text), text);
+    return flags.contains('-') || width < 0 ? formatted("{}{:{}}", text, "", room_beside(text))
+                                            : formatted("{:{}}{}", "", room_beside(text), text);
   }
 
   s64 room_beside(std::string_view text) const {
@@ -108,12 +108,12 @@ class Formatter {
       case 'o':
       case 'x':
       case 'X':
-        return conversion.print(fmt::format("j{}", conversion.kind),
+        return conversion.print(formatted("j{}", conversion.kind),
                                 uintmax_t{next_value() & UINT64_MAX >> (64 - conversion.bits)});
       case 'c':
         return conversion.pad(std::string(1, static_cast<char>(next_value())));
       case 'p':
-        return conversion.pad(fmt::format("{:#x}", next_value()));
+        return conversion.pad(formatted("{:#x}", next_value()));
       case 's':
         return conversion.pad(memory_.text(next_value(), conversion.precision < 0
                                                              ? std::string_view::npos

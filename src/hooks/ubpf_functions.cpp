@@ -92,7 +92,7 @@ s32 ubpf_function_number(std::string_view name) {
 
   std::vector<std::string_view> names(functions.size());
   std::ranges::transform(functions, names.begin(), &Function::name);
-  throw Error("there is no function `{}`", name).note("there are {}", fmt::join(names, ", "));
+  throw Error("there is no function `{}`", name).note("there are {}", joined(names, ", "));
 }
 
 ubpf::HostFunctions ubpf_functions(const SharedState& state, const std::string& hook) {

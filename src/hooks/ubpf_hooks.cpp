@@ -39,8 +39,8 @@ s32 run(const UbpfObject& object, u32 start, const ubpf::HostFunctions& function
 Hook hook_for(const UbpfObject::Entry& entry, const std::shared_ptr<const UbpfObject>& object,
               const SharedState& state) {
   Hook hook{.point = point_named(entry.hook_name),
-            .description = fmt::format("{}: the hook `{}` on {}", state.path(), entry.function,
-                                       entry.hook_name)};
+            .description = formatted("{}: the hook `{}` on {}", state.path(), entry.function,
+                                     entry.hook_name)};
 
   // A void function leaves anything in r0.
   const bool has_result = scriptlet::result_size(object->types.get(), entry.function) > 0;

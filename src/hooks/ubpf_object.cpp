@@ -67,7 +67,7 @@ class Linker {
   void place_code(const Section& section) {
     auto& all = object_.code.instructions;
     code_starts_[section.name] = all.size();
-    std::ranges::copy(ubpf::instructions_in(elf_.content(section)), std::back_inserter(all));
+    all.append_range(ubpf::instructions_in(elf_.content(section)));
   }
 
   void place_data(const Section& section) {
@@ -188,9 +188,9 @@ Error UbpfObject::explain(const ubpf::Fault& fault) const {
 
   // Every instruction that runs is in a function, unless the object is damaged.
   const auto next = function_names.upper_bound(at);
-  if (next == function_names.begin()) return cause.within(fmt::format("instruction {}", at));
+  if (next == function_names.begin()) return cause.within(formatted("instruction {}", at));
   const auto& [start, name] = *std::prev(next);
-  return cause.within(fmt::format("instruction {} of `{}`", at - start, name))
+  return cause.within(formatted("instruction {} of `{}`", at - start, name))
       .note("compile with -g to see the line");
 }
 

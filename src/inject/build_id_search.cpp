@@ -122,7 +122,7 @@ void BuildIdSearch::settle(std::string_view region_name, Candidate& candidate) {
   candidate.id = identification.id;
   if (!candidate.id.empty()) found_.push_back(&candidate);
   if (!identification.mismatch.empty()) {
-    mismatches_.push_back(fmt::format("{} {}", candidate.file.path, identification.mismatch));
+    mismatches_.push_back(formatted("{} {}", candidate.file.path, identification.mismatch));
   }
 }
 
@@ -174,7 +174,7 @@ void BuildIdSearch::report_mismatches() const {
     all.resize(most_shown);
     all.emplace_back("-v lists the rest");
   }
-  log::warning("no build id for {}:\n  {}", count_of(count, "file"), fmt::join(all, "\n  "));
+  log::warning("no build id for {}:\n  {}", count_of(count, "file"), joined(all, "\n  "));
 }
 
 }  // namespace perflet::inject

@@ -61,7 +61,7 @@ void EventSubset::keep_groups_that_are_read_together() {
 }
 
 void EventSubset::apply_to(Header& header) const {
-  if (std::ranges::count(kept_, 0) == 0) return;
+  if (!std::ranges::contains(kept_, 0)) return;
 
   const auto kept_before = [&](u64 end) {
     return static_cast<u32>(

@@ -39,7 +39,7 @@ void append_build_ids(BuildIds ids, Header& header) {
   // What is there stays as its writer left it.
   Buffer section = std::move(header.features[Feature::build_id]);
   header.set(std::move(ids));
-  std::ranges::copy(header.features[Feature::build_id], std::back_inserter(section));
+  section.append_range(header.features[Feature::build_id]);
   header.features[Feature::build_id] = std::move(section);
 }
 

@@ -135,7 +135,7 @@ TEST(Inject, TheFilesOfADirectoryAreMergedByTime) {
     folder.header.set(DirectoryFormat{});
     folder.save_as_file("data");
     for (size_t i = 0; i < parts.size(); ++i) {
-      folder.save(fmt::format("data.{}", i), parts[i].data.bytes());
+      folder.save(formatted("data.{}", i), parts[i].data.bytes());
     }
 
     const std::string merged = whole.folder.path() / "merged";

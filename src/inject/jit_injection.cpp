@@ -75,7 +75,7 @@ JitInjection::Copy JitInjection::copy(const stacks::Origin& origin,
     binary::JitImage image(*origin.dump);
     const u64 offset = image.add(function);
     const std::string& path =
-        new_path(fmt::format("{}-{}", origin.pid, &function - origin.dump->functions().data()));
+        new_path(formatted("{}-{}", origin.pid, &function - origin.dump->functions().data()));
     write(path, image);
 
     // perf looks for the rules in memory, where the runtime may have left room for them.
@@ -98,7 +98,7 @@ JitInjection::Copy JitInjection::copy(const stacks::Origin& origin,
 // A process may have several dumps, and its id may be used again.
 const std::string& JitInjection::new_path(std::string stem) {
   for (;; stem += '+') {
-    const auto [path, is_new] = paths_.insert(to_.folder / fmt::format("jitted-{}.so", stem));
+    const auto [path, is_new] = paths_.insert(to_.folder / formatted("jitted-{}.so", stem));
     if (is_new) return *path;
   }
 }

@@ -58,7 +58,7 @@ void TaskHistories::add(const perfdata::Entry& entry, Bytes bytes) {
     exits_.push_back({entry.time, pid});
   }
 
-  history.held.insert(history.held.end(), bytes.begin(), bytes.end());
+  history.held.append_range(bytes);
   if (history.is_needed || history.held.size() > longest_history) write(history);
 }
 

@@ -31,7 +31,7 @@ void add_tree(const std::string& root, const std::string& path, std::vector<Cgro
 
   cgroups.push_back({status.st_ino, path.empty() ? "/" : path});
   for (const std::string& name : list_folder(root + path)) {
-    add_tree(root, fmt::format("{}/{}", path, name), cgroups);
+    add_tree(root, formatted("{}/{}", path, name), cgroups);
   }
 }
 
@@ -71,7 +71,7 @@ std::string cgroup_root_in(std::string_view mounts) {
 
     const std::string_view folder = words[1];
     const std::string_view type = words[2];
-    if (type == "cgroup" && std::ranges::count(split(words[3], ","), "perf_event") > 0) {
+    if (type == "cgroup" && std::ranges::contains(split(words[3], ","), "perf_event")) {
       return std::string(folder);
     }
     if (type == "cgroup2" && unified.empty()) unified = folder;

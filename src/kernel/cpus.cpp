@@ -27,7 +27,7 @@ std::optional<std::vector<int>> parse_cpu_list(std::string_view text) {
     for (int cpu = *first; cpu <= *last; ++cpu) cpus.insert(cpu);
   }
   if (cpus.empty()) return std::nullopt;
-  return std::vector(cpus.begin(), cpus.end());
+  return std::vector(std::from_range, cpus);
 }
 
 std::vector<int> online_cpus() {

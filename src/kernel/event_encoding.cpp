@@ -52,7 +52,7 @@ std::optional<PmuField> find_field(const Pmu& pmu, const std::string& name) {
   if (const auto* word = std::ranges::find(config_names, name); word != config_names.end()) {
     return PmuField{.word = static_cast<size_t>(word - config_names.begin())};
   }
-  if (std::ranges::count(pmu.fields(), name) == 0) return std::nullopt;
+  if (!std::ranges::contains(pmu.fields(), name)) return std::nullopt;
 
   const std::string format = pmu.read("format/" + name);
   const auto field = PmuField::parse(format);
@@ -69,7 +69,7 @@ Error unknown_term(const Pmu& pmu, const std::string& name) {
   names.insert(names.end(), fields.begin(), fields.end());
   return Error("{} has no event or term `{}`", pmu.name, name)
       .note("{}", suggest(name, names))
-      .note("its terms are {}", fmt::join(fields, ", "))
+      .note("its terms are {}", joined(fields, ", "))
       .note("`perflet list '{}/*'` shows its events", pmu.name);
 }
 
@@ -124,9 +124,9 @@ EventCode encode_terms(const Pmu& pmu, std::span<const Term> typed) {
 
   // Whole words come before the fields in them.
   std::ranges::stable_partition(
-      overrides, [](const Term& term) { return std::ranges::count(config_names, term.key) > 0; });
+      overrides, [](const Term& term) { return std::ranges::contains(config_names, term.key); });
   for (const Term& term : terms) {
-    if (std::ranges::count(overrides, term.key, &Term::key) == 0) set_field(pmu, term, code);
+    if (!std::ranges::contains(overrides, term.key, &Term::key)) set_field(pmu, term, code);
   }
   for (const Term& term : overrides) set_field(pmu, term, code);
   return code;
@@ -146,15 +146,15 @@ bool is_called(const Pmu& pmu, const std::string& name) {
 
 // As in "cpu_core/cycles/u", for an event that was typed as "cycles:u".
 std::string name_on(const Pmu& pmu, const EventRequest& request, bool names_the_pmu) {
-  if (request.label) return fmt::format("{}/{}/", pmu.name, *request.label);
+  if (request.label) return formatted("{}/{}/", pmu.name, *request.label);
   if (names_the_pmu) return pmu.name + request.suffix;
 
   std::string_view rest = request.suffix;
   if (remove_prefix(rest, "/")) {
-    return fmt::format("{}/{}{}{}", pmu.name, request.name, rest.starts_with('/') ? "" : ",", rest);
+    return formatted("{}/{}{}{}", pmu.name, request.name, rest.starts_with('/') ? "" : ",", rest);
   }
   remove_prefix(rest, ":");
-  return fmt::format("{}/{}/{}", pmu.name, request.name, rest);
+  return formatted("{}/{}/{}", pmu.name, request.name, rest);
 }
 
 std::vector<Encoding> encode_known(const EventRequest& request, EventCode code,

@@ -113,7 +113,7 @@ Stacks parse_stacks(std::string_view value) {
 
 bool may_be_for_a_pmu(std::string_view key, const EventRequest& event) {
   return event.kind == Kind::named && !find_named_event(event.name) && !key.starts_with("map:") &&
-         std::ranges::count(lacking_terms, key) == 0;
+         !std::ranges::contains(lacking_terms, key);
 }
 
 void apply_term(std::string_view key, std::string_view value, EventRequest& event) {
@@ -280,7 +280,7 @@ bool EventRequest::has_modifiers() const {
 }
 
 bool is_libbpf_probe(std::string_view text) {
-  return std::ranges::count(libbpf_probe_kinds, cut(text, "/").first) > 0;
+  return std::ranges::contains(libbpf_probe_kinds, cut(text, "/").first);
 }
 
 bool is_probe(std::string_view text) {

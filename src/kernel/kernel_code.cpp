@@ -1,13 +1,13 @@
 #include "kernel/kernel_code.h"
 
 #include <bpf/bpf.h>
-#include <fmt/format.h>
 
 #include <array>
 #include <fstream>
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::kernel {
@@ -50,8 +50,9 @@ void add_functions(const Fd& program, std::vector<CodeRange>& functions) {
   u32 info_size = sizeof info;
   if (bpf_obj_get_info_by_fd(program.get(), &info, &info_size) != 0) return;
 
-  const std::string name = fmt::format("bpf_prog_{:02x}{}{}", fmt::join(info.tag, ""),
-                                       info.name[0] != '\0' ? "_" : "", info.name);
+  const std::string name =
+      formatted("bpf_prog_{}{}{}", hex_digits(std::as_bytes(std::span(info.tag))),
+                info.name[0] != '\0' ? "_" : "", info.name);
   for (u32 i = 0; i < most_functions && starts[i] != 0; ++i) {
     functions.push_back({name, starts[i], sizes[i]});
   }

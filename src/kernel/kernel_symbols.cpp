@@ -1,10 +1,9 @@
 #include "kernel/kernel_symbols.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/format.h"
 #include "binary/kallsyms.h"
 
 namespace perflet::kernel {
@@ -40,10 +39,10 @@ const KernelSymbol* KernelSymbols::function_before(u64 address) const {
 // event for the same.
 std::string KernelSymbols::place_of(const KernelSymbol& symbol, u64 offset) const {
   if (symbol.module.empty() && symbol.address != 0) {
-    return fmt::format("_text+{}", symbol.address - find("_text")->address + offset);
+    return formatted("_text+{}", symbol.address - find("_text")->address + offset);
   }
-  return fmt::format("{}{}{}+{}", symbol.module, symbol.module.empty() ? "" : ":", symbol.name,
-                     offset);
+  return formatted("{}{}{}+{}", symbol.module, symbol.module.empty() ? "" : ":", symbol.name,
+                   offset);
 }
 
 }  // namespace perflet::kernel

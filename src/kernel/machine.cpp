@@ -1,6 +1,5 @@
 #include "kernel/machine.h"
 
-#include <fmt/format.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
@@ -8,6 +7,7 @@
 #include <fstream>
 
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
 #include "kernel/pmu.h"
@@ -27,7 +27,7 @@ Integer read_number(const std::string& path, Integer otherwise = 0) {
 }
 
 void add_once(std::vector<std::string>& list, std::string item) {
-  if (!item.empty() && std::ranges::count(list, item) == 0) list.push_back(std::move(item));
+  if (!item.empty() && !std::ranges::contains(list, item)) list.push_back(std::move(item));
 }
 
 void describe_system(Header& header) {
@@ -50,16 +50,16 @@ void describe_processor(Header& header) {
     first.emplace(trim(key), trim(value));
   }
   header.set(CpuDescription{first["model name"]});
-  header.set(CpuId{fmt::format("{},{},{},{}", first["vendor_id"], first["cpu family"],
-                               first["model"], first["stepping"])});
+  header.set(CpuId{formatted("{},{},{},{}", first["vendor_id"], first["cpu family"], first["model"],
+                             first["stepping"])});
 }
 
 void describe_topology(Header& header, std::span<const int> online) {
-  const auto present = parse_cpu_list(read_setting(fmt::format("{}/present", cpu_folder)));
+  const auto present = parse_cpu_list(read_setting(formatted("{}/present", cpu_folder)));
   CpuTopology topology;
   topology.cpus.resize(std::max(present ? present->back() : 0, online.back()) + 1, {-1, -1, -1});
   for (const int cpu : online) {
-    const std::string folder = fmt::format("{}/cpu{}/topology/", cpu_folder, cpu);
+    const std::string folder = formatted("{}/cpu{}/topology/", cpu_folder, cpu);
     add_once(topology.sockets, read_setting(folder + "core_siblings_list"));
     add_once(topology.dies, read_setting(folder + "die_cpus_list"));
     add_once(topology.cores, read_setting(folder + "thread_siblings_list"));
@@ -74,9 +74,9 @@ void describe_topology(Header& header, std::span<const int> online) {
 Caches describe_caches(std::span<const int> online) {
   Caches all;
   for (const int cpu : online) {
-    const std::string caches = fmt::format("{}/cpu{}/cache", cpu_folder, cpu);
+    const std::string caches = formatted("{}/cpu{}/cache", cpu_folder, cpu);
     for (const u64 index : numbered_entries(caches, "index")) {
-      const std::string folder = fmt::format("{}/index{}/", caches, index);
+      const std::string folder = formatted("{}/index{}/", caches, index);
       // A shared cache is listed under each of its CPUs.
       std::string cpus = read_setting(folder + "shared_cpu_list");
       if (parse_cpu_list(cpus).value_or(std::vector{cpu}).front() != cpu) continue;
@@ -100,7 +100,7 @@ void describe_memory(Header& header) {
           parse_integer<u64>(read_setting("/sys/devices/system/memory/block_size_bytes"), 16)
               .value_or(0)};
   for (const u64 node : numbered_entries(node_folder, "node")) {
-    const std::string folder = fmt::format("{}/node{}", node_folder, node);
+    const std::string folder = formatted("{}/node{}", node_folder, node);
     const std::string usage = read_setting(folder + "/meminfo");
     const auto kilobytes = [&](std::string_view key) {
       return parse_integer<u64>(trim(cut(cut(usage, key).second, "kB").first)).value_or(0);

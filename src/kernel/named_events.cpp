@@ -1,10 +1,10 @@
 #include "kernel/named_events.h"
 
-#include <fmt/format.h>
 #include <linux/perf_event.h>
 
 #include <map>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "perfdata/generic_events.h"
 
@@ -27,10 +27,10 @@ void add_cache_events(Table& table) {
   for (u64 cache = 0; cache < caches.size(); ++cache) {
     for (u64 operation = 0; operation < cache_accesses.size(); ++operation) {
       const u64 config = cache | operation << 8;
-      table[fmt::format("{}-{}", caches[cache], cache_accesses[operation])] = {PERF_TYPE_HW_CACHE,
-                                                                               config};
-      table[fmt::format("{}-{}", caches[cache], cache_misses[operation])] = {PERF_TYPE_HW_CACHE,
-                                                                             config | miss};
+      table[formatted("{}-{}", caches[cache], cache_accesses[operation])] = {PERF_TYPE_HW_CACHE,
+                                                                             config};
+      table[formatted("{}-{}", caches[cache], cache_misses[operation])] = {PERF_TYPE_HW_CACHE,
+                                                                           config | miss};
     }
   }
 }

@@ -1,7 +1,8 @@
 #include "kernel/namespaces.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
+
+#include "base/format.h"
 
 namespace perflet::kernel {
 
@@ -11,7 +12,7 @@ std::optional<perfdata::Namespaces> namespaces_of(pid_t pid, pid_t tid) {
   // In the record's order. A kind that this kernel lacks has zeros.
   for (const char* kind : {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"}) {
     struct stat status{};
-    has_any |= stat(fmt::format("/proc/{}/ns/{}", tid, kind).c_str(), &status) == 0;
+    has_any |= stat(formatted("/proc/{}/ns/{}", tid, kind).c_str(), &status) == 0;
     namespaces.links.push_back({status.st_dev, status.st_ino});
   }
   return has_any ? std::optional(std::move(namespaces)) : std::nullopt;

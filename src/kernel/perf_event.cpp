@@ -36,7 +36,7 @@ std::string privilege_remedy(const perf_event_attr& attribute, Place place) {
   const int allowed = paranoia_allowing(attribute, place);
   const int paranoia = sysctl("perf_event_paranoid").value_or(allowed);
   if (paranoia > allowed) {
-    return fmt::format(
+    return formatted(
         "this needs CAP_PERFMON, or kernel.perf_event_paranoid at {0} or less (it is {1})\n"
         "run perflet with sudo, or `sudo sysctl kernel.perf_event_paranoid={0}`",
         allowed, paranoia);
@@ -58,7 +58,7 @@ std::string pmu_remedy(std::string_view name, const perf_event_attr& attribute, 
     return "its PMU may not tell user space from the kernel; try it without u and k";
   }
   if (attribute.sample_period == 0) return "";
-  return fmt::format(
+  return formatted(
       "its PMU counts, but does not take such samples\n"
       "another event can read it at each sample: -e '{{cpu-clock,{}}}:S'",
       name);

@@ -1,12 +1,11 @@
 #include "kernel/pmu.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "kernel/cpus.h"
 
@@ -17,7 +16,7 @@ constexpr int word_bits = 64;
 
 std::string devices_folder() {
   const char* root = secure_getenv("SYSFS_PATH");
-  return fmt::format("{}/bus/event_source/devices", root != nullptr ? root : "/sys");
+  return formatted("{}/bus/event_source/devices", root != nullptr ? root : "/sys");
 }
 
 }  // namespace
@@ -52,7 +51,7 @@ std::vector<Pmu> Pmu::all() {
   const std::string devices = devices_folder();
   std::vector<Pmu> pmus;
   for (const std::string& name : list_folder(devices)) {
-    Pmu pmu{.name = name, .folder = fmt::format("{}/{}/", devices, name)};
+    Pmu pmu{.name = name, .folder = formatted("{}/{}/", devices, name)};
     const auto type = parse_integer<u32>(pmu.read("type"));
     if (!type) continue;
     pmu.type = *type;

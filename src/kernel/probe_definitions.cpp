@@ -60,7 +60,7 @@ ProbeDefinitions::ProbeDefinitions(const Tracefs& tracefs)
         .note("that needs root, and a kernel that is not locked down")
         .unavailable();
   }
-  group_ = fmt::format("{}{:x}", group_prefix, number);
+  group_ = formatted("{}{:x}", group_prefix, number);
   sweep();
 }
 
@@ -77,7 +77,7 @@ void ProbeDefinitions::sweep() const {
     const auto number = parse_integer<u64>(cut(event, "/").first.substr(group_prefix.size()), 16);
     flock lock = byte_lock(number.value_or(0));
     if (number && fcntl(list_.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK &&
-        send(list_, fmt::format("-:{}\n", event))) {
+        send(list_, formatted("-:{}\n", event))) {
       log::verbose("removed the probe {}, which an earlier run left", event);
     }
   }
@@ -85,19 +85,19 @@ void ProbeDefinitions::sweep() const {
 
 // The kernel's statistics leave out the group, so the name alone must be unique.
 std::string ProbeDefinitions::new_event() {
-  std::string event = fmt::format("{}_{}", group_, removals_.size());
-  removals_.push_back(fmt::format("-:{}/{}\n", group_, event));
+  std::string event = formatted("{}_{}", group_, removals_.size());
+  removals_.push_back(formatted("-:{}/{}\n", group_, event));
   return event;
 }
 
 bool ProbeDefinitions::add(Kind kind, std::string_view type, const std::string& event,
                            std::string_view place) {
   return send(open_to_append(tracefs_.path_of(file_for(kind))),
-              fmt::format("{}:{}/{} {}\n", type, group_, event, place));
+              formatted("{}:{}/{} {}\n", type, group_, event, place));
 }
 
 u32 ProbeDefinitions::id_of(const std::string& event) const {
-  const std::string path = tracefs_.path_of(fmt::format("events/{}/{}/id", group_, event));
+  const std::string path = tracefs_.path_of(formatted("events/{}/{}/id", group_, event));
   return parse_integer<u32>(trim(read_file(path))).value_or(0);
 }
 

@@ -1,12 +1,12 @@
 #include "kernel/processes.h"
 
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::kernel {
@@ -14,7 +14,7 @@ namespace {
 
 std::vector<pid_t> ids_in(const std::string& folder) {
   const std::vector<u64> ids = numbered_entries(folder, "");
-  return {ids.begin(), ids.end()};
+  return {std::from_range, ids};
 }
 
 template <std::integral Integer>
@@ -64,19 +64,19 @@ std::vector<pid_t> processes_of_user(uid_t uid) {
   std::vector<pid_t> pids = all_processes();
   std::erase_if(pids, [uid](pid_t pid) {
     struct stat status{};
-    return stat(fmt::format("/proc/{}", pid).c_str(), &status) != 0 || status.st_uid != uid;
+    return stat(formatted("/proc/{}", pid).c_str(), &status) != 0 || status.st_uid != uid;
   });
   return pids;
 }
 
 std::vector<pid_t> threads_of(pid_t pid) {
-  return ids_in(fmt::format("/proc/{}/task", pid));
+  return ids_in(formatted("/proc/{}/task", pid));
 }
 
 std::optional<Thread> find_thread(pid_t tid) {
   // The name in `status` is escaped; the one in `comm` is as records have it.
-  const auto status = try_read_file(fmt::format("/proc/{}/status", tid));
-  auto name = try_read_file(fmt::format("/proc/{}/comm", tid));
+  const auto status = try_read_file(formatted("/proc/{}/status", tid));
+  auto name = try_read_file(formatted("/proc/{}/comm", tid));
   if (!status || !name || name->empty()) return std::nullopt;
   name->pop_back();
 
@@ -87,7 +87,7 @@ std::optional<Thread> find_thread(pid_t tid) {
 }
 
 std::vector<CodeMapping> code_mappings_of(pid_t tid, Mappings wanted) {
-  return parse_code_mappings(try_read_file(fmt::format("/proc/{}/maps", tid)).value_or(""), wanted);
+  return parse_code_mappings(try_read_file(formatted("/proc/{}/maps", tid)).value_or(""), wanted);
 }
 
 std::vector<CodeMapping> parse_code_mappings(std::string_view maps, Mappings wanted) {

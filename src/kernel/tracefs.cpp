@@ -58,7 +58,7 @@ std::vector<Tracepoint> Tracefs::find(const std::string& pattern) const {
     if (system == "ftrace" && system != systems) continue;
 
     for (const std::string& event : matches(system, std::string(events))) {
-      auto text = try_read_file(fmt::format("{}/events/{}/{}/format", root_, system, event));
+      auto text = try_read_file(formatted("{}/events/{}/{}/format", root_, system, event));
       if (!text) continue;
       perfdata::TracepointFormat format = perfdata::TracepointFormat::parse(*text);
       found.push_back({system, std::move(*text), std::move(format)});

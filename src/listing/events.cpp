@@ -46,7 +46,7 @@ void add_pmu_events(const Query& query, std::vector<Item>& items) {
     if (!kernel::reason_to_refuse(pmu).empty()) continue;
 
     for (const std::string& event : pmu.events()) {
-      const std::string name = fmt::format("{}/{}/", pmu.name, event);
+      const std::string name = formatted("{}/{}/", pmu.name, event);
       if (!query.matches(name) && !query.matches(event)) continue;
       items.push_back({name, {"PMU event", pmu.read("events/" + event)}});
     }
@@ -64,7 +64,7 @@ std::string type_of(const TracepointField& field, std::string_view format) {
   if (!field.is_array) return field.type;
   if (field.storage != TracepointField::Storage::in_place) return field.type + "[]";
   const std::string_view from_length = cut(format, " " + field.name + "[").second;
-  return fmt::format("{}[{}]", field.type, cut(from_length, "]").first);
+  return formatted("{}[{}]", field.type, cut(from_length, "]").first);
 }
 
 Item describe(const kernel::Tracepoint& tracepoint, bool is_verbose) {
@@ -73,7 +73,7 @@ Item describe(const kernel::Tracepoint& tracepoint, bool is_verbose) {
     if (field.is_common() && !is_verbose) continue;
     item.rows.push_back(
         {field.name, type_of(field, tracepoint.format_text),
-         is_verbose ? fmt::format("offset {}, size {}", field.offset, field.size) : ""});
+         is_verbose ? formatted("offset {}, size {}", field.offset, field.size) : ""});
   }
   return item;
 }

@@ -51,9 +51,9 @@ class Describer {
     }
 
     if (const size_t inlined = std::ranges::count_if(function.copies, &Copy::is_inlined)) {
-      item.remarks.push_back(fmt::format("{}inlined in {}",
-                                         inlined == function.copies.size() ? "only " : "",
-                                         count_of(inlined, "place")));
+      item.remarks.push_back(formatted("{}inlined in {}",
+                                       inlined == function.copies.size() ? "only " : "",
+                                       count_of(inlined, "place")));
     }
     if (indirect_.contains(item.name)) item.remarks.emplace_back("indirect");
     return item;
@@ -63,7 +63,7 @@ class Describer {
   std::string source_of(const Function& function, int line) const {
     const std::filesystem::path path = function.file;
     const std::string file = shows_folders_ ? path : path.filename();
-    return line > 0 ? fmt::format("{}:{}", file, line) : file;
+    return line > 0 ? formatted("{}:{}", file, line) : file;
   }
 
   std::string obstacle(const Function& function, const probe::Argument& argument) const {
@@ -77,7 +77,7 @@ class Describer {
       ++failed_inlined;
     }
     if (failed_inlined == 0) return "";
-    return fmt::format("unreadable in {} of the inlined copies", failed_inlined);
+    return formatted("unreadable in {} of the inlined copies", failed_inlined);
   }
 
   const Executable& file_;

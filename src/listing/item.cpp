@@ -1,9 +1,8 @@
 #include "listing/item.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/format.h"
 #include "base/text_buffer.h"
 
 namespace perflet::listing {
@@ -12,7 +11,7 @@ namespace {
 constexpr size_t batch_size = size_t{64} << 10;
 
 void end_line(std::string_view remark, TextBuffer& text) {
-  if (!remark.empty()) text.append_escaped(fmt::format("  [{}]", remark));
+  if (!remark.empty()) text.append_escaped(formatted("  [{}]", remark));
   text.append('\n');
 }
 
@@ -21,7 +20,7 @@ void append_rows(std::span<const Row> rows, TextBuffer& text) {
   for (const Row& row : rows) width = std::max(width, row.name.size());
 
   for (const Row& row : rows) {
-    text.append_escaped(fmt::format("  {:{}}  {}", row.name, width, row.type));
+    text.append_escaped(formatted("  {:{}}  {}", row.name, width, row.type));
     end_line(row.remark, text);
   }
 }
@@ -32,7 +31,7 @@ void print(std::span<const Item> items) {
   TextBuffer text;
   for (const Item& item : items) {
     text.append_escaped(item.name);
-    end_line(fmt::to_string(fmt::join(item.remarks, ", ")), text);
+    end_line(joined(item.remarks, ", "), text);
     append_rows(item.rows, text);
     if (text.size() >= batch_size) text.flush();
   }

@@ -38,7 +38,7 @@ std::optional<KernelTypes> types_of(std::string_view module, bool is_first) {
 Item describe(std::string_view name, std::string_view module,
               const std::optional<KernelTypes>& types, bool with_members) {
   Item item{std::string(name)};
-  if (!module.empty()) item.remarks.push_back(fmt::format("module {}", module));
+  if (!module.empty()) item.remarks.push_back(formatted("module {}", module));
 
   if (const auto function = types ? types->find_function(item.name) : std::nullopt) {
     item.rows = parameter_rows(function->parameters, with_members,

@@ -27,7 +27,7 @@ bool is_read_whole(const Type& type) {
 Row row_for(const std::string& expression, const Value& value, const Obstacle& obstacle) {
   Row row{expression, value.type.spelling()};
   if (is_read_whole(value.type)) row.remark = obstacle({.expression = expression});
-  if (value.bit_size != 0) row.type += fmt::format(" : {}", value.bit_size);
+  if (value.bit_size != 0) row.type += formatted(" : {}", value.bit_size);
   return row;
 }
 
@@ -74,7 +74,7 @@ std::string failure_of(const std::function<void()>& read) {
     // The first line of a failed reading only names the argument and the place.
     const std::vector<std::string_view> message = lines(error.what());
     const bool has_cause = message.size() > 1 && message[0].starts_with("cannot read");
-    return fmt::format("unreadable: {}", trim(message[has_cause ? 1 : 0]));
+    return formatted("unreadable: {}", trim(message[has_cause ? 1 : 0]));
   }
 }
 

@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   for (const char* point :
        {"all=* $params", "all=*%call $retval", "handle req->len req->path:string",
         "line=seed.c:30 $vars", "mark=%shop:sale"}) {
-    const probe::Spec spec = probe::Spec::parse(fmt::format("exec={};{}", file.path(), point));
+    const probe::Spec spec = probe::Spec::parse(formatted("exec={};{}", file.path(), point));
     fuzzing::tolerate([&] { probe::resolve(spec, {}); });
   }
   return 0;

@@ -25,7 +25,7 @@ bool Query::wants_detail(size_t functions) const {
 }
 
 Error Query::no_match(std::string_view what) const {
-  return Error("no {} matches `{}`", what, fmt::join(patterns, "` or `"));
+  return Error("no {} matches `{}`", what, joined(patterns, "` or `"));
 }
 
 std::string Query::as_glob(const std::string& pattern) {

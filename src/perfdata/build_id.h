@@ -1,12 +1,11 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <string>
 
 #include "base/bytes.h"
+#include "base/format.h"
 
 namespace perflet::perfdata {
 
@@ -29,7 +28,7 @@ struct BuildId {
 };
 
 inline std::string in_hex(const BuildId& id) {
-  return fmt::format("{:02x}", fmt::join(id.bytes(), ""));
+  return hex_digits(id.bytes());
 }
 
 }  // namespace perflet::perfdata

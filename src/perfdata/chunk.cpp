@@ -66,7 +66,7 @@ Chunk new_block(size_t size) {
 }  // namespace
 
 std::string Chunk::locate(const std::byte* position) const {
-  return fmt::format("{}: offset {:#x}", source, offset + (position - bytes.data()));
+  return formatted("{}: offset {:#x}", source, offset + (position - bytes.data()));
 }
 
 Window Window::of_file(int fd, u64 size, std::string source) {

@@ -27,8 +27,8 @@ std::string breakpoint_name(const perf_event_attr& attribute) {
   const auto letter = [&](u32 access, const char* text) {
     return (attribute.bp_type & access) != 0 ? text : "";
   };
-  return fmt::format("mem:{:#x}:{}{}{}", attribute.bp_addr, letter(HW_BREAKPOINT_R, "r"),
-                     letter(HW_BREAKPOINT_W, "w"), letter(HW_BREAKPOINT_X, "x"));
+  return formatted("mem:{:#x}:{}{}{}", attribute.bp_addr, letter(HW_BREAKPOINT_R, "r"),
+                   letter(HW_BREAKPOINT_W, "w"), letter(HW_BREAKPOINT_X, "x"));
 }
 
 std::string modifiers(const perf_event_attr& attribute) {
@@ -86,11 +86,11 @@ std::string generic_name(const perf_event_attr& attribute) {
     case PERF_TYPE_HW_CACHE:
       return cache_name(config) + modifiers(attribute);
     case PERF_TYPE_RAW:
-      return fmt::format("raw {:#x}{}", config, modifiers(attribute));
+      return formatted("raw {:#x}{}", config, modifiers(attribute));
     case PERF_TYPE_BREAKPOINT:
       return breakpoint_name(attribute) + modifiers(attribute);
     default:
-      return fmt::format("unknown attr type: {}", attribute.type);
+      return formatted("unknown attr type: {}", attribute.type);
   }
 }
 

@@ -317,7 +317,7 @@ std::optional<Section> Header::get() const {
     Decoder(found->second, *this)(section);
     return section;
   } catch (const Error& error) {
-    throw error.within(fmt::format("feature section {}", std::to_underlying(Section::feature)));
+    throw error.within(formatted("feature section {}", std::to_underlying(Section::feature)));
   }
 }
 

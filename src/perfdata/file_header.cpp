@@ -89,7 +89,7 @@ bool read_features(Bytes file, u64 table_offset, std::span<const Feature> listed
     const Extent extent = read_extent(table);
     if (!is_within(extent, file)) continue;
     const Bytes bytes = parts.claim(extent, "a feature section");
-    header.features[feature].assign(bytes.begin(), bytes.end());
+    header.features[feature].assign_range(bytes);
   }
   return header.features.size() == listed.size();
 }
@@ -158,7 +158,7 @@ FileHeader FileHeader::decode(Bytes file) {
       .data = file.subspan(std::min<u64>(data.offset, file.size()))};
   if (is_within(event_types, file)) {
     const Bytes table = parts.claim(event_types, "the table of event types");
-    result.header.event_types.assign(table.begin(), table.end());
+    result.header.event_types.assign_range(table);
   }
 
   if (!is_within(data, file)) {

@@ -28,7 +28,7 @@ u64 add_event(Cursor in, Header& header, EventIndex& index) {
 }
 
 u64 set_feature(Feature feature, Bytes body, Header& header, EventIndex& index) {
-  header.features[feature].assign(body.begin(), body.end());
+  header.features[feature].assign_range(body);
   if (feature == Feature::group_descriptions) {
     index.update(header);
     return header.events.size();
@@ -67,7 +67,7 @@ void add_event_type(Cursor in, Header& header) {
   ByteWriter type(in.order());
   type.write<u64>(in.read<u64>());
   type.write_text(in.read_text(in.remaining()), Header::event_type_name_size);
-  std::ranges::copy(type.bytes(), std::back_inserter(header.event_types));
+  header.event_types.append_range(type.bytes());
 }
 
 void add_build_id(const Record& record, Header& header) {
@@ -77,7 +77,7 @@ void add_build_id(const Record& record, Header& header) {
   entry.write<u16>(record.misc() & ~perflet_mark);
   entry.write<u16>(record.size());
   entry.write_bytes(record.body().rest());
-  std::ranges::copy(entry.bytes(), std::back_inserter(header.features[Feature::build_id]));
+  header.features[Feature::build_id].append_range(entry.bytes());
 }
 
 u64 update_event(Cursor in, Header& header, EventIndex& index) {

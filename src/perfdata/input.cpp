@@ -120,7 +120,7 @@ bool has_parts(const Input& input) {
 // `data` is an ordinary file. Each `data.N` has the bare records of one recording thread.
 Input input_from_directory(const std::string& folder, bool trusts_any_owner) {
   const auto member = [&](std::string_view name) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+    const std::string path = formatted("{}/{}", folder, name);
     return trusted(adopt(open_regular_file(path), path), trusts_any_owner);
   };
 

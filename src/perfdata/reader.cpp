@@ -25,11 +25,11 @@ std::string describe(FileHeader::State state, const Header& header) {
   if (state == cut_in_features) {
     return "is cut short; it has all its records, but not all of the sections that follow them";
   }
-  return fmt::format("{}; every whole record is read{}",
-                     state == unfinished ? "was not finished by its recorder" : "is cut short",
-                     header.features.contains(Feature::event_descriptions)
-                         ? ""
-                         : ", but event names and tracepoint formats are missing");
+  return formatted("{}; every whole record is read{}",
+                   state == unfinished ? "was not finished by its recorder" : "is cut short",
+                   header.features.contains(Feature::event_descriptions)
+                       ? ""
+                       : ", but event names and tracepoint formats are missing");
 }
 
 }  // namespace
@@ -77,10 +77,10 @@ const Batch& Reader::next_batch() {
 std::vector<std::string> Reader::warnings() const {
   std::vector<std::string> found;
   const auto add = [&](std::string_view text) {
-    found.push_back(fmt::format("{} {}", container().name, text));
+    found.push_back(formatted("{} {}", container().name, text));
   };
   const auto add_count = [&](u64 count, std::string_view noun, std::string_view what) {
-    if (count != 0) add(fmt::format("has {} {}", count_of(count, noun), what));
+    if (count != 0) add(formatted("has {} {}", count_of(count, noun), what));
   };
 
   if (container().state != FileHeader::State::whole) {
@@ -101,7 +101,7 @@ Error Reader::blame(const Error& error, const Entry& entry, const Batch& batch) 
 
   const std::string place = batch.chunk_of(entry)->locate(entry.record.bytes().data());
   const std::string_view type = name_of(entry.record.type());
-  return error.within(fmt::format("{}: bad {}{}record", place, type, type.empty() ? "" : " "));
+  return error.within(formatted("{}: bad {}{}record", place, type, type.empty() ? "" : " "));
 }
 
 // Adds the next record to `framed_`. Damage ends the input, and is reported later.

@@ -184,7 +184,7 @@ TEST(Reader, MergesTheFilesOfADirectory) {
     recording.add_sample(2 - part);
     recording.add_sample(4 - part);
     recording.compress(RecordType::compressed, 20);
-    recording.save(fmt::format("data.{}", part), recording.data.release());
+    recording.save(formatted("data.{}", part), recording.data.release());
   }
   recording.save("data.2", {});
 

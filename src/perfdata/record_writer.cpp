@@ -25,7 +25,7 @@ void RecordWriter::begin_batch(const Batch& batch) {
            chunk->bytes.data() >= run_.data() + run_.size();
   });
   for (const SharedChunk& chunk : batch.chunks) {
-    if (std::ranges::count(run_memory_, chunk) == 0) run_memory_.push_back(chunk);
+    if (!std::ranges::contains(run_memory_, chunk)) run_memory_.push_back(chunk);
   }
 }
 

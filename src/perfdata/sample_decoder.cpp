@@ -9,7 +9,7 @@ SampleDecoder::DeferredChain SampleDecoder::DeferredChain::decode(const Record& 
 
 void SampleDecoder::hold(const Entry& entry, s32 tid) {
   const Bytes bytes = entry.record.bytes();
-  held_[tid].push_back({.record = Buffer(bytes.begin(), bytes.end()), .event = entry.event});
+  held_[tid].push_back({.record = Buffer(std::from_range, bytes), .event = entry.event});
 }
 
 // If the cookies differ, the sample's own chain was lost and it keeps only its kernel frames.

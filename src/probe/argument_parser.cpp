@@ -242,7 +242,7 @@ class Parser {
       return word == "const" || word == "struct" || word == "class" || word == "union" ||
              word == "enum";
     });
-    const std::string name = fmt::to_string(fmt::join(words, " "));
+    const std::string name = joined(words, " ");
     if (auto type = Type::built_in(name)) return *type;
     if (auto type = frame_.declarations->find_type(name)) return *type;
     throw Error("there is no type `{}`", text);

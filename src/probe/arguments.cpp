@@ -21,7 +21,7 @@ bool is_text(const Type& type, const Argument& argument) {
                                  type.kind == Type::Kind::array ||
                                  (type.kind == Type::Kind::integer && type.size == sizeof(u64));
   return holds_text(type) ||
-         (may_point_to_text && std::ranges::count(argument.text_names, argument.name) > 0);
+         (may_point_to_text && std::ranges::contains(argument.text_names, argument.name));
 }
 
 Field::Kind kind_of(const Type& type) {
@@ -55,7 +55,7 @@ Error not_a_number(const Type& type, const Argument& argument) {
 
   const std::vector<std::string> names = member_names(type);
   return std::move(error).note(
-      "{}", names.empty() ? "" : fmt::format("choose a member: {}", fmt::join(names, ", ")));
+      "{}", names.empty() ? "" : formatted("choose a member: {}", joined(names, ", ")));
 }
 
 // As C converts: by the sign of the value's own type, and then to the field's.
@@ -98,7 +98,7 @@ std::string available_in(const Frame& frame) {
   }
   if (names.size() == frame.variables.size()) return "";
   return names.empty() ? "no variable is available there"
-                       : fmt::format("available there: {}", fmt::join(names, ", "));
+                       : formatted("available there: {}", joined(names, ", "));
 }
 
 std::vector<Argument> expand(std::span<const Argument> arguments, const Frame& frame) {
@@ -116,7 +116,7 @@ std::vector<Argument> expand(std::span<const Argument> arguments, const Frame& f
     }
     for (const Variable& variable : frame.variables) {
       if (!variable.is_parameter && argument.expression == "$params") continue;
-      if (std::ranges::count(names, variable.name) > 0) continue;
+      if (std::ranges::contains(names, variable.name)) continue;
       all.push_back({.name = names.emplace_back(variable.name),
                      .expression = variable.name,
                      .position = argument.position,
@@ -165,7 +165,7 @@ std::vector<Reading> read_all(std::span<const Argument> arguments, const Frame& 
                                        .position = argument.position});
     } catch (const Error& error) {
       if (!argument.is_optional) {
-        throw error.as_cause_of(fmt::format("cannot read `{}` at {}", argument.expression, place))
+        throw error.as_cause_of(formatted("cannot read `{}` at {}", argument.expression, place))
             .note("{}", available_in(frame));
       }
       readings.push_back(
@@ -193,8 +193,8 @@ TimedArguments::TimedArguments(const Spec& spec) {
 
   size_t position = spec.arguments.size();
   const auto imply = [&](const std::string& name, std::string_view expression) {
-    if (std::ranges::count(spec.arguments, name, &Argument::name) > 0 ||
-        std::ranges::count(on_return, expression, &Argument::expression) > 0) {
+    if (std::ranges::contains(spec.arguments, name, &Argument::name) ||
+        std::ranges::contains(on_return, expression, &Argument::expression)) {
       return;
     }
     on_return.push_back({.name = name,

@@ -68,8 +68,8 @@ class Finder {
   }
 
   std::string place_of(const std::string& name, const Copy& copy) const {
-    if (!copy.is_inlined()) return fmt::format("{} in {}", name, label_);
-    return fmt::format("{}, as inlined at {} in {}", name, copy.instance->call_site(), label_);
+    if (!copy.is_inlined()) return formatted("{} in {}", name, label_);
+    return formatted("{}, as inlined at {} in {}", name, copy.instance->call_site(), label_);
   }
 
   Arrivals in(const Function& function) const {
@@ -123,7 +123,7 @@ class Finder {
       }
 
       const Copy copy{instance.entry(), instance};
-      const std::string place = place_of(fmt::format("line {} of {}", line, name.text()), copy);
+      const std::string place = place_of(formatted("line {} of {}", line, name.text()), copy);
       const bool is_entry = !copy.is_inlined() && point.address == copy.entry && point.view == 0;
       by_name[name.text()].name = name.text();
       by_name[name.text()].places.push_back({is_entry, copy, place, [=](const StopFinder& finder) {
@@ -160,7 +160,7 @@ class Finder {
       throw Error("%return and %call need a function's own address, which is {:#x}", copy->entry);
     }
     const std::string name = copy->instance ? copy->instance->name().text()
-                                            : fmt::format("the function at {:#x}", copy->entry);
+                                            : formatted("the function at {:#x}", copy->entry);
     const std::string place = place_of(name, *copy);
     return {name, {{spec_.moment != Moment::arrival, *copy, place, [=](const StopFinder& finder) {
                       return finder.exactly_at(address, *copy, place);
@@ -179,7 +179,7 @@ class Finder {
     Error error("{} has no function `{}`{}", label_, spec_.function,
                 spec_.file.empty() ? "" : " from " + spec_.file);
     if (!names.empty()) {
-      return std::move(error).note("there is {}", fmt::join(names, "\nthere is "));
+      return std::move(error).note("there is {}", joined(names, "\nthere is "));
     }
 
     for (const binary::Symbol& symbol : file_.symbols()) {

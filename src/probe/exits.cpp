@@ -54,7 +54,7 @@ binary::Mentions mentions_of(const Executable& file, u64 address) {
   std::erase_if(mentions.jumps, [&](u64 jump) {
     try {
       const auto code = file.instructions_in(file.extent_around(jump).value_or(Range()));
-      return !code.empty() && std::ranges::count(code, jump, &Instruction::address) == 0;
+      return !code.empty() && !std::ranges::contains(code, jump, &Instruction::address);
     } catch (const Error&) {
       return false;
     }
@@ -70,14 +70,14 @@ std::string name_at(const Executable& file, u64 address) {
       name = symbol.name;
     }
   }
-  return name.empty() ? fmt::format("{:#x}", address) : binary::demangle(name);
+  return name.empty() ? formatted("{:#x}", address) : binary::demangle(name);
 }
 
 // The C standard says so. calloc, for one, ends by jumping to memset.
 bool returns_first_argument(std::string_view function) {
   constexpr std::array<std::string_view, 7> names{"memcpy", "memmove", "memset", "strcat",
                                                   "strcpy", "strncat", "strncpy"};
-  return std::ranges::count(names, function) > 0;
+  return std::ranges::contains(names, function);
 }
 
 // Finds the returns of a function and of those that it jumps to, and the jumps that it cannot or

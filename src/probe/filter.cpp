@@ -27,26 +27,26 @@ int filter(void* hit) {{
 )";
 
 std::string value_of(const Field& field) {
-  if (field.kind == Field::Kind::text) return fmt::format("perflet_str({})", field.name);
+  if (field.kind == Field::Kind::text) return formatted("perflet_str({})", field.name);
 
   const char sign = field.kind == Field::Kind::signed_integer ? 's' : 'u';
   const u32 width = 8 * std::bit_ceil(std::min<u32>(field.size, sizeof(u64)));
-  return fmt::format("({}{})perflet_arg({})", sign, width, field.name);
+  return formatted("({}{})perflet_arg({})", sign, width, field.name);
 }
 
 // Only a field that the evaluation comes to is noted as unread.
 std::string define_field(const Field& field) {
-  return fmt::format("#define ${0} (note_unread(&any_unread, perflet_unread({0})), {1})\n",
-                     field.name, value_of(field));
+  return formatted("#define ${0} (note_unread(&any_unread, perflet_unread({0})), {1})\n",
+                   field.name, value_of(field));
 }
 
 std::string define_glob(size_t index, const GlobAutomaton& glob) {
-  return fmt::format("static const struct glob glob_{} = {{{{{:#x}}}, {:#x}, {:#x}}};\n", index,
-                     fmt::join(glob.entered_by, ","), glob.staying, glob.accepting);
+  return formatted("static const struct glob glob_{} = {{{{{:n:#x}}}, {:#x}, {:#x}}};\n", index,
+                   glob.entered_by, glob.staying, glob.accepting);
 }
 
 Error in_filter(const Error& error, std::string_view filter) {
-  return error.within(fmt::format("--filter `{}`", filter));
+  return error.within(formatted("--filter `{}`", filter));
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ std::vector<std::string> names_used_as_text(std::string_view filter) try {
     const bool follows_text =
         i >= 2 && tokens[i - 2].is_text() && tokens[i - 1].is_any_of({"==", "!="});
     const bool is_text = follows_text || treats_as_text(std::span(tokens).subspan(i + 1));
-    if (is_text && std::ranges::count(names, tokens[i].value) == 0) {
+    if (is_text && !std::ranges::contains(names, tokens[i].value)) {
       names.push_back(tokens[i].value);
     }
   }
@@ -86,7 +86,7 @@ std::string filter_source(std::string_view filter, std::span<const Field> fields
   std::string source(filter_preludes().front().content);
   for (const Field& field : fields) source += define_field(field);
   for (size_t i = 0; i < globs.size(); ++i) source += define_glob(i, globs[i]);
-  return source + fmt::format(program, expression);
+  return source + formatted(program, expression);
 } catch (const Error& error) {
   throw in_filter(error, filter);
 }

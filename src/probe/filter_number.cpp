@@ -72,7 +72,7 @@ Decimal parse_decimal(std::string_view number) {
 std::string scientific(std::string_view number) {
   if (const std::optional<u64> integer = plain_integer(number)) return std::to_string(*integer);
   const Decimal decimal = parse_decimal(number);
-  return fmt::format("{}e{}", decimal.digits, decimal.exponent);
+  return formatted("{}e{}", decimal.digits, decimal.exponent);
 }
 
 }  // namespace
@@ -101,7 +101,7 @@ std::string integer_constant(std::string_view number) {
   }
   const std::optional<s64> value = parse_integer<s64>("0" + digits.append(exponent, '0'));
   if (!value) throw Error::usage("`{}` is too large", number);
-  return fmt::format("{}L", *value);
+  return formatted("{}L", *value);
 }
 
 u64 real_bits(std::string_view number, bool is_negative, u32 size) {

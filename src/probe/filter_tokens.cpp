@@ -91,8 +91,8 @@ FilterToken read_punctuation(std::string_view text) {
   constexpr std::string_view singles = "()[]+-*/%&|^~!<>?:,";
 
   const std::string_view pair = text.substr(0, 2);
-  if (std::ranges::count(pairs, pair) > 0) return {.text = pair};
-  if (std::ranges::count(refused, pair) > 0) throw Error::usage("unexpected `{}`", pair);
+  if (std::ranges::contains(pairs, pair)) return {.text = pair};
+  if (std::ranges::contains(refused, pair)) throw Error::usage("unexpected `{}`", pair);
   if (pair == "->" || text.starts_with('.')) {
     throw Error::usage("a filter cannot read members")
         .note("list `req->len` among the probe's arguments, and call it by its last member, `len`");
@@ -129,7 +129,7 @@ void check_brackets(const std::vector<FilterToken>& tokens) {
 }  // namespace
 
 bool FilterToken::is_any_of(std::initializer_list<std::string_view> spellings) const {
-  return std::ranges::count(spellings, text) > 0;
+  return std::ranges::contains(spellings, text);
 }
 
 std::vector<FilterToken> tokenize_filter(std::string_view filter) {
@@ -162,7 +162,7 @@ std::string quote(std::string_view bytes, char mark) {
     // Two question marks could start a trigraph.
     if (byte == mark || byte == '\\' || (byte == '?' && literal.ends_with('?'))) literal += '\\';
     const auto code = static_cast<u8>(byte);
-    literal += std::isprint(code) != 0 ? std::string(1, byte) : fmt::format("\\{:03o}", code);
+    literal += std::isprint(code) != 0 ? std::string(1, byte) : formatted("\\{:03o}", code);
   }
   return literal + mark;
 }

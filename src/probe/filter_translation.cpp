@@ -26,7 +26,7 @@ bool is_word_of_c(std::string_view name) {
       "_Bool bool char const false int long short signed sizeof true unsigned void "
       "u8 u16 u32 u64 s8 s16 s32 s64 __u8 __u16 __u32 __u64 __s8 __s16 __s32 __s64 "
       "uint8_t uint16_t uint32_t uint64_t int8_t int16_t int32_t int64_t pid_t size_t";
-  return std::ranges::count(split(words, " "), name) > 0;
+  return std::ranges::contains(split(words, " "), name);
 }
 
 bool is_upper_case(std::string_view name) {
@@ -92,13 +92,13 @@ std::string compare_real(const Comparison& comparison) {
 
   const u32 width = field.size * 8;
   const u64 bits = real_bits(number.token->text, number.is_negative, field.size);
-  std::string left = fmt::format("rank(${}, {})", field.name, width);
-  std::string right = fmt::format("rank({:#x}, {})", bits, width);
+  std::string left = formatted("rank(${}, {})", field.name, width);
+  std::string right = formatted("rank({:#x}, {})", bits, width);
   if (!field_is_left) std::swap(left, right);
 
-  const std::string ranked = fmt::format("{} {} {}", left, comparison.relation->text, right);
-  if (comparison.relation->text == "!=") return fmt::format("({})", ranked);
-  return fmt::format("(!is_nan(${}, {}) && {})", field.name, width, ranked);
+  const std::string ranked = formatted("{} {} {}", left, comparison.relation->text, right);
+  if (comparison.relation->text == "!=") return formatted("({})", ranked);
+  return formatted("(!is_nan(${}, {}) && {})", field.name, width, ranked);
 }
 
 const std::string& text_in(const FilterToken& quoted) {
@@ -177,18 +177,18 @@ class Translator {
         throw Error::usage("`{}` needs a quoted glob on its right", relation.text);
       }
       result_.globs.push_back(GlobAutomaton::of(text_in(*other.token)));
-      return fmt::format("({}matches(${}, &glob_{}))", negation, name, result_.globs.size() - 1);
+      return formatted("({}matches(${}, &glob_{}))", negation, name, result_.globs.size() - 1);
     }
     if (!relation.is_any_of({"==", "!="})) {
       throw Error::usage("text has no order for `{}` to compare", relation.text);
     }
     if (is_quoted) {
-      return fmt::format("({}perflet_equal(${}, {}))", negation, name,
-                         quote(text_in(*other.token), '"'));
+      return formatted("({}perflet_equal(${}, {}))", negation, name,
+                       quote(text_in(*other.token), '"'));
     }
     if (other.field == nullptr) throw misuse_of_text(name);
     if (!other.is(Field::Kind::text)) throw misuse_of_number(other.field->name);
-    return fmt::format("({}same_text(${}, ${}))", negation, name, other.field->name);
+    return formatted("({}same_text(${}, ${}))", negation, name, other.field->name);
   }
 
   std::string take_token() {
@@ -212,7 +212,7 @@ class Translator {
     if (field.kind == Field::Kind::text) {
       if (!next_is("[")) throw misuse_of_text(field.name);
       take(rest_);
-      return fmt::format("character_at(${}, ", field.name);
+      return formatted("character_at(${}, ", field.name);
     }
     if (treats_as_text(rest_)) throw misuse_of_number(field.name);
     return "$" + field.name;
@@ -222,7 +222,7 @@ class Translator {
     std::string name(token.text);
     if (is_word_of_c(name) || next_is("(")) return name;
     if (const std::optional<s64> value = find_enumerator_(name)) {
-      return *value < 0 ? fmt::format("({})", *value) : std::to_string(*value);
+      return *value < 0 ? formatted("({})", *value) : std::to_string(*value);
     }
     if (name.contains("::")) throw Error::usage("the program has no enumerator `{}`", name);
     if (is_upper_case(name) && !name.starts_with('$')) return name;
@@ -235,7 +235,7 @@ class Translator {
     return Error::usage("the probe has no argument `{}`", name)
         .note("{}", suggest(name, names))
         .note("{}", names.empty() ? "list it after the probe's function, as in `read_file size`"
-                                  : fmt::format("it has `{}`", fmt::join(names, "`, `")));
+                                  : formatted("it has `{}`", joined(names, "`, `")));
   }
 
   Tokens rest_;

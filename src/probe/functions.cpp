@@ -230,7 +230,7 @@ std::vector<u64> implementations_of(u64 resolver, const Executable& file) {
     }
     if (!found.empty()) break;
   }
-  return {found.begin(), found.end()};
+  return {std::from_range, found};
 }
 
 }  // namespace perflet::probe

@@ -86,7 +86,7 @@ std::optional<std::string> find_in_folders(const Folders& folders, const auto& i
 }  // namespace
 
 bool is_library_called(std::string_view file_name, std::string_view name) {
-  return is_version_of(file_name, name) || is_version_of(file_name, fmt::format("lib{}", name));
+  return is_version_of(file_name, name) || is_version_of(file_name, formatted("lib{}", name));
 }
 
 bool is_x86_64_elf(const std::string& path) {

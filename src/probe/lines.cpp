@@ -63,9 +63,8 @@ std::string nearest_lines(const std::set<int>& lines, int line) {
   std::vector<int> nearest;
   if (before != lines.begin()) nearest.push_back(*std::prev(before));
   if (after != lines.end()) nearest.push_back(*after);
-  return nearest.empty()
-             ? ""
-             : fmt::format("the nearest lines that have: {}", fmt::join(nearest, " and "));
+  return nearest.empty() ? ""
+                         : formatted("the nearest lines that have: {}", joined(nearest, " and "));
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ std::vector<Site> sites_of(std::span<const Marker> markers, const Spec& spec,
     const Frame frame{.variables = arguments_of(marker, file),
                       .declarations = typed ? &*typed : &symbols};
     const Action action{.readings = read_all(arguments.on_arrival, frame,
-                                             fmt::format("{} in {}", marker.name, spec.executable)),
+                                             formatted("{} in {}", marker.name, spec.executable)),
                         .shown_address = Expression::reg(binary::x86_64::rip)};
     sites.add(file, marker.address, action).semaphore = marker.semaphore;
     if (marker.semaphore != 0) mend_semaphore(marker, file, sites);
@@ -73,8 +73,8 @@ std::vector<Candidate> marker_candidates(const Spec& spec, const Executable& fil
   }
   if (!all.empty()) return all;
   throw Error("{} has no USDT marker `{}`", spec.executable, spec.marker)
-      .note("{}", names.empty() ? "it has none at all"
-                                : fmt::format("it has {}", fmt::join(names, ", ")));
+      .note("{}",
+            names.empty() ? "it has none at all" : formatted("it has {}", joined(names, ", ")));
 }
 
 }  // namespace perflet::probe

@@ -19,7 +19,7 @@ void add_names(const Type& type, std::vector<std::string>& names, binary::PartCo
   for (const binary::Member& member : record.members()) {
     if (member.name.empty()) {
       add_names(member.type(), names, parts);
-    } else if (!member.name.starts_with("_vptr") && std::ranges::count(names, member.name) == 0) {
+    } else if (!member.name.starts_with("_vptr") && !std::ranges::contains(names, member.name)) {
       names.push_back(member.name);
     }
   }
@@ -36,13 +36,13 @@ std::vector<std::string> member_names(const Type& type) {
 
 std::string listed(std::span<const std::string> names) {
   constexpr size_t most_listed = 40;
-  return fmt::format("{}{}", fmt::join(names.first(std::min(names.size(), most_listed)), ", "),
-                     names.size() > most_listed ? ", ..." : "");
+  return formatted("{}{}", joined(names.first(std::min(names.size(), most_listed)), ", "),
+                   names.size() > most_listed ? ", ..." : "");
 }
 
 std::string with_suggestion(std::string_view name, std::span<const std::string> names) {
   const std::string suggestion = suggest(name, names);
-  return fmt::format("`{}`{}{}", name, suggestion.empty() ? "" : "; ", suggestion);
+  return formatted("`{}`{}{}", name, suggestion.empty() ? "" : "; ", suggestion);
 }
 
 }  // namespace perflet::probe

@@ -20,7 +20,7 @@ void Action::change_expressions(
 }
 
 bool Action::lacks_values() const {
-  return std::ranges::count(readings, Reading::Source::nowhere, &Reading::source) > 0;
+  return std::ranges::contains(readings, Reading::Source::nowhere, &Reading::source);
 }
 
 }  // namespace perflet::probe

@@ -1,8 +1,8 @@
 #include "probe/process_files.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "kernel/processes.h"
 
@@ -10,7 +10,7 @@ namespace perflet::probe {
 namespace {
 
 std::optional<std::string> find_in_root(pid_t pid, const std::string& path) {
-  std::string inside = fmt::format("/proc/{}/root{}", pid, path);
+  std::string inside = formatted("/proc/{}/root{}", pid, path);
   std::error_code failure;
   if (!std::filesystem::is_regular_file(inside, failure)) return std::nullopt;
   return std::filesystem::equivalent(inside, path, failure) ? path : inside;
@@ -22,7 +22,7 @@ std::string path_to(pid_t pid, const kernel::CodeMapping& mapping) {
   if (path && stat(path->c_str(), &status) == 0 && status.st_ino == mapping.inode) return *path;
 
   // This always leads to the file, but takes more privilege and goes away with the mapping.
-  return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start, mapping.end);
+  return formatted("/proc/{}/map_files/{:x}-{:x}", pid, mapping.start, mapping.end);
 }
 
 std::string_view original_path(const kernel::CodeMapping& mapping) {

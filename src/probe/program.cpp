@@ -228,7 +228,7 @@ class Program final : public Subject {
             GELF_ST_BIND(symbol.entry.st_info) == STB_LOCAL) {
           continue;
         }
-        std::ranges::copy(entries_of(symbol, *file), std::back_inserter(definition.entries));
+        definition.entries.append_range(entries_of(symbol, *file));
       }
       if (!definition.entries.empty()) return definition;
     }

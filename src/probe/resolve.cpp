@@ -63,7 +63,7 @@ class Fields {
   void tell_of_the_rest(const Spec& spec) const {
     constexpr size_t most_shown = 5;
     for (const auto& [name, reason] : left_out_ | std::views::take(most_shown)) {
-      const bool is_partial = std::ranges::count(entries_, name, &Entry::name) > 0;
+      const bool is_partial = std::ranges::contains(entries_, name, &Entry::name);
       log::info("{}: `{}` is left out{}: {}", spec.event_name(), name,
                 is_partial ? " in some places" : "", reason);
     }
@@ -108,7 +108,7 @@ std::string in_one_line(const Error& error) {
   std::vector<std::string_view> parts = lines(error.what());
   parts.resize(std::min<size_t>(parts.size(), 2));
   std::ranges::transform(parts, parts.begin(), trim);
-  return fmt::to_string(fmt::join(parts, ": "));
+  return joined(parts, ": ");
 }
 
 using Skipped = std::vector<std::pair<std::string, Error>>;
@@ -122,7 +122,7 @@ std::string listing(const Skipped& skipped) {
       return text + "\n  -v shows the rest";
     }
     const std::string reason = in_one_line(error);
-    text += "\n  " + (reason.contains(name) ? reason : fmt::format("{}: {}", name, reason));
+    text += "\n  " + (reason.contains(name) ? reason : formatted("{}: {}", name, reason));
   }
   return text;
 }
@@ -155,9 +155,8 @@ void mark_borrowed_traps(std::vector<Site>& sites) {
 
 std::string some_of(const std::set<std::string>& names) {
   constexpr size_t most_shown = 5;
-  const std::string text =
-      fmt::format("`{}`", fmt::join(names | std::views::take(most_shown), "`, `"));
-  return names.size() > most_shown ? fmt::format("{} and {} more", text, names.size() - most_shown)
+  const std::string text = formatted("`{}`", joined(names | std::views::take(most_shown), "`, `"));
+  return names.size() > most_shown ? formatted("{} and {} more", text, names.size() - most_shown)
                                    : text;
 }
 

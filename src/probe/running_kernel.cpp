@@ -33,7 +33,7 @@ class RunningKernel final : public Subject, binary::Declarations {
   RunningKernel(const Spec& spec, const std::string& vmlinux) : spec_(spec), arguments_(spec) {
     if (!vmlinux.empty() && spec.module.empty()) open_image(vmlinux);
     if (!spec.module.empty() &&
-        std::ranges::count(symbols_.all(), spec.module, &KernelSymbol::module) == 0) {
+        !std::ranges::contains(symbols_.all(), spec.module, &KernelSymbol::module)) {
       throw Error("the module `{}` is not loaded", spec.module);
     }
   }
@@ -141,8 +141,7 @@ class RunningKernel final : public Subject, binary::Declarations {
                           .hint = std::string(return_hint)};
 
     const std::string where = name + " in the kernel";
-    return {symbols_.place_of(symbol, offset),
-            offset > 0 ? fmt::format("{}+{}", name, offset) : name,
+    return {symbols_.place_of(symbol, offset), offset > 0 ? formatted("{}+{}", name, offset) : name,
             read_all(arguments_.on_arrival, arrival, where),
             read_all(arguments_.on_return, departure, where)};
   }
@@ -172,7 +171,7 @@ class RunningKernel final : public Subject, binary::Declarations {
     Stop stop = arrival.stop(StopFinder(*image_, *this, arguments_.on_arrival));
     const u64 address = arrival.is_call ? arrival.copy.entry : stop.address;
     return {
-        fmt::format("_text+{}", address - image_start_), arrival.place, std::move(stop.readings),
+        formatted("_text+{}", address - image_start_), arrival.place, std::move(stop.readings),
         StopFinder(*image_, *this, arguments_.on_return).at_return(arrival.copy, arrival.place)};
   }
 

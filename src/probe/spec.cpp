@@ -122,7 +122,7 @@ bool take_marker(std::string_view point, Spec& spec) {
     return false;
   }
   remove_prefix(point, "sdt_");
-  spec.marker = point.contains(':') ? std::string(point) : fmt::format("*:{}", point);
+  spec.marker = point.contains(':') ? std::string(point) : formatted("*:{}", point);
   return true;
 }
 
@@ -192,17 +192,17 @@ std::string translate_libbpf(std::string_view text, Spec& spec) {
 }
 
 std::string default_name(const Spec& spec) {
-  if (spec.address) return fmt::format("abs_{:x}", *spec.address);
+  if (spec.address) return formatted("abs_{:x}", *spec.address);
   if (!spec.marker.empty()) {
     return binary::FunctionPattern(cut(spec.marker, ":").second).identifier();
   }
   if (spec.function.empty()) {
     return as_identifier(
-        fmt::format("{}_L{}", std::filesystem::path(spec.file).stem().string(), *spec.line));
+        formatted("{}_L{}", std::filesystem::path(spec.file).stem().string(), *spec.line));
   }
   const std::string name =
       binary::FunctionPattern(spec.function).identifier().substr(0, longest_name - 16);
-  return spec.line ? fmt::format("{}_L{}", name, *spec.line) : name;
+  return spec.line ? formatted("{}_L{}", name, *spec.line) : name;
 }
 
 void add_arguments(std::span<const std::string_view> words, Spec& spec) {
@@ -302,12 +302,12 @@ std::string Spec::event_name() const {
 
 bool Spec::needs_result() const {
   return may_use_anything(*this) || std::ranges::any_of(arguments, &Argument::is_result) ||
-         std::ranges::count(names_in_filter, "retval") > 0;
+         std::ranges::contains(names_in_filter, "retval");
 }
 
 bool Spec::needs_duration() const {
   return may_use_anything(*this) || std::ranges::any_of(arguments, &Argument::is_duration) ||
-         std::ranges::count(names_in_filter, "duration") > 0;
+         std::ranges::contains(names_in_filter, "duration");
 }
 
 bool is_for_every_task(std::string_view scope) {
@@ -319,7 +319,7 @@ bool is_for_every_task(std::string_view scope) {
 
 std::string unused_name(const std::string& name, const std::vector<std::string>& taken, int first) {
   std::string candidate = name;
-  while (std::ranges::count(taken, candidate) > 0) candidate = fmt::format("{}_{}", name, first++);
+  while (std::ranges::contains(taken, candidate)) candidate = formatted("{}_{}", name, first++);
   return candidate;
 }
 

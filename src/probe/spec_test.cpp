@@ -14,7 +14,7 @@ using testing::ThrowsMessage;
 std::vector<std::string> arguments_in(std::string_view text) {
   std::vector<std::string> all;
   for (const Argument& argument : Spec::parse(text).arguments) {
-    all.push_back(fmt::format("{}|{}|{}", argument.name, argument.expression, argument.cast));
+    all.push_back(formatted("{}|{}|{}", argument.name, argument.expression, argument.cast));
   }
   return all;
 }

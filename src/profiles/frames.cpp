@@ -38,11 +38,11 @@ std::string frame_name(const stacks::Profile::NamedPlace& place, size_t frame) {
 
   const std::string_view module = module_name(place.place);
   if (module.empty()) return "[unknown]";
-  return module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
+  return module.starts_with('[') ? std::string(module) : formatted("[{}]", module);
 }
 
 std::string thread_name(const stacks::Profile::Thread& thread) {
-  return thread.name.empty() ? fmt::format(":{}", thread.tid) : thread.name;
+  return thread.name.empty() ? formatted(":{}", thread.tid) : thread.name;
 }
 
 std::string quoted_name(std::string_view text) {

@@ -14,7 +14,7 @@ namespace {
 std::string command_in(const perfdata::CommandLine& line) {
   const auto dashes = std::ranges::find(line.words, "--");
   const auto start = dashes == line.words.end() ? line.words.begin() : dashes + 1;
-  return fmt::to_string(fmt::join(start, line.words.end(), " "));
+  return joined(std::ranges::subrange(start, line.words.end()), " ");
 }
 
 void describe(const perfdata::Header& header, Recording& recording) {
@@ -76,7 +76,7 @@ std::vector<size_t> Recording::sampled_events() const {
 }
 
 size_t Recording::choose_event(std::span<const size_t> among) const {
-  std::vector<size_t> events(among.begin(), among.end());
+  std::vector<size_t> events(std::from_range, among);
   if (is_wall_event(among[0])) {
     std::erase_if(events, [&](size_t event) { return is_part_of_wall_event(event); });
   }

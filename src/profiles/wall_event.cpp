@@ -22,7 +22,7 @@ void add_wall_event(Profile& profile, const stacks::WallTime& time) {
   const auto add_stack = [&](u32 original, ThreadState state) {
     std::span stack = profile.stack(original);
     if (state != ThreadState::on_cpu) stack = without_scheduler(profile, stack);
-    std::vector<u32> places(stack.begin(), stack.end());
+    std::vector<u32> places(std::from_range, stack);
     places.push_back(first_place + std::to_underlying(state));
     return profile.add_stack(places);
   };

@@ -7,7 +7,7 @@ namespace perflet::record {
 bool Backlog::add(Bytes records) {
   constexpr size_t largest_size = size_t{256} << 20;
 
-  Buffer copy(records.begin(), records.end());
+  Buffer copy(std::from_range, records);
   std::unique_lock lock(mutex_);
   has_changed_.wait(lock, [this] { return is_closed_ || size_ < largest_size; });
   if (is_closed_) return false;

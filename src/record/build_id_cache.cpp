@@ -109,7 +109,7 @@ void cache_kernel_symbols(const HitPages& hits) {
     if (!lacks_symbols(id)) continue;
 
     // The first tells where the module was when the second was made.
-    const std::string name = fmt::format("[{}]", module.name);
+    const std::string name = formatted("[{}]", module.name);
     make_entry(entry_of(id), id, name);
     write_copy(bytes_of(read_file("/proc/modules")), entry_of(id) / "modules");
     write_copy(bytes_of(lines_ending_with(name, *symbols)), entry_of(id) / "kallsyms");

@@ -28,7 +28,7 @@ perfdata::CommandLine own_command_line() {
 // The sections that do not depend on what is recorded.
 Header describe_surroundings(const Plan& plan) {
   Header header = kernel::describe_machine();
-  header.set(perfdata::Version{fmt::format("perflet-{}", version())});
+  header.set(perfdata::Version{formatted("perflet-{}", version())});
   header.set(own_command_line());
   if (plan.has_tracepoints()) header.set(plan.tracing_data());
   if (plan.options().stores_build_ids) header.set(build_ids_of_kernel());

@@ -28,10 +28,10 @@ Fd open_mapped(const perfdata::Mmap2& mapping, u64 wall_time) {
   const perfdata::Mmap& map = mapping.map;
   const stacks::RecordedFile recorded{std::string(map.path), mapping.inode,
                                       mapping.inode_generation, 0, wall_time};
-  const std::string inside = fmt::format("/proc/{}/root{}", map.pid, map.path);
+  const std::string inside = formatted("/proc/{}/root{}", map.pid, map.path);
   for (const std::string& path :
-       {recorded.path, inside, fmt::format("/proc/{}/exe", map.pid),
-        fmt::format("/proc/{}/map_files/{:x}-{:x}", map.pid, map.start, map.start + map.length)}) {
+       {recorded.path, inside, formatted("/proc/{}/exe", map.pid),
+        formatted("/proc/{}/map_files/{:x}-{:x}", map.pid, map.start, map.start + map.length)}) {
     Fd file = open_regular_file(path);
     if (stacks::mismatch(recorded, file).empty()) return file;
   }
@@ -135,7 +135,7 @@ void MappedFiles::cache(const HitPages& hits) {
     try {
       keep();
     } catch (const std::exception& error) {
-      failures.push_back(fmt::format("{}: {}", name, error.what()));
+      failures.push_back(formatted("{}: {}", name, error.what()));
     }
   };
   if (hits.has_kernel()) attempt(stacks::kernel_name, [&] { cache_kernel_symbols(hits); });
@@ -159,7 +159,7 @@ perfdata::BuildIds build_ids_of_kernel() {
   };
   list(stacks::kernel_build_id(), std::string(stacks::kernel_name));
   for (const kernel::CodeRange& module : kernel::loaded_modules()) {
-    list(stacks::module_build_id(module.name), fmt::format("[{}]", module.name));
+    list(stacks::module_build_id(module.name), formatted("[{}]", module.name));
   }
   return ids;
 }

@@ -229,7 +229,7 @@ void Plan::log_events() const {
   for (const PlannedEvent& event : events_) {
     described.events.push_back({.attribute = event.attribute, .name = event.name});
     if (event.cpus == target_.cpus) continue;
-    log::verbose("{} is only on CPUs {}", event.name, fmt::join(event.cpus, ","));
+    log::verbose("{} is only on CPUs {}", event.name, joined(event.cpus, ","));
   }
   perfdata::Header header;
   header.set(std::move(described));

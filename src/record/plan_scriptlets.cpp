@@ -18,7 +18,7 @@ void check_scriptlet_request(const EventRequest& request) {
   if (request.kind == EventRequest::Kind::probe) return;
   if (!request.filter.empty()) refuse("--filter", "write the condition in the scriptlet");
   if (request.has_modifiers()) {
-    refuse(fmt::format("the modifier in `{}`", request.suffix),
+    refuse(formatted("the modifier in `{}`", request.suffix),
            "write the condition in the scriptlet");
   }
   if (request.inherit) refuse("the term `inherit`", "--no-inherit applies to all events");
@@ -95,10 +95,10 @@ void Plan::add_map_settings(const EventRequest& request, const scriptlet::Script
 
   for (const scriptlet::Map& map : scriptlet.maps()) {
     if (!map.is_for_output() ||
-        std::ranges::count(request.map_terms, map.name, &kernel::MapTerm::map) > 0) {
+        std::ranges::contains(request.map_terms, map.name, &kernel::MapTerm::map)) {
       continue;
     }
-    if (std::ranges::count(events_, map.name, &PlannedEvent::name) == 0) {
+    if (!std::ranges::contains(events_, map.name, &PlannedEvent::name)) {
       append(expand({.name = "bpf-output", .label = map.name}));
     }
     map_settings_.push_back(

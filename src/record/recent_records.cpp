@@ -25,7 +25,7 @@ void RecentRecords::Queue::push(const Entry& entry) {
   }
   const Label label{entry.time, entry.event};
   for (const Bytes part : {Bytes(std::as_bytes(std::span(&label, 1))), entry.bytes()}) {
-    bytes_.insert(bytes_.end(), part.begin(), part.end());
+    bytes_.append_range(part);
   }
   size_ += entry.record.size();
 }

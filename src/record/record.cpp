@@ -72,7 +72,7 @@ class Recorder {
 
     description_.reset();
     std::vector<int> slow = scriptlets_.descriptors();
-    if (events_) std::ranges::copy(events_->tracepoint_descriptors(), std::back_inserter(slow));
+    if (events_) slow.append_range(events_->tracepoint_descriptors());
     if (plan_) slow.push_back(plan_->tracefs_fd());
     late_close_.take_copies(std::move(slow), scriptlets_.definitions());
   }

@@ -134,7 +134,7 @@ void Recording::warn_of_new_cpus() const {
   std::ranges::set_difference(kernel::online_cpus(), events_.cpus(), std::back_inserter(added));
   if (added.empty() || !plan_.options().cpus.empty()) return;
   log::warning("CPU {} came online after the start, so what ran there is not recorded",
-               fmt::join(added, ", "));
+               joined(added, ", "));
 }
 
 Summary Recording::finish() {

@@ -76,7 +76,7 @@ Rings::Rings(std::vector<int> cpus, const Plan& plan)
     plain_ = {};
   }
   log::verbose("each CPU has a ring buffer of {}{}", count_of(plain, "page"),
-               stacks != 0 ? fmt::format(", and one of {} for stacks", stacks) : "");
+               stacks != 0 ? formatted(", and one of {} for stacks", stacks) : "");
 }
 
 // The owners are events on perflet itself, which unlike the recorded threads does not go away.

@@ -1,10 +1,10 @@
 #include "record/series.h"
 
-#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/folders.h"
+#include "base/format.h"
 
 namespace perflet::record {
 namespace {
@@ -133,8 +133,9 @@ std::string Series::name_for(u64 time) {
   latest_stamp_ = std::max(latest_stamp_ + 1, (wall_time + now(CLOCK_REALTIME)) / stamp_ns);
   for (;; ++latest_stamp_) {
     const auto seconds = static_cast<time_t>(latest_stamp_ / stamps_per_second);
-    std::string name = fmt::format("{}.{:%Y%m%d%H%M%S}{:02}", sources_.options.output,
-                                   fmt::localtime(seconds), latest_stamp_ % stamps_per_second);
+    std::string name =
+        formatted("{}.{}{:02}", sources_.options.output, local_time("%Y%m%d%H%M%S", seconds),
+                  latest_stamp_ % stamps_per_second);
     if (access(name.c_str(), F_OK) != 0) return name;
   }
 }

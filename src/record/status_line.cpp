@@ -27,7 +27,7 @@ bool is_in_background() {
 
 // Sends `codes`, and puts the cursor back.
 std::string aside(std::string_view codes) {
-  return fmt::format(
+  return formatted(
       "\x1b"
       "7{}\x1b"
       "8",
@@ -35,15 +35,15 @@ std::string aside(std::string_view codes) {
 }
 
 std::string on_row(int row, std::string_view text) {
-  return row == 0 ? fmt::format("\r\x1b[K{}\r", text)
-                  : aside(fmt::format("\x1b[{};1H\x1b[K{}", row, text));
+  return row == 0 ? formatted("\r\x1b[K{}\r", text)
+                  : aside(formatted("\x1b[{};1H\x1b[K{}", row, text));
 }
 
 // A step down and up again makes room if the cursor is on the last row.
 std::string reserve_row(int row) {
   return "\x1b"
          "D\x1b[A" +
-         aside(fmt::format("\x1b[1;{}r", row - 1));
+         aside(formatted("\x1b[1;{}r", row - 1));
 }
 
 }  // namespace
@@ -65,8 +65,8 @@ void StatusLine::show(u64 samples, u64 lost, u64 size) {
   winsize window{};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   const int rows = window.ws_row > 2 ? window.ws_row : 0;
-  std::string text = fmt::format("recording: {}, {} lost, {}", count_of(samples, "sample"), lost,
-                                 size_in_words(size));
+  std::string text = formatted("recording: {}, {} lost, {}", count_of(samples, "sample"), lost,
+                               size_in_words(size));
   if (window.ws_col != 0) text.resize(std::min<size_t>(text.size(), window.ws_col - 1));
 
   const bool has_moved = std::exchange(rows_, rows) != rows;

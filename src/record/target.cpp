@@ -29,7 +29,7 @@ std::vector<pid_t> existing(std::span<const pid_t> ids, Target::Kind kind) {
     if (!thread) throw Error("there is no {} {}", processes ? "process" : "thread", id);
     found.insert(processes ? thread->pid : thread->tid);
   }
-  return {found.begin(), found.end()};
+  return {std::from_range, found};
 }
 
 // perflet would only record its own recording.
@@ -71,7 +71,7 @@ std::vector<pid_t> Target::processes() const {
   for (const pid_t tid : ids) {
     if (const auto thread = kernel::find_thread(tid)) pids.insert(thread->pid);
   }
-  return {pids.begin(), pids.end()};
+  return {std::from_range, pids};
 }
 
 std::vector<pid_t> Target::threads() const {
@@ -80,7 +80,7 @@ std::vector<pid_t> Target::threads() const {
 
   std::vector<pid_t> threads;
   for (const pid_t pid : processes()) {
-    std::ranges::copy(kernel::threads_of(pid), std::back_inserter(threads));
+    threads.append_range(kernel::threads_of(pid));
   }
   std::ranges::sort(threads);
   return threads;

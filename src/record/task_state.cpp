@@ -15,16 +15,16 @@ Buffer copy_of(const Record& record) {
 }
 
 void append(Buffer& buffer, Bytes bytes) {
-  buffer.insert(buffer.end(), bytes.begin(), bytes.end());
+  buffer.append_range(bytes);
 }
 
 }  // namespace
 
 bool TaskState::takes(RecordType type) {
   using enum RecordType;
-  return std::ranges::count(std::array{mmap, mmap2, comm, fork, exit, namespaces, ksymbol, cgroup,
-                                       id_index, thread_map, cpu_map},
-                            type) > 0;
+  return std::ranges::contains(std::array{mmap, mmap2, comm, fork, exit, namespaces, ksymbol,
+                                          cgroup, id_index, thread_map, cpu_map},
+                               type);
 }
 
 void TaskState::apply(const Record& record, u64 time) {

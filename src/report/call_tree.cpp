@@ -93,11 +93,11 @@ class Grower {
     }
     std::ranges::stable_sort(kept_, std::greater(),
                              [](const Fork* fork) { return fork->weight.period; });
-    for (Walker* start = walkers.data(); Fork * fork : kept_) {
+    for (Walker* start = walkers.data(); Fork* fork : kept_) {
       fork->next = std::exchange(start, start + fork->size);
     }
 
-    unsorted_.assign(walkers.begin(), walkers.end());
+    unsorted_.assign_range(walkers);
     for (const Walker& walker : unsorted_) {
       if (walker.fork != no_fork && forks_[walker.fork].next != nullptr) {
         *forks_[walker.fork].next++ = walker;

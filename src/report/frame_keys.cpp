@@ -14,7 +14,7 @@ constexpr std::string_view cut_name = "[truncated]";
 
 std::string short_name(const Origin* origin) {
   if (origin == nullptr) return "[unknown]";
-  if (origin->kind == Origin::Kind::perf_map) return fmt::format("[JIT] tid {}", origin->pid);
+  if (origin->kind == Origin::Kind::perf_map) return formatted("[JIT] tid {}", origin->pid);
   if (origin->kind == Origin::Kind::kernel_module) return stacks::kernel_module_name(origin->name);
   return std::string(file_name_in(origin->name));
 }
@@ -25,7 +25,7 @@ class FrameKeys::Identities {
  public:
   explicit Identities(const FrameKeys& keys)
       : keys_(keys),
-        has_symbols_(std::ranges::count(keys.options_.keys, Kind::symbol, &SortKey::kind) > 0),
+        has_symbols_(std::ranges::contains(keys.options_.keys, Kind::symbol, &SortKey::kind)),
         has_sources_(sorts_by_source(keys.options_)) {}
 
   u32 site_of(const Frame& frame, u32 number) {
@@ -134,7 +134,7 @@ bool FrameKeys::keeps(u32 place) const {
            (origin != nullptr && name == origin->name);
   };
   return (options_.modules.empty() || std::ranges::any_of(options_.modules, is_its_module)) &&
-         (options_.symbols.empty() || std::ranges::count(options_.symbols, frame.name()) > 0);
+         (options_.symbols.empty() || std::ranges::contains(options_.symbols, frame.name()));
 }
 
 u32 FrameKeys::number_module(const Origin* origin) {
@@ -183,7 +183,7 @@ std::string FrameKeys::source_line(const Frame& frame) const {
   const auto& [place, description] = *frame.place;
   const stacks::Description::Frame& source = description.frames[frame.source];
   if (source.file.empty() && description.symbol_start) {
-    return fmt::format("{}+{}", frame.name(), place.offset - *description.symbol_start);
+    return formatted("{}+{}", frame.name(), place.offset - *description.symbol_start);
   }
   return views::source_line_text(place, source, options_.shows_source_paths);
 }

@@ -1,6 +1,6 @@
 #include "report/percent.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 namespace perflet::report {
 
@@ -12,15 +12,15 @@ void print_percent(double percent, size_t width, bool is_coloured, TextBuffer& o
 
   // Nearly all the rows of a long table are this small.
   const size_t start = out.size();
-  out.append(percent < 0.0049 ? "0.00%" : fmt::format("{:.2f}%", percent));
+  out.append(percent < 0.0049 ? "0.00%" : formatted("{:.2f}%", percent));
   out.align_right(start, width);
   if (has_colour) out.append("\x1b[m");
 }
 
 std::string time_text(u64 nanoseconds) {
   const double milliseconds = static_cast<double>(nanoseconds) / 1e6;
-  return milliseconds < 10'000 ? fmt::format("{:.1f} ms", milliseconds)
-                               : fmt::format("{:.2f} s", milliseconds / 1000);
+  return milliseconds < 10'000 ? formatted("{:.1f} ms", milliseconds)
+                               : formatted("{:.2f} s", milliseconds / 1000);
 }
 
 }  // namespace perflet::report

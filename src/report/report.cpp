@@ -97,7 +97,7 @@ void print_report(perfdata::Reader& reader, Options options,
   Workers workers(options.samples.jobs);
 
   if (options.has_headings) {
-    write(fmt::format("#\n# Total Lost Samples: {}\n#\n", profile.lost_count));
+    write(formatted("#\n# Total Lost Samples: {}\n#\n", profile.lost_count));
   }
   if (waits) print_thread_tables(findings, waits->time(), workers, write);
   for (u32 event = 0; event < profile.events.size(); ++event) {

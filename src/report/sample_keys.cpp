@@ -1,7 +1,6 @@
 #include "report/sample_keys.h"
 
-#include <fmt/ranges.h>
-
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::report {
@@ -13,7 +12,7 @@ using views::TraceField;
 using views::TracepointPrinter;
 
 bool sorts_by(const Options& options, Kind kind) {
-  return std::ranges::count(options.keys, kind, &SortKey::kind) > 0;
+  return std::ranges::contains(options.keys, kind, &SortKey::kind);
 }
 
 // `name` may start with the event's, whole or from after its colon, and a dot.
@@ -33,7 +32,7 @@ std::string value_text(const TracepointPrinter& printer, const TraceField& field
   if (field.is_number()) {
     out.append(' ');
     printer.print(raw, out);
-    const std::string label = fmt::format(" {}=", name.substr(name.rfind('.') + 1));
+    const std::string label = formatted(" {}=", name.substr(name.rfind('.') + 1));
     const std::string_view value = cut(cut(out.text(), label).second, " ").first;
     if (!value.empty()) return one_line(value);
     out.clear();
@@ -91,12 +90,12 @@ void SampleKeys::require_fields() const {
     for (const EventFields& fields : events_) {
       if (fields.printer == nullptr) continue;
       for (std::string& field : fields.printer->field_names()) {
-        if (std::ranges::count(names, field) == 0) names.push_back(std::move(field));
+        if (!std::ranges::contains(names, field)) names.push_back(std::move(field));
       }
     }
     throw Error::usage("cannot {} `{}`: no event of the recording has such a field", what, name)
         .note("{}", suggest(name, names))
-        .note("there are {}", fmt::join(names, ", "));
+        .note("there are {}", joined(names, ", "));
   };
 
   for (size_t key = 0; key < options_.keys.size(); ++key) {
@@ -171,7 +170,7 @@ u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sampl
   Texts texts = reads_fields_ ? value_texts_[values] : Texts(options_.keys.size());
   const u32 table =
       activity ? profile.events.size() + *waits_->time().group_of(sample.thread) : sample.event;
-  std::string identity = fmt::format("{} {}", table, values);
+  std::string identity = formatted("{} {}", table, values);
 
   for (size_t key = 0; key < texts.size(); ++key) {
     if (activity && options_.keys[key].is_only_for_events) continue;
@@ -183,13 +182,13 @@ u32 SampleKeys::add_context(const Profile& profile, const Profile::Sample& sampl
         texts[key] = one_line(thread.name);
         break;
       case Kind::thread:
-        texts[key] = fmt::format("{:7}:{}", thread.tid, one_line(latest_name(profile, thread.tid)));
+        texts[key] = formatted("{:7}:{}", thread.tid, one_line(latest_name(profile, thread.tid)));
         break;
       case Kind::process:
-        texts[key] = fmt::format("{:7}:{}", thread.pid, one_line(latest_name(profile, thread.pid)));
+        texts[key] = formatted("{:7}:{}", thread.pid, one_line(latest_name(profile, thread.pid)));
         break;
       case Kind::cpu:
-        texts[key] = fmt::format("{}{:03}", sample.cpu < 0 ? "-" : "", std::abs(s64{sample.cpu}));
+        texts[key] = formatted("{}{:03}", sample.cpu < 0 ? "-" : "", std::abs(s64{sample.cpu}));
         break;
       default:
         continue;

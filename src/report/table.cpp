@@ -16,7 +16,7 @@ constexpr size_t number_width = 12;
 std::string count_in_short(u64 count) {
   std::string_view units = " KMG";
   for (; count > 1000 && units.size() > 1; count /= 1000) units.remove_prefix(1);
-  return fmt::format("{}{}", count, units[0]);
+  return formatted("{}{}", count, units[0]);
 }
 
 // The count, and then the values that half, 99 in 100 and all of them do not exceed.
@@ -24,19 +24,19 @@ void print_distribution(std::vector<s64> values, bool is_signed, TextBuffer& out
   const auto is_less = [&](s64 a, s64 b) {
     return is_signed ? a < b : static_cast<u64>(a) < static_cast<u64>(b);
   };
-  out.append(fmt::format("  {:{}}", values.size(), number_width));
+  out.append(formatted("  {:{}}", values.size(), number_width));
   for (const size_t percent : {50, 99, 100}) {
     const auto rank = values.begin() + static_cast<s64>((values.size() * percent + 99) / 100 - 1);
     std::ranges::nth_element(values, rank, is_less);
-    out.append(is_signed ? fmt::format("  {:{}}", *rank, number_width)
-                         : fmt::format("  {:{}}", static_cast<u64>(*rank), number_width));
+    out.append(is_signed ? formatted("  {:{}}", *rank, number_width)
+                         : formatted("  {:{}}", static_cast<u64>(*rank), number_width));
   }
 }
 
 // If an option keeps just one value of a key, a line that says so takes the place of its column.
 std::string lone_choice(const Options& options, SortKey::Kind kind) {
   const auto line = [](std::string_view label, const std::vector<std::string>& values) {
-    return values.size() == 1 ? fmt::format("# {}: {}\n", label, one_line(values[0])) : "";
+    return values.size() == 1 ? formatted("# {}: {}\n", label, one_line(values[0])) : "";
   };
   if (kind == SortKey::Kind::comm) return line("comm", options.tasks.comms);
 
@@ -185,9 +185,9 @@ class Table {
     std::string rules = "#";
     const auto add = [&](std::string_view name, size_t width, bool is_on_right) {
       const std::string_view gap = rules.size() == 1 ? " " : "  ";
-      names += is_on_right ? fmt::format("{}{:>{}}", gap, name, width)
-                           : fmt::format("{}{:<{}}", gap, name, width);
-      rules += fmt::format("{}{:.<{}}", gap, "", width);
+      names += is_on_right ? formatted("{}{:>{}}", gap, name, width)
+                           : formatted("{}{:<{}}", gap, name, width);
+      rules += formatted("{}{:.<{}}", gap, "", width);
     };
 
     if (shows_times()) add("Time", time_width, true);
@@ -202,22 +202,22 @@ class Table {
       add(one_line(options_.keys[column.key].heading), column.width, is_field(column));
     }
 
-    return fmt::format("{}{}\n#\n{}\n{}\n#\n", choices_, title(), names, rules);
+    return formatted("{}{}\n#\n{}\n{}\n#\n", choices_, title(), names, rules);
   }
 
   std::string title() const {
     if (shows_times()) {
-      return fmt::format("# Wall time of {}: {}", subject_.threads, time_text(whole_.period));
+      return formatted("# Wall time of {}: {}", subject_.threads, time_text(whole_.period));
     }
-    return fmt::format("# Samples: {} of event '{}'\n# Event count (approx.): {}",
-                       count_in_short(whole_.count),
-                       one_line(findings_.profile.events[subject_.event].name), whole_.period);
+    return formatted("# Samples: {} of event '{}'\n# Event count (approx.): {}",
+                     count_in_short(whole_.count),
+                     one_line(findings_.profile.events[subject_.event].name), whole_.period);
   }
 
   std::string footing() const {
-    return fmt::format("# {} in {} below {}%, which --percent-limit 0 lists\n",
-                       time_text(left_out_.period), count_of(left_out_.count, "row"),
-                       subject_.least_percent);
+    return formatted("# {} in {} below {}%, which --percent-limit 0 lists\n",
+                     time_text(left_out_.period), count_of(left_out_.count, "row"),
+                     subject_.least_percent);
   }
 
   bool shows_times() const { return !subject_.threads.empty(); }
@@ -231,7 +231,7 @@ class Table {
       out.append("  ");
       out.append_decimal_right(number, number_width);
     };
-    if (shows_times()) out.append(fmt::format("  {:>{}}", time_text(it.total.period), time_width));
+    if (shows_times()) out.append(formatted("  {:>{}}", time_text(it.total.period), time_width));
     if (options_.counts_children) add_percent(it.total.period);
     add_percent(it.own.period);
     if (options_.shows_sample_count) add_number(it.own.count);
@@ -260,7 +260,7 @@ class Table {
   std::vector<s64> measures_of(std::span<const Path> paths) const {
     std::vector<s64> values;
     for (const Path& path : paths) {
-      std::ranges::copy(findings_.tally.measures_of(path), std::back_inserter(values));
+      values.append_range(findings_.tally.measures_of(path));
     }
     return values;
   }

@@ -1,7 +1,6 @@
 #include "report/thread_tables.h"
 
-#include <fmt/ranges.h>
-
+#include "base/format.h"
 #include "report/percent.h"
 
 namespace perflet::report {
@@ -17,13 +16,15 @@ std::string title_of(const Group& group) {
   constexpr size_t most_names = 4;
   const std::span names = std::span(group.names).first(std::min(group.names.size(), most_names));
   if (names.empty()) return one_line(group.label);
-  return one_line(fmt::format("{} ({}{})", group.label, fmt::join(names, ", "),
-                              names.size() < group.names.size() ? ", ..." : ""));
+  return one_line(formatted("{} ({}{})", group.label, joined(names, ", "),
+                            names.size() < group.names.size() ? ", ..." : ""));
 }
 
 std::string overview_of(std::span<const Group> groups) {
   const auto line = [](char start, const std::array<std::string, 4>& cells, std::string_view name) {
-    return fmt::format("{} {:>{}}  {}\n", start, fmt::join(cells, "  "), time_width, name);
+    std::string text{start, ' '};
+    for (const std::string& cell : cells) text += formatted("{:>{}}  ", cell, time_width);
+    return formatted("{}{}\n", text, name);
   };
   const std::string rule(time_width, '.');
   std::string text = line('#', {"On CPU", "Blocked", "Runnable", "Total"}, "Thread") +

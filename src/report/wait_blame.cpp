@@ -94,7 +94,7 @@ WaitBlame::WaitBlame(Profile& profile, stacks::WallTime time, bool keeps_callees
       const auto [position, call] = blame_in(profile, stack);
       const u32 place = stack[position];
       const std::span shown = stack.subspan(keeps_callees ? 0 : position);
-      moved = Moved{profile.add_stack(std::vector(shown.begin(), shown.end())), place};
+      moved = Moved{profile.add_stack(std::vector(std::from_range, shown)), place};
       blocked_activities_.push_back(activities_.add(blocked_in(call)));
     }
     sample.stack = moved->stack;

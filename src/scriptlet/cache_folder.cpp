@@ -90,7 +90,7 @@ std::string CacheFolder::provide(const std::string& name, const std::function<Fi
 
   const Files files = make();
   const auto write_all_files = [&] {
-    for (const auto& [file, content] : files) write(fmt::format("{}/{}", name, file), content);
+    for (const auto& [file, content] : files) write(formatted("{}/{}", name, file), content);
     write(seal, "");
   };
   try {

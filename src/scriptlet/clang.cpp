@@ -25,7 +25,7 @@ namespace perflet::scriptlet {
 namespace {
 
 // Debian 12's plain `clang` is 14, which lacks the newest instructions.
-constexpr std::array default_names{"clang-19", "clang"};
+constexpr std::array default_names{"clang-22", "clang"};
 
 // An unnamed file for one of clang's outputs. Unlike a pipe it never fills up.
 class Capture {
@@ -100,7 +100,7 @@ Clang Clang::find(const std::string& name) {
     if (auto path = find_program(candidate)) return Clang(std::move(*path));
   }
   throw Error("cannot compile a scriptlet: clang is not installed")
-      .note("install clang-19, or name a compiler with --clang-path")
+      .note("install clang-22, or name a compiler with --clang-path")
       .note("or use an object that `perflet compile` has made on another machine")
       .unavailable();
 }
@@ -108,16 +108,16 @@ Clang Clang::find(const std::string& name) {
 Clang::Clang(std::string path) : path_(std::move(path)) {
   struct stat status{};
   stat(path_.c_str(), &status);
-  identity_ = fmt::format("{} {} {} {}.{}", path_, status.st_ino, status.st_size,
-                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  identity_ = formatted("{} {} {} {}.{}", path_, status.st_ino, status.st_size,
+                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 Clang::Outcome Clang::compile(const std::string& source, std::span<const std::string> flags) const {
   std::vector<std::string> words{path_};
-  words.insert(words.end(), flags.begin(), flags.end());
+  words.append_range(flags);
   words.insert(words.end(),
                {"-c", source.starts_with('-') || source.starts_with('@') ? "./" + source : source});
-  log::verbose("compiling: {}", fmt::join(words, " "));
+  log::verbose("compiling: {}", joined(words, " "));
   words.insert(words.end(), {"-o", "-", "-MD", "-MT", "object", "-MF", "/proc/self/fd/3"});
 
   const std::array<Capture, 3> outputs;
@@ -135,10 +135,10 @@ Clang::Outcome Clang::generate(std::string_view ir, std::span<const std::string>
   write_all(input.fd(), bytes_of(ir), "clang's input");
 
   // The input comes first, for libraries among the flags. A linker cannot write to "-".
-  const bool links = std::ranges::count(flags, "-c") == 0;
+  const bool links = !std::ranges::contains(flags, "-c");
   std::vector<std::string> words{path_, "-Qunused-arguments", "-x", "ir", "/proc/self/fd/3"};
   if (links) words.insert(words.end(), {"-x", "none"});
-  words.insert(words.end(), flags.begin(), flags.end());
+  words.append_range(flags);
   words.insert(words.end(), {"-o", links ? "/proc/self/fd/1" : "-"});
   const int status = links ? run_linker(std::move(words), files) : run(std::move(words), files);
   return {.succeeded = status == 0,

@@ -77,7 +77,7 @@ size_t append_function(Code& code, const Instructions& function, const Linkage& 
   const u32 start = code.instructions.size();
   if (!code.functions.empty()) code.functions.push_back({start, linkage.builtin_type});
   if (!code.lines.empty()) code.lines.emplace_back(code.lines.front()).insn_off = start;
-  code.instructions.insert(code.instructions.end(), function.begin(), function.end());
+  code.instructions.append_range(function);
   return start;
 }
 

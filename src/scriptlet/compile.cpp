@@ -59,19 +59,22 @@ bool includes_kernel_header(std::string_view source) {
 std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& options,
                                    CacheFolder& cache) {
   std::vector<std::string> flags{"--target=bpf",
-                                 fmt::format("-mcpu=v{}", attempt.instruction_set),
+                                 formatted("-mcpu=v{}", attempt.instruction_set),
                                  "-O2",
                                  "-g",
                                  "-fasm",
                                  "-fno-stack-protector",
+                                 "-fno-jump-tables",  // libbpf 1.1 cannot load them.
+                                 "-Wno-unknown-warning-option",
+                                 "-Wno-default-const-init-var-unsafe",  // It is in BPF_CORE_READ.
                                  "-Wno-unused-value",
                                  "-Wno-pointer-sign",
                                  "-Werror=return-type",
                                  "-DBPF_UPROBE=BPF_KPROBE",
                                  "-DBPF_URETPROBE=BPF_KRETPROBE",
-                                 fmt::format("-D__NR_CPUS__={}", kernel::possible_cpus()),
-                                 fmt::format("-DLINUX_VERSION_CODE={}", kernel_version_code())};
-  flags.insert(flags.end(), architecture_flags.begin(), architecture_flags.end());
+                                 formatted("-D__NR_CPUS__={}", kernel::possible_cpus()),
+                                 formatted("-DLINUX_VERSION_CODE={}", kernel_version_code())};
+  flags.append_range(architecture_flags);
   if (attempt.with_kernel_header) {
     // Recent kernels embed one struct in another by its tag alone.
     flags.insert(flags.end(),
@@ -82,7 +85,7 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
   // clang would look for a bare name in the working folder first, where anyone may have put one.
   const std::string bundled = provide_bundled_headers(cache);
   const auto include = [&](std::string_view header) {
-    flags.insert(flags.end(), {"-include", fmt::format("{}/{}", bundled, header)});
+    flags.insert(flags.end(), {"-include", formatted("{}/{}", bundled, header)});
   };
   if (attempt.with_map_definition) include("perflet_map_def.h");
   if (attempt.with_renamed_kernel_types) include("perflet_vmlinux_beside_libc.h");
@@ -93,7 +96,7 @@ std::vector<std::string> flags_for(Attempt attempt, const CompileOptions& option
     include("perflet_ubpf.h");
   }
   flags.push_back("-isystem" + bundled);
-  flags.insert(flags.end(), options.flags.begin(), options.flags.end());
+  flags.append_range(options.flags);
   return flags;
 }
 

@@ -1,13 +1,14 @@
 #include "scriptlet/digest.h"
 
-#include <fmt/format.h>
 #include <xxhash.h>
+
+#include "base/format.h"
 
 namespace perflet::scriptlet {
 
 std::string digest(std::string_view content) {
   const XXH128_hash_t hash = XXH3_128bits(content.data(), content.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 }  // namespace perflet::scriptlet

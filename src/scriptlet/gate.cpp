@@ -49,8 +49,7 @@ Instructions close_gate(Assembler code, Label out, const GateOptions& options, i
 Code join(Instructions gate, const Code& program, u32 static_type) {
   Code code{.instructions = std::move(gate)};
   const u32 shift = code.instructions.size();
-  code.instructions.insert(code.instructions.end(), program.instructions.begin(),
-                           program.instructions.end());
+  code.instructions.append_range(program.instructions);
 
   if (!program.functions.empty()) {
     code.functions = {program.functions.front()};

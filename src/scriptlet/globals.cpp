@@ -113,7 +113,7 @@ void set(const Global& global, const Kind& kind, std::string_view value) {
 
 std::vector<GlobalPlace> places_of_globals(const bpf_object& object) {
   const std::vector<Global> globals = globals_of(object);
-  return {globals.begin(), globals.end()};
+  return {std::from_range, globals};
 }
 
 std::vector<std::string> names_of_globals(const bpf_object& object) {
@@ -130,7 +130,7 @@ bool set_global(bpf_object& object, const std::string& name, const std::string& 
   try {
     set(*global, Kind::of(bpf_object__btf(&object), global->type), value);
   } catch (const Error& error) {
-    throw error.within(fmt::format("cannot set `{}`", name));
+    throw error.within(formatted("cannot set `{}`", name));
   }
   return true;
 }

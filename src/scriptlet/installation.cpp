@@ -28,11 +28,11 @@ Error attach_failure(const Site& site) {
 
   std::vector<std::string> fields;
   for (const auto& field : site.tracepoint.format.fields) {
-    if (!field.is_common()) fields.push_back(fmt::format("{} at {}", field.name, field.offset));
+    if (!field.is_common()) fields.push_back(formatted("{} at {}", field.name, field.offset));
   }
   return Error("{} makes an out-of-range access to the record of {}", program,
                site.tracepoint.name())
-      .note("the record has {} bytes: {}", site.shape.site().fixed_size, fmt::join(fields, ", "));
+      .note("the record has {} bytes: {}", site.shape.site().fixed_size, joined(fields, ", "));
 }
 
 // See Runtime::follow_starts.
@@ -218,7 +218,7 @@ Anchor& Installation::open_anchor(const kernel::Tracepoint& tracepoint) {
 std::vector<u32> Installation::types_to_arm() const {
   std::vector<u32> types;
   for (const ProbeEvents& probe : probes_) {
-    std::ranges::copy(probe.types_to_arm(), std::back_inserter(types));
+    types.append_range(probe.types_to_arm());
   }
   return types;
 }

@@ -58,7 +58,7 @@ IrModule::IrModule(std::string_view text) : text_(text) {
 }
 
 IrModule::Names IrModule::reachable_from(Names roots) const {
-  for (std::vector pending(roots.begin(), roots.end()); !pending.empty();) {
+  for (std::vector pending(std::from_range, roots); !pending.empty();) {
     const auto found = by_name_.find(pending.back());
     pending.pop_back();
     if (found == by_name_.end()) continue;

@@ -63,9 +63,9 @@ MapShape MapShape::of(const bpf_map& map) {
 
 std::string MapShape::describe() const {
   const char* name = libbpf_bpf_map_type_str(static_cast<bpf_map_type>(type));
-  return fmt::format("{}, key_size {}, value_size {}, max_entries {}, flags {:#x}",
-                     name != nullptr ? name : fmt::format("type {}", type), key_size, value_size,
-                     max_entries, flags);
+  return formatted("{}, key_size {}, value_size {}, max_entries {}, flags {:#x}",
+                   name != nullptr ? name : formatted("type {}", type), key_size, value_size,
+                   max_entries, flags);
 }
 
 bool Map::is_for_output() const {
@@ -80,7 +80,8 @@ void Map::check(const kernel::MapTerm& term) const {
                 term.event.empty() ? "an array of integers" : "an array of events")
         .note("it is: {}", shape.describe());
   }
-  if (term.event.empty() && std::bit_width(term.number) > u64{shape.value_size} * 8) {
+  if (term.event.empty() &&
+      std::cmp_greater(std::bit_width(term.number), u64{shape.value_size} * 8)) {
     throw Error("{} does not fit the {}-byte values of the map `{}`", term.number, shape.value_size,
                 name);
   }

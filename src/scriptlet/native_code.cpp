@@ -29,8 +29,8 @@ std::optional<NativeCode> NativeCode::in(std::string_view object) {
 std::string NativeCode::added_to(std::string_view object) const {
   std::string content;
   for (const Function& function : functions) {
-    content += fmt::format("{} {} {}\n", function.point, function.symbol,
-                           function.returns_int ? "int" : "void");
+    content += formatted("{} {} {}\n", function.point, function.symbol,
+                         function.returns_int ? "int" : "void");
   }
   content.append(1, '\0').append(library);
 

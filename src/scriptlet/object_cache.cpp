@@ -47,7 +47,7 @@ CachedObject::CachedObject(const CacheFolder& cache, const Clang& clang, const s
     for (const auto folder : split(variable(name), ":")) include_folders_.emplace_back(folder);
   }
   include_folders_.insert(include_folders_.end(), system_folders.begin(), system_folders.end());
-  name_ = "objects/" + digest(fmt::to_string(fmt::join(facts, separator)));
+  name_ = "objects/" + digest(joined(facts, separator));
 }
 
 std::optional<Clang::Outcome> CachedObject::find() const {
@@ -80,10 +80,10 @@ void CachedObject::store(const Clang::Outcome& outcome) const {
   }
 
   const std::string body =
-      fmt::format("{1}{0}{2}{0}{3}{0}{4}", separator, *inputs_now, fmt::join(outcome.inputs, "\n"),
-                  outcome.diagnostics, outcome.object);
+      formatted("{1}{0}{2}{0}{3}{0}{4}", separator, *inputs_now, joined(outcome.inputs, "\n"),
+                outcome.diagnostics, outcome.object);
   try {
-    cache_.write(name_, fmt::format("{}{}{}", digest(body), separator, body));
+    cache_.write(name_, formatted("{}{}{}", digest(body), separator, body));
   } catch (const std::exception& error) {
     log::verbose("the object is not cached: {}", error.what());
   }

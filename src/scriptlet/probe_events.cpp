@@ -34,8 +34,8 @@ std::string place_of(const Site& site) {
     return *offset;
   };
   const std::string place =
-      fmt::format("{}:{:#x}", path_of_descriptor(site.file->elf().fd()), offset_of(site.address));
-  return site.semaphore == 0 ? place : fmt::format("{}({:#x})", place, offset_of(site.semaphore));
+      formatted("{}:{:#x}", path_of_descriptor(site.file->elf().fd()), offset_of(site.address));
+  return site.semaphore == 0 ? place : formatted("{}({:#x})", place, offset_of(site.semaphore));
 }
 
 // The kernel sets aside memory for the calls of each function that can be running at once, and by
@@ -44,7 +44,7 @@ std::string type_of(const Site& site, size_t site_count) {
   constexpr size_t most_each = 4096;
   constexpr size_t most_in_all = 1 << 17;
   return site.is_kernel_return
-             ? fmt::format("r{}", std::clamp<size_t>(most_in_all / site_count, 16, most_each))
+             ? formatted("r{}", std::clamp<size_t>(most_in_all / site_count, 16, most_each))
              : "p";
 }
 

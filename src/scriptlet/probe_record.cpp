@@ -1,6 +1,9 @@
 #include "scriptlet/probe_record.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 
 #include "base/error.h"
 
@@ -19,8 +22,8 @@ constexpr std::string_view common_fields =
     "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n";
 
 std::string field_line(std::string_view declaration, u32 offset, u32 size, bool is_signed = false) {
-  return fmt::format("\tfield:{};\toffset:{};\tsize:{};\tsigned:{:d};\n", declaration, offset, size,
-                     is_signed);
+  return formatted("\tfield:{};\toffset:{};\tsize:{};\tsigned:{:d};\n", declaration, offset, size,
+                   is_signed);
 }
 
 std::string field_line(const ProbeRecord::Slot& slot) {
@@ -29,7 +32,7 @@ std::string field_line(const ProbeRecord::Slot& slot) {
     case Kind::text:
       return field_line("__data_loc char[] " + name, slot.offset, sizeof(u32));
     case Kind::real:
-      return field_line(fmt::format("char {}[{}]", name, real_size), slot.offset, real_size);
+      return field_line(formatted("char {}[{}]", name, real_size), slot.offset, real_size);
     case Kind::signed_integer:
       return field_line("s64 " + name, slot.offset, sizeof(u64), true);
     default:
@@ -52,9 +55,17 @@ std::string_view conversion_for(Kind kind) {
   }
 }
 
+// The fewest digits that give the same number back. Left to choose, to_chars writes 1e+05.
+std::string shortest(std::floating_point auto number) {
+  const bool is_plain = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
+  const auto notation = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number, notation).ptr};
+}
+
 void write_real(std::byte* field, u32 size) {
-  const std::string text = size == sizeof(float) ? fmt::to_string(load<float>(field))
-                                                 : fmt::to_string(load<double>(field));
+  const std::string text =
+      size == sizeof(float) ? shortest(load<float>(field)) : shortest(load<double>(field));
   std::memset(field, 0, real_size);
   std::memcpy(field, text.c_str(), std::min<size_t>(text.size() + 1, real_size));
 }
@@ -91,7 +102,7 @@ const ProbeRecord::Slot* ProbeRecord::find(std::string_view name) const {
 }
 
 kernel::Tracepoint ProbeRecord::tracepoint(const std::string& name, u32 id) const {
-  std::string text = fmt::format("name: {}\nID: {}\nformat:\n{}\n", name, id, common_fields);
+  std::string text = formatted("name: {}\nID: {}\nformat:\n{}\n", name, id, common_fields);
   text += field_line(is_at_return() ? "unsigned long __probe_func" : "unsigned long __probe_ip",
                      address_offset, sizeof(u64));
   if (is_at_return()) {
@@ -99,7 +110,7 @@ kernel::Tracepoint ProbeRecord::tracepoint(const std::string& name, u32 id) cons
   }
   if (!slots_.empty()) text += field_line("u64 __probe_unread", unread_offset, sizeof(u64));
   for (const Slot& slot : slots_) text += field_line(slot);
-  text += fmt::format("\nprint fmt: {}\n", print_format());
+  text += formatted("\nprint fmt: {}\n", print_format());
   return {"perf_bpf_probe", text, perfdata::TracepointFormat::parse(text)};
 }
 
@@ -110,13 +121,13 @@ std::string ProbeRecord::print_format() const {
   std::string flags;
   for (const Slot& slot : slots_) {
     const std::string& name = slot.field.name;
-    format += fmt::format(" {}={}", name, conversion_for(slot.field.kind));
-    values += slot.is_text() ? fmt::format(", __get_str({})", name) : ", REC->" + name;
-    flags += fmt::format(R"(, {{ {:#x}, " [unread: {}]" }})", u64{1} << slot.index, name);
+    format += formatted(" {}={}", name, conversion_for(slot.field.kind));
+    values += slot.is_text() ? formatted(", __get_str({})", name) : ", REC->" + name;
+    flags += formatted(R"(, {{ {:#x}, " [unread: {}]" }})", u64{1} << slot.index, name);
   }
-  if (slots_.empty()) return fmt::format(R"("{}", {})", format, values);
-  return fmt::format(R"("{}%s", {}, __print_flags(REC->__probe_unread, ""{}))", format, values,
-                     flags);
+  if (slots_.empty()) return formatted(R"("{}", {})", format, values);
+  return formatted(R"("{}%s", {}, __print_flags(REC->__probe_unread, ""{}))", format, values,
+                   flags);
 }
 
 perflet_site ProbeRecord::site(u64 period) const {

@@ -97,12 +97,12 @@ void report(const ProbeEvents& events, const Durations& durations) {
           "call",
           name, time_in_words(*usual), time_in_words(each));
     }
-    line += fmt::format(", which cost about {} ({} each)", time_in_words(cost.of_hits),
-                        time_in_words(each));
+    line += formatted(", which cost about {} ({} each)", time_in_words(cost.of_hits),
+                      time_in_words(each));
   }
   if (cost.strays > 0) {
-    line += fmt::format(", and {} with no hit, which cost about {}", count_of(cost.strays, "trap"),
-                        time_in_words(cost.of_strays));
+    line += formatted(", and {} with no hit, which cost about {}", count_of(cost.strays, "trap"),
+                      time_in_words(cost.of_strays));
   }
   if (counts.hits == 0 && spec.is_one_liner && !events.probe().is_in_kernel()) {
     line += "\n  it must be in the very file that is running, and -p leaves out earlier children";

@@ -43,8 +43,8 @@ Error rejection(const RefusedProgram& program, std::string_view log) {
   const Rejection found = Rejection::from_log(log, errno == ENOSPC);
   log::verbose("{}", log);
 
-  const std::string what = fmt::format("the kernel rejected `{}`{}{}", program.name,
-                                       found.cause.empty() ? "" : ": ", found.cause);
+  const std::string what = formatted("the kernel rejected `{}`{}{}", program.name,
+                                     found.cause.empty() ? "" : ": ", found.cause);
   return at_instruction(program, found.instruction.value_or(0), what)
       .note("{}", found.remedy)
       .note("{}", found.verdict.empty() ? "" : "the verifier says: " + found.verdict)
@@ -55,13 +55,12 @@ Error unknown_argument(const RefusedProgram& program, u32 instruction, const Pro
   std::vector<std::string> uses;
   for (const ProbeRecord::Slot& slot : slots_of(record)) {
     uses.push_back(
-        fmt::format("{}({})", slot.is_text() ? "perflet_str" : "perflet_arg", slot.field.name));
+        formatted("{}({})", slot.is_text() ? "perflet_str" : "perflet_arg", slot.field.name));
   }
   const std::string what =
-      fmt::format("`{}` asks for an argument that its section does not list", program.name);
+      formatted("`{}` asks for an argument that its section does not list", program.name);
   return at_instruction(program, instruction, what)
-      .note("{}",
-            uses.empty() ? "it lists none" : fmt::format("there are {}", fmt::join(uses, ", ")));
+      .note("{}", uses.empty() ? "it lists none" : formatted("there are {}", joined(uses, ", ")));
 }
 
 }  // namespace perflet::scriptlet

@@ -148,7 +148,7 @@ static __always_inline void set_recorded(struct perflet_scope* shared, u32 tid, 
 static __always_inline u32 visible_id(struct task_struct* task) {
   const u32 level = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), thread_pid, level);
   const char* numbers = (const char*)BPF_CORE_READ(task, thread_pid)->numbers;
-  const struct upid* number = (const void*)(numbers + (u64)level * bpf_core_type_size(struct upid));
+  struct upid* number = (void*)(numbers + (u64)level * bpf_core_type_size(struct upid));
   return BPF_CORE_READ(number, nr);
 }
 

@@ -122,7 +122,7 @@ void Scriptlet::claim_sections() {
     libbpf_register_prog_handler(section, BPF_PROG_TYPE_TRACEPOINT, {}, &handler);
   }
   for (const std::string_view kind : kernel::libbpf_probe_kinds) {
-    libbpf_register_prog_handler(fmt::format("{}/", kind).c_str(), BPF_PROG_TYPE_KPROBE, {},
+    libbpf_register_prog_handler(formatted("{}/", kind).c_str(), BPF_PROG_TYPE_KPROBE, {},
                                  &handler);
   }
 }
@@ -167,7 +167,7 @@ Program Scriptlet::inspect(bpf_program* handle) {
     program.section =
         section == ".text" ? SectionName{.attached = false} : SectionName::parse(section);
   } catch (const Error& error) {
-    throw error.within(fmt::format("SEC(\"{}\")", section));
+    throw error.within(formatted("SEC(\"{}\")", section));
   }
 
   btf* types = bpf_object__btf(object_.get());
@@ -337,7 +337,7 @@ bool Scriptlet::has_hooks() const {
 
 std::string Scriptlet::describe(const Program& program) const {
   const auto line = SourceLine::of(program.code, 0, bpf_object__btf(object_.get()));
-  return fmt::format("{}: `{}`", line ? line->place : path_, program.name);
+  return formatted("{}: `{}`", line ? line->place : path_, program.name);
 }
 
 }  // namespace perflet::scriptlet

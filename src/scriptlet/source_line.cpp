@@ -1,9 +1,8 @@
 #include "scriptlet/source_line.h"
 
-#include <fmt/format.h>
-
 #include <filesystem>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::scriptlet {
@@ -29,7 +28,7 @@ std::optional<SourceLine> SourceLine::of(const Code& code, u32 instruction, cons
   const char* file = btf__str_by_offset(types, found->file_name_off);
   const char* text = btf__str_by_offset(types, found->line_off);
   if (file == nullptr || text == nullptr) return std::nullopt;
-  return SourceLine{fmt::format("{}:{}", as_typed(file), BPF_LINE_INFO_LINE_NUM(found->line_col)),
+  return SourceLine{formatted("{}:{}", as_typed(file), BPF_LINE_INFO_LINE_NUM(found->line_col)),
                     std::string(trim(text))};
 }
 

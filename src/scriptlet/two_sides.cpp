@@ -15,15 +15,15 @@ using Definition = IrModule::Definition;
 using Flags = std::vector<std::string>;
 using Names = IrModule::Names;
 
-Flags joined(std::span<const std::string> flags, std::initializer_list<const char*> more) {
+Flags extended(std::span<const std::string> flags, std::initializer_list<const char*> more) {
   Flags all(flags.begin(), flags.end());
-  all.insert(all.end(), more.begin(), more.end());
+  all.append_range(more);
   return all;
 }
 
 // The BPF side gives the warnings for both.
 Flags for_host(std::span<const std::string> flags) {
-  Flags host = joined(
+  Flags host = extended(
       flags, {"-w", "-g0", "-fPIC", "-D__builtin_preserve_access_index(...)=(__VA_ARGS__)",
               "-D__builtin_preserve_field_info(...)=0", "-D__builtin_preserve_type_info(...)=0",
               "-D__builtin_preserve_enum_value(...)=0", "-D__builtin_btf_type_id(...)=0"});
@@ -118,8 +118,8 @@ std::vector<NativeCode::Function> hooks_in(const IrModule& module) {
 Clang::Outcome compile_two_sides(const Clang& clang, const std::string& source,
                                  std::span<const std::string> flags) {
   const auto front_end = [&](std::span<const std::string> own) {
-    return clang.compile(source, joined(own, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
-                                              "-Qunused-arguments"}));
+    return clang.compile(source, extended(own, {"-S", "-emit-llvm", "-Xclang",
+                                                "-disable-llvm-passes", "-Qunused-arguments"}));
   };
 
   NativeCode native;
@@ -134,7 +134,7 @@ Clang::Outcome compile_two_sides(const Clang& clang, const std::string& source,
 
     Clang::Outcome linked = clang.generate(
         host_side(module),
-        joined(own, {"-shared", "-s", "-Wl,-Bsymbolic-functions,-z,norelro", "-lm"}));
+        extended(own, {"-shared", "-s", "-Wl,-Bsymbolic-functions,-z,norelro", "-lm"}));
     linked.inputs = std::move(parsed.inputs);
     return linked;
   });
@@ -142,7 +142,7 @@ Clang::Outcome compile_two_sides(const Clang& clang, const std::string& source,
   Clang::Outcome parsed = front_end(flags);
   if (!parsed.succeeded) return parsed;
   Clang::Outcome kernel =
-      clang.generate(kernel_side(IrModule(parsed.object)), joined(flags, {"-c"}));
+      clang.generate(kernel_side(IrModule(parsed.object)), extended(flags, {"-c"}));
   kernel.diagnostics.insert(0, parsed.diagnostics);
   if (!kernel.succeeded) return kernel;
 
@@ -153,7 +153,7 @@ Clang::Outcome compile_two_sides(const Clang& clang, const std::string& source,
   kernel.inputs = std::move(parsed.inputs);
   std::ranges::copy_if(linked.inputs, std::back_inserter(kernel.inputs),
                        [seen = kernel.inputs](const std::string& path) {
-                         return std::ranges::count(seen, path) == 0;
+                         return !std::ranges::contains(seen, path);
                        });
   return kernel;
 }

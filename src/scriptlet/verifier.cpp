@@ -1,11 +1,10 @@
 #include "scriptlet/verifier.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <ranges>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::scriptlet {
@@ -103,7 +102,7 @@ Rejection Rejection::from_log(std::string_view log, bool log_is_cut) {
     if (!is_commentary(line)) verdict.insert(verdict.begin(), line);
   }
   verdict.resize(std::min(verdict.size(), longest_verdict));
-  rejection.verdict = fmt::to_string(fmt::join(verdict, "\n"));
+  rejection.verdict = joined(verdict, "\n");
   if (const auto named = instruction_named_in(rejection.verdict)) rejection.instruction = named;
 
   // Before Linux 6.4 a full log keeps its start and loses the verdict. Only loops fill it.

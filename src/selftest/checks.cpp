@@ -14,7 +14,7 @@ constexpr const char* epoll_tracepoint = "syscalls:sys_enter_epoll_pwait";
 constexpr int every_other_call = (epoll_calls + 1) / 2;
 
 std::string expect(u64 samples, u64 expected, int calls = epoll_calls) {
-  const std::string seen = fmt::format("{} samples for {} calls", samples, calls);
+  const std::string seen = formatted("{} samples for {} calls", samples, calls);
   if (samples != expected) throw Error("{}, where there should be {}", seen, expected);
   return seen;
 }
@@ -28,7 +28,7 @@ std::string follows_children() {
 }
 
 std::string hides_nothing() {
-  const auto counts = count_samples(fmt::format("every_other.o,{}", epoll_tracepoint), "epoll");
+  const auto counts = count_samples(formatted("every_other.o,{}", epoll_tracepoint), "epoll");
   expect(counts[0], every_other_call);
   return expect(counts[1], epoll_calls);
 }
@@ -50,7 +50,7 @@ std::string hooks_add_up(const char* scriptlet, std::vector<std::string> flags =
          epoll_calls);
   const auto sum = pins.first_in("result");
   if (sum != expected) throw Error("the end hook read {}, where there should be {}", sum, expected);
-  return fmt::format("the end hook read {}", sum);
+  return formatted("the end hook read {}", sum);
 }
 
 std::string reads_a_programs_argument() {
@@ -65,7 +65,7 @@ std::string reads_the_kernels_arguments() {
 // The rate is only a target, and a busy machine strays far from it.
 std::string samples_a_busy_loop(const char* event) {
   const u64 samples = count_samples(event, "spin")[0];
-  const std::string seen = fmt::format("{} samples in {} ms", samples, spin_milliseconds);
+  const std::string seen = formatted("{} samples in {} ms", samples, spin_milliseconds);
   if (samples < spin_milliseconds / 10) throw Error("only {}", seen);
   return seen;
 }

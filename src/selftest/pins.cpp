@@ -20,7 +20,7 @@ std::string Pins::folder() const {
 }
 
 Fd Pins::open(const std::string& name) const {
-  Fd object(bpf_obj_get(fmt::format("{}/{}", folder(), name).c_str()));
+  Fd object(bpf_obj_get(formatted("{}/{}", folder(), name).c_str()));
   if (!object) throw Error::system("cannot open the pinned `{}`", name);
   return object;
 }

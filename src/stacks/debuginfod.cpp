@@ -62,8 +62,7 @@ std::optional<FoundFile> download(Download what, Bytes id) {
 
   static Client client;
   const bool is_code = what == Download::executable;
-  log::verbose("asking debuginfod for the {} {:02x}", is_code ? "file" : "debug file",
-               fmt::join(id, ""));
+  log::verbose("asking debuginfod for the {} {}", is_code ? "file" : "debug file", hex_digits(id));
   auto file = client.find(is_code ? "debuginfod_find_executable" : "debuginfod_find_debuginfo", id);
   return file && file->has_id(perfdata::BuildId::from(id)) ? std::move(file) : std::nullopt;
 }

@@ -14,7 +14,7 @@ namespace {
 using binary::FoundSymbol;
 
 bool has_section(const FoundFile& file, std::string_view name) {
-  return file.elf.find_section(name) || file.elf.find_section(fmt::format(".z{}", name.substr(1)));
+  return file.elf.find_section(name) || file.elf.find_section(formatted(".z{}", name.substr(1)));
 }
 
 std::filesystem::path folder_of(const FoundFile& file) {
@@ -77,7 +77,7 @@ std::optional<FoundFile> ElfNames::find_shared_file(const FoundFile& debug_file)
   auto found = FileSearch::first_with(id, {search_.options().symfs + path, path});
   if (!found) found = search_.installed_debug_file(id);
   if (!found) found = download(Download::debug_file, id.bytes());
-  if (!found) report(fmt::format("{} is missing or of another build", path));
+  if (!found) report(formatted("{} is missing or of another build", path));
   return found;
 }
 
@@ -130,7 +130,7 @@ std::optional<FoundSymbol> ElfNames::symbol_at(u64 address) const {
   if (name.empty()) {
     const auto resolver = symbols().find(stub->resolver, names_);
     const bool is_named = resolver && resolver->start == stub->resolver;
-    name = is_named ? std::string(resolver->name) : fmt::format("*ABS*+{:#x}", stub->resolver);
+    name = is_named ? std::string(resolver->name) : formatted("*ABS*+{:#x}", stub->resolver);
   }
   return FoundSymbol{names_.keep(name + "@plt"), stub->start};
 }
@@ -147,8 +147,8 @@ void ElfNames::add_source(Description& description, u64 address, Detail detail) 
 Lack ElfNames::lack() const {
   if (!file_.is_whole) return {"is damaged or cut short", "install or build it again"};
   if (symbols_->is_complete) return {"has no symbol for some addresses"};
-  return {"is stripped", fmt::format("install its debug package or use a build with symbols{}",
-                                     or_use_debuginfod())};
+  return {"is stripped", formatted("install its debug package or use a build with symbols{}",
+                                   or_use_debuginfod())};
 }
 
 Bytes ElfNames::debug_section(std::string_view name) const {

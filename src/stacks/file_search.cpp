@@ -104,8 +104,8 @@ std::vector<std::string> FileSearch::cached(const BuildId& id, std::string_view 
   for (const std::string& cache : caches_) {
     // Before 4.8 the entry was the file itself.
     const auto entry =
-        fmt::format("{}/.build-id/{}/{}", cache, digits.substr(0, 2), digits.substr(2));
-    paths.push_back(fmt::format("{}/{}", entry, kind));
+        formatted("{}/.build-id/{}/{}", cache, digits.substr(0, 2), digits.substr(2));
+    paths.push_back(formatted("{}/{}", entry, kind));
     if (kind != "debug") paths.push_back(entry);
   }
   return paths;

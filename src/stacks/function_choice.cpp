@@ -28,7 +28,7 @@ void warn_of_absence(const std::string& wanted, const Profile& profile) {
       all.insert(binary::FunctionName::parse(frame.function).qualified);
     }
   }
-  std::string hint = suggest(wanted, std::vector(all.begin(), all.end()));
+  std::string hint = suggest(wanted, std::vector(std::from_range, all));
   if (profile.stack_places.size() == profile.stack_count()) hint = "record with -g to have stacks";
   if (hint.empty()) hint = "if it ends by jumping to another, record a `%call` probe on it too";
   log::warning("--under: no stack has a function `{}`\n  {}", wanted, hint);
@@ -36,14 +36,13 @@ void warn_of_absence(const std::string& wanted, const Profile& profile) {
 
 void note_matches(const std::string& wanted, const std::set<std::string_view>& matches) {
   constexpr size_t most_shown = 5;
-  std::vector<std::string_view> shown(matches.begin(), matches.end());
+  std::vector<std::string_view> shown(std::from_range, matches);
   if (shown.size() > most_shown) {
     shown.resize(most_shown);
     shown.emplace_back("...");
   }
-  log::add_closing_note(fmt::format("--under `{}` has matched {}:\n  {}", wanted,
-                                    count_of(matches.size(), "function"),
-                                    fmt::join(shown, "\n  ")));
+  log::add_closing_note(formatted("--under `{}` has matched {}:\n  {}", wanted,
+                                  count_of(matches.size(), "function"), joined(shown, "\n  ")));
 }
 
 // Sets the flag of each place that has the function, and returns the names that it has there.
@@ -67,7 +66,7 @@ std::string_view without_tier(std::string_view name) {
                                                   "Script", "Eval",        "InterpretedFunction"};
   const auto [kind, rest] = cut(name, ":");
   const bool has_tier = !rest.empty() && std::string_view("~^+*").contains(rest[0]);
-  if (!has_tier || std::ranges::count(kinds, kind) == 0) return name;
+  if (!has_tier || !std::ranges::contains(kinds, kind)) return name;
 
   const std::string_view plain = trim(rest.substr(1));
   return plain.empty() ? name : plain;

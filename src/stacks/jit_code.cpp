@@ -43,7 +43,7 @@ Found find_dump(const perfdata::Mmap2& mapping, const std::string& symfs,
 
   const RecordedFile recorded{path, mapping.inode, mapping.inode_generation};
   Fd other;
-  for (const std::string& place : {path, fmt::format("/proc/{}/root{}", mapping.map.pid, path)}) {
+  for (const std::string& place : {path, formatted("/proc/{}/root{}", mapping.map.pid, path)}) {
     Fd file = open_regular_file(place);
     if (mismatch(recorded, file).empty()) return {std::move(file), true};
     if (!other) other = std::move(file);
@@ -90,13 +90,13 @@ std::optional<Lack> JitCode::lack_of(s32 pid) const {
 
   const auto dump = std::ranges::find(dumps_, pid, [](const Dump& it) { return it.origin->pid; });
   if (dump == dumps_.end()) return std::nullopt;
-  return Lack{fmt::format("runs code that {} does not list", dump->origin->name)};
+  return Lack{formatted("runs code that {} does not list", dump->origin->name)};
 }
 
 void JitCode::open(const perfdata::Mmap2& mapping, u64 time) {
   const perfdata::Mmap& map = mapping.map;
   const auto give_up = [&](const Lack& lack) {
-    lacks_[map.pid] = {fmt::format("has its names in {}, but that {}", map.path, lack.cause),
+    lacks_[map.pid] = {formatted("has its names in {}, but that {}", map.path, lack.cause),
                        lack.remedy};
   };
 
@@ -115,7 +115,7 @@ void JitCode::open(const perfdata::Mmap2& mapping, u64 time) {
     binary::JitDump content(bytes->bytes());
     dumps_.push_back({std::move(*bytes), std::move(content)});
   } catch (const Error& error) {
-    return give_up({fmt::format("cannot be read: {}", error.what())});
+    return give_up({formatted("cannot be read: {}", error.what())});
   }
   Dump& dump = dumps_.back();
   dump.origin = &machine_.add_origin({.kind = Origin::Kind::jit_dump,
@@ -154,9 +154,9 @@ std::optional<Lack> JitCode::schedule(const Dump& dump, bool is_recorded_file, u
     }
     if (reuses_addresses(dump)) {
       log::add_closing_note(
-          fmt::format("{} is on another clock than the recording, so code that shares an address "
-                      "may be mistaken near the moment that it changes\n  record with -k monotonic",
-                      dump.origin->name));
+          formatted("{} is on another clock than the recording, so code that shares an address "
+                    "may be mistaken near the moment that it changes\n  record with -k monotonic",
+                    dump.origin->name));
     }
   }
 

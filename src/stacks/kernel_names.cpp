@@ -109,7 +109,7 @@ std::vector<std::string> usual_paths(const Origin& origin, const FileSearch& sea
              root + "/boot/vmlinux",
              "vmlinux"};
   } else {
-    const std::string plain = fmt::format("{}.ko", cut(origin.file.path, ".ko").first);
+    const std::string plain = formatted("{}.ko", cut(origin.file.path, ".ko").first);
     paths = {root + "/usr/lib/debug" + plain, root + "/usr/lib/debug" + plain + ".debug",
              root + origin.file.path};
   }
@@ -165,11 +165,10 @@ Lack kernel_lack(const Origin& origin, const FileSearch& search, const KernelLis
                                      ? "is not known to be of the running kernel"
                                  : is_image(origin) ? "is of another kernel"
                                                     : "is not loaded, or is another build now";
-  return {
-      std::string(cause),
-      fmt::format("name a copy of the recorded machine's /proc/kallsyms with --kallsyms, or {}{}",
-                  is_image(origin) ? "its image with --vmlinux" : "its root with --symfs",
-                  origin.build_id.empty() ? "" : or_use_debuginfod())};
+  return {std::string(cause),
+          formatted("name a copy of the recorded machine's /proc/kallsyms with --kallsyms, or {}{}",
+                    is_image(origin) ? "its image with --vmlinux" : "its root with --symfs",
+                    origin.build_id.empty() ? "" : or_use_debuginfod())};
 }
 
 }  // namespace perflet::stacks

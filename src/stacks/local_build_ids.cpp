@@ -1,12 +1,12 @@
 #include "stacks/local_build_ids.h"
 
-#include <fmt/format.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -61,7 +61,7 @@ Identification identify(const RecordedFile& recorded) {
 
 std::string kernel_module_name(std::string_view path) {
   if (path.starts_with('[')) return std::string(path);
-  std::string name = fmt::format("[{}]", cut(file_name_in(path), ".ko").first);
+  std::string name = formatted("[{}]", cut(file_name_in(path), ".ko").first);
   std::ranges::replace(name, '-', '_');
   return name;
 }
@@ -72,7 +72,7 @@ BuildId kernel_build_id() {
 
 BuildId module_build_id(std::string_view name) {
   if (name.contains('/')) return {};
-  return id_in_notes(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name));
+  return id_in_notes(formatted("/sys/module/{}/notes/.note.gnu.build-id", name));
 }
 
 }  // namespace perflet::stacks

@@ -1,10 +1,9 @@
 #include "stacks/machine.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "perfdata/features.h"
 #include "stacks/provenance.h"
@@ -211,7 +210,7 @@ void Machine::map_in_process(const perfdata::Mmap2& mapping, u64 time) {
   Kind kind = Kind::memory;
   if (has_no_file(map.path) && !map.is_data) {
     kind = Kind::perf_map;
-    perf_map = fmt::format("/tmp/perf-{}.map", map.pid);
+    perf_map = formatted("/tmp/perf-{}.map", map.pid);
   } else if (map.path == "[vdso]") {
     kind = Kind::vdso;
   } else if (map.path.starts_with('/') && !has_no_file(map.path)) {

@@ -34,9 +34,9 @@ u64 nanoseconds_of(statx_timestamp time) {
 
 // A process in a container writes to its own /tmp, under the id that it has there.
 std::string path_through_process(s32 pid) {
-  const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const std::string status = try_read_file(formatted("/proc/{}/status", pid)).value_or("");
   const auto ids = split(cut(cut(status, "\nNSpid:").second, "\n").first, "\t ");
-  return ids.empty() ? "" : fmt::format("/proc/{}/root/tmp/perf-{}.map", pid, ids.back());
+  return ids.empty() ? "" : formatted("/proc/{}/root/tmp/perf-{}.map", pid, ids.back());
 }
 
 // When the process that has this id now started, by the wall clock.
@@ -44,7 +44,7 @@ std::optional<u64> start_of_process(s32 pid, const Provenance& provenance) {
   // Of the fields after the command's name.
   constexpr size_t start_field = 19;
 
-  const std::string status = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const std::string status = try_read_file(formatted("/proc/{}/stat", pid)).value_or("");
   const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
   if (!provenance.is_this_kernel() || fields.size() <= start_field) return std::nullopt;
 
@@ -105,7 +105,7 @@ MapText read_map(const Origin& origin, const FileSearch& search, u64 start) {
         .lack = {std::string(why), "if it is the right one, put it in the tmp folder of --symfs"}};
   }
   if (status.stx_size > largest_map) {
-    return {.lack = {fmt::format("exceeds the limit of {} GB", largest_map >> 30)}};
+    return {.lack = {formatted("exceeds the limit of {} GB", largest_map >> 30)}};
   }
   lseek(file.get(), static_cast<off_t>(start), SEEK_SET);
   return {read_to_end(file.get()).value_or(""), {"does not list some addresses"}};

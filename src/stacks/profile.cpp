@@ -116,7 +116,7 @@ void join_events(const Weights& weights, const Selection& selection, Profile& pr
     }
   }
   if (events.size() < 2) return;
-  profile.events[events[0]].name += fmt::format(" and {} more", events.size() - 1);
+  profile.events[events[0]].name += formatted(" and {} more", events.size() - 1);
   for (Profile::Sample& sample : profile.samples) sample.event = events[0];
 }
 

@@ -65,7 +65,7 @@ struct Profile {
 
   // Returns its index. `frames` may not be a view of `stack_places`.
   u32 add_stack(std::span<const u32> frames) {
-    stack_places.insert(stack_places.end(), frames.begin(), frames.end());
+    stack_places.append_range(frames);
     stack_starts.push_back(stack_places.size());
     return stack_count() - 1;
   }

@@ -24,7 +24,7 @@ RecordedCalls::RecordedCalls(const perfdata::Header& header, std::span<const std
 }
 
 bool RecordedCalls::are_recorded(const std::string& function) const {
-  return std::ranges::count(probed_, function) > 0;
+  return std::ranges::contains(probed_, function);
 }
 
 void RecordedCalls::add(u32 event, const perfdata::Sample& sample) {

@@ -22,11 +22,11 @@ std::string path_of(const Origin& origin) {
 // How the process sees the file, if it is still alive. `map_files` holds even deleted ones, but
 // needs more privilege than `exe`.
 std::vector<std::string> paths_through_process(const Origin& origin) {
-  const std::string process = fmt::format("/proc/{}", origin.pid);
+  const std::string process = formatted("/proc/{}", origin.pid);
   const std::string path = path_of(origin);
   std::vector<std::string> paths{process + "/root" + path, process + "/exe"};
   for (const std::string& range : list_folder(process + "/map_files")) {
-    std::string link = fmt::format("{}/map_files/{}", process, range);
+    std::string link = formatted("{}/map_files/{}", process, range);
     std::error_code gone;
     const std::string target = std::filesystem::read_symlink(link, gone);
     if (target == path || target == path + std::string(deleted_mark)) {
@@ -78,7 +78,7 @@ std::optional<std::string> why_unusable(const std::string& path) {
   }
   if (errno == ENOENT || errno == ENOTDIR) return "is not here";
   if (errno == EINVAL || errno == EISDIR) return "is not a regular file";
-  return fmt::format("cannot be read ({})", std::strerror(errno));
+  return formatted("cannot be read ({})", std::strerror(errno));
 }
 
 // A debug file has its segments' addresses but not their offsets. GNU ld keeps the two in step, and
@@ -122,8 +122,8 @@ RecordedCode find_by_id(const Origin& origin, const FileSearch& search) {
   if (named.file) return named;
 
   return {.lack = {why_unusable(path).value_or("is another build now"),
-                   fmt::format("put the build {} under a folder and name that with --symfs{}",
-                               in_hex(id), or_use_debuginfod())}};
+                   formatted("put the build {} under a folder and name that with --symfs{}",
+                             in_hex(id), or_use_debuginfod())}};
 }
 
 RecordedCode find_without_id(const Origin& origin, const FileSearch& search) {
@@ -142,7 +142,7 @@ RecordedCode find_without_id(const Origin& origin, const FileSearch& search) {
   if (found) return RecordedCode::of(std::move(found));
 
   return {.lack = {why_unusable(path).value_or(
-                       fmt::format("{}, and has no build id in the recording", why)),
+                       formatted("{}, and has no build id in the recording", why)),
                    "put the recorded file under a folder and name that with --symfs"}};
 }
 

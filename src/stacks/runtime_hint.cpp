@@ -1,9 +1,8 @@
 #include "stacks/runtime_hint.h"
 
-#include <fmt/format.h>
-
 #include <map>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "stacks/libraries.h"
 
@@ -68,10 +67,10 @@ std::string runtime_hint(const Resolver& resolver) {
   if (resolver.jit.has_dumps() || !resolver.jit.lacks().empty()) return "";
   const std::string_view runtime = busiest_runtime(resolver.places);
   if (runtime.empty() || names_generated_code(resolver.places)) return "";
-  return fmt::format("the functions that {} ran have no names\n  {}", runtime,
-                     runtime == old_python
-                         ? "only version 3.12 and later can give them, with --runtime-frames"
-                         : "start it with `perflet record -g --runtime-frames`");
+  return formatted("the functions that {} ran have no names\n  {}", runtime,
+                   runtime == old_python
+                       ? "only version 3.12 and later can give them, with --runtime-frames"
+                       : "start it with `perflet record -g --runtime-frames`");
 }
 
 }  // namespace perflet::stacks

@@ -22,7 +22,7 @@ std::optional<u64> parse_seconds(std::string_view text, u64 if_empty) {
 
   const auto [whole, fraction] = cut(text, ".");
   if (fraction.size() > decimals) return std::nullopt;
-  return parse_integer<u64>(fmt::format("{}{:0<{}}", whole, fraction, decimals));
+  return parse_integer<u64>(formatted("{}{:0<{}}", whole, fraction, decimals));
 }
 
 std::optional<double> parse_part(std::string_view text) {
@@ -81,12 +81,12 @@ std::vector<std::string> patterns_in(std::span<const std::string> lists, const H
 
   std::vector<std::string> patterns;
   for (const std::string& list : lists) {
-    const bool is_one_name = std::ranges::count(names, list) > 0;
+    const bool is_one_name = std::ranges::contains(names, list);
     for (const std::string_view item : split(list, is_one_name ? "" : ",")) {
       const std::string& pattern = patterns.emplace_back(trim(item));
       if (std::ranges::none_of(names, [&](const auto& name) { return matches(pattern, name); })) {
         throw Error("the recording has no event `{}`", pattern)
-            .note("it has {}", fmt::join(names, ", "));
+            .note("it has {}", joined(names, ", "));
       }
     }
   }
@@ -95,7 +95,7 @@ std::vector<std::string> patterns_in(std::span<const std::string> lists, const H
 
 template <class Item>
 bool allows(const std::vector<Item>& list, Item item) {
-  return list.empty() || std::ranges::count(list, item) > 0;
+  return list.empty() || std::ranges::contains(list, item);
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include "stacks/shortfalls.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <ranges>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
@@ -36,16 +35,16 @@ Finding unnamed_finding(const Place& place, const JitCode& jit) {
   }
   if (const auto lack =
           place.origin->is_generated() ? jit.lack_of(place.origin->pid) : std::nullopt) {
-    return {fmt::format("lack names in process {}, which {}", place.origin->pid, lack->cause),
+    return {formatted("lack names in process {}, which {}", place.origin->pid, lack->cause),
             lack->remedy};
   }
   const auto [cause, remedy] = place.module->lack();
-  return {fmt::format("lack names in {}, which {}", one_line(place.origin->name), cause), remedy};
+  return {formatted("lack names in {}, which {}", one_line(place.origin->name), cause), remedy};
 }
 
 Finding end_finding(StackEnd end, const Place& last, std::string_view name) {
   const auto stop = [&](std::string_view why) {
-    return fmt::format("have stacks that stop in {}, {}", one_line(name), why);
+    return formatted("have stacks that stop in {}, {}", one_line(name), why);
   };
   switch (end) {
     case StackEnd::short_copy:
@@ -111,7 +110,7 @@ std::vector<Finding> findings_of(const StackReader& stacks) {
     known->second.count += count;
   });
   const auto findings = std::views::values(by_cause);
-  return {findings.begin(), findings.end()};
+  return {std::from_range, findings};
 }
 
 // Those that have one remedy come together, and it follows the last of them.
@@ -124,7 +123,7 @@ std::string text_of(std::span<Finding> findings, u64 sample_count) {
     for (const Finding& finding : findings.first(findings.size() - others.size())) {
       const double percent =
           100 * static_cast<double>(finding.count) / static_cast<double>(sample_count);
-      text += fmt::format("\n  {:.1f}% {}", percent, finding.text);
+      text += formatted("\n  {:.1f}% {}", percent, finding.text);
     }
     if (!remedy.empty()) text += "\n    " + remedy;
     findings = others;
@@ -160,10 +159,9 @@ void Shortfalls::report(std::string_view recording, const Resolver& resolver) co
   std::ranges::stable_sort(findings, std::greater(), &Finding::count);
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
   if (!shown.empty()) {
-    log::add_closing_note(
-        fmt::format("of {} in {},{}{}", count_of(sample_count_, "sample"), recording,
-                    text_of(shown, sample_count_),
-                    shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
+    log::add_closing_note(formatted("of {} in {},{}{}", count_of(sample_count_, "sample"),
+                                    recording, text_of(shown, sample_count_),
+                                    shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
   }
   if (const std::string hint = runtime_hint(resolver); !hint.empty()) log::add_closing_note(hint);
 }

@@ -26,8 +26,9 @@ size_t prefetch(Bytes copy, size_t fetched, u64 depth) {
 
 bool is_in_go(const Place& place) {
   const binary::ElfFile* file = place.module != nullptr ? place.module->code() : nullptr;
-  return file != nullptr && std::ranges::count(file->sections(), std::string_view(".go.buildinfo"),
-                                               &binary::Section::name) > 0;
+  return file != nullptr &&
+         std::ranges::contains(file->sections(), std::string_view(".go.buildinfo"),
+                               &binary::Section::name);
 }
 
 // `last` is the outermost frame that was found.
@@ -73,7 +74,7 @@ bool switches_go_stacks(const Place& place) {
   std::string_view name =
       place.module->describe(place.offset, false, Detail::symbol).frames.back().function;
   remove_suffix(name, ".abi0");
-  return std::ranges::count(functions, name) > 0;
+  return std::ranges::contains(functions, name);
 }
 
 // The kernel runs a probed instruction in a slot of a page of its own. Most probes are on entries

@@ -1,9 +1,8 @@
 #include "stacks/wall_time.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "base/format.h"
 #include "base/numbering.h"
 #include "stacks/waits.h"
 
@@ -36,7 +35,7 @@ struct Pool {
     group.sample_count += other.group.sample_count;
     activity += other.activity;
     thread_count += other.thread_count;
-    members.insert(members.end(), other.members.begin(), other.members.end());
+    members.append_range(other.members);
   }
 
   WallTime::Group group;
@@ -138,7 +137,7 @@ std::vector<Pool> ranked_threads(const Profile& profile, const States& states,
 
   count_activity(profile, rests, pools);
   for (Pool& pool : pools) {
-    pool.group.label = fmt::format("{} ({})", pool.latest->name, pool.latest->tid);
+    pool.group.label = formatted("{} ({})", pool.latest->name, pool.latest->tid);
   }
   std::erase_if(pools, [](const Pool& pool) { return pool.group.sample_count == 0; });
   rank(pools);
@@ -160,7 +159,7 @@ std::vector<Pool> pooled_by_name(std::span<const Pool> threads) {
     }
     Pool& pool = pools[by_name[name]];
     pool.take(thread);
-    pool.group.label = fmt::format("{} ({} threads)", name, pool.thread_count);
+    pool.group.label = formatted("{} ({} threads)", name, pool.thread_count);
   }
   rank(pools);
   return pools;
@@ -175,7 +174,7 @@ Pool joined(std::span<const Pool> pools, std::string_view adjective) {
   }
   all.group.names.assign(names.strings().begin(), names.strings().end());
   all.group.label =
-      fmt::format("{} {} thread{}", all.thread_count, adjective, all.thread_count > 1 ? "s" : "");
+      formatted("{} {} thread{}", all.thread_count, adjective, all.thread_count > 1 ? "s" : "");
   return all;
 }
 

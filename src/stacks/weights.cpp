@@ -31,17 +31,17 @@ Weights::Weights(const perfdata::Header& header, std::string field)
     for (const TracepointField& it : format->second.format.fields) {
       if (!is_integer(it)) continue;
       if (it.name == name_) found = it;
-      if (std::ranges::count(all_names_, it.name) == 0) all_names_.push_back(it.name);
+      if (!std::ranges::contains(all_names_, it.name)) all_names_.push_back(it.name);
     }
   }
 }
 
 void Weights::require_any() const {
-  if (std::ranges::count(all_names_, name_) > 0) return;
+  if (std::ranges::contains(all_names_, name_)) return;
 
   throw Error::usage("cannot weigh samples by `{}`: no event has an integer of that name", name_)
       .note("{}", all_names_.empty() ? "only tracepoints and probes have fields"
-                                     : fmt::format("there are {}", fmt::join(all_names_, ", ")));
+                                     : formatted("there are {}", joined(all_names_, ", ")));
 }
 
 u64 Weights::of(size_t event, const perfdata::Sample& sample) const {

@@ -42,7 +42,7 @@ std::string outcome(const Code& code, std::string_view constant = "text") {
   try {
     return std::to_string(run(code, {{1, length}}, invocation));
   } catch (const Fault& fault) {
-    return fmt::format("{}: {}", fault.instruction(), fault.what());
+    return formatted("{}: {}", fault.instruction(), fault.what());
   }
 }
 
@@ -50,7 +50,7 @@ TEST(Machine, PassesTheConformanceVectors) {
   const char* corpus = std::getenv("PERFLET_CORPUS");
   if (corpus == nullptr) GTEST_SKIP() << "PERFLET_CORPUS does not name a directory of recordings";
 
-  const std::string table = read_file(fmt::format("{}/../ebpf-conformance/vectors.tsv", corpus));
+  const std::string table = read_file(formatted("{}/../ebpf-conformance/vectors.tsv", corpus));
   const auto rows = lines(cut(table, "\n").second);
   EXPECT_EQ(rows.size(), 311);
   for (const std::string_view row : rows) {

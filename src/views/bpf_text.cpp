@@ -1,13 +1,13 @@
 #include "views/bpf_text.h"
 
 #include <bpf/btf.h>
-#include <fmt/format.h>
 #include <linux/bpf.h>
 
 #include <algorithm>
 #include <memory>
 
 #include "base/cursor.h"
+#include "base/format.h"
 
 namespace perflet::views {
 namespace {
@@ -53,9 +53,9 @@ class Program {
       names.reset(btf__new(found->second.data(), found->second.size()));
     }
 
-    std::string text = fmt::format("# bpf_prog_info {}:", id());
+    std::string text = formatted("# bpf_prog_info {}:", id());
     for (u32 i = 0; i < count; ++i) {
-      if (count > 1) text += fmt::format("\n# \tsub_prog {}:", i);
+      if (count > 1) text += formatted("\n# \tsub_prog {}:", i);
       text += function_text(i, function_name(i, names.get()));
     }
     return text + "\n";
@@ -87,11 +87,11 @@ class Program {
   }
 
   std::string function_text(u32 index, std::string_view name) const {
-    return fmt::format(
-        " bpf_prog_{:02x}{}{} addr {:#x} size {}",
-        fmt::join(element(info_.prog_tags, index, BPF_TAG_SIZE).take(BPF_TAG_SIZE), ""),
-        name.empty() ? "" : "_", name, element(info_.jited_ksyms, index, sizeof(u64)).read<u64>(),
-        element(info_.jited_func_lens, index, sizeof(u32)).read<u32>());
+    return formatted(" bpf_prog_{}{}{} addr {:#x} size {}",
+                     hex_digits(element(info_.prog_tags, index, BPF_TAG_SIZE).take(BPF_TAG_SIZE)),
+                     name.empty() ? "" : "_", name,
+                     element(info_.jited_ksyms, index, sizeof(u64)).read<u64>(),
+                     element(info_.jited_func_lens, index, sizeof(u32)).read<u32>());
   }
 
   bpf_prog_info info_{};
@@ -118,7 +118,7 @@ std::string bpf_programs_text(const perfdata::Header& header) {
 std::string bpf_types_text(const perfdata::Header& header) {
   std::string text;
   for (const auto& [id, types] : types_by_id(header)) {
-    text += fmt::format("# btf info of id {}\n", id);
+    text += formatted("# btf info of id {}\n", id);
   }
   return text;
 }

@@ -1,10 +1,10 @@
 #include "views/data_source.h"
 
-#include <fmt/format.h>
 #include <linux/perf_event.h>
 
 #include <bit>
 
+#include "base/format.h"
 #include "views/bit_names.h"
 
 namespace perflet::views {
@@ -27,8 +27,8 @@ std::string level(const perf_mem_data_src& source) {
     const auto hops =
         name_at({"", "core, same node ", "node, same socket ", "socket, same board ", "board "},
                 source.mem_hops);
-    return fmt::format("{}{}{} {}", source.mem_remote ? "Remote " : "", hops,
-                       or_else(name, fmt::format("Unknown level {}", number)), outcome);
+    return formatted("{}{}{} {}", source.mem_remote ? "Remote " : "", hops,
+                     or_else(name, formatted("Unknown level {}", number)), outcome);
   }
 
   const std::string names = bit_names(
@@ -36,7 +36,7 @@ std::string level(const perf_mem_data_src& source) {
       {"", "", "", "L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)",
        "Remote RAM (2 hops)", "Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O", "Uncached"},
       " or ");
-  return names.empty() ? "N/A" : fmt::format("{} {}", names, outcome);
+  return names.empty() ? "N/A" : formatted("{} {}", names, outcome);
 }
 
 std::string snoop(const perf_mem_data_src& source) {
@@ -60,11 +60,11 @@ std::string describe_data_source(u64 data_source) {
   };
   const u64 blocks = (source.mem_blk & PERF_MEM_BLK_NA) != 0 ? 0 : source.mem_blk;
 
-  return fmt::format("|OP {}|LVL {}|SNP {}|TLB {}|LCK {}|BLK  {}",
-                     first_of(source.mem_op, {"N/A", "LOAD", "STORE", "PFETCH", "EXEC"}),
-                     level(source), snoop(source), translation(source),
-                     first_of(source.mem_lock, {"N/A", "Yes"}),
-                     or_else(bit_names(blocks, {"", "Data", "Addr"}, " "), "N/A"));
+  return formatted("|OP {}|LVL {}|SNP {}|TLB {}|LCK {}|BLK  {}",
+                   first_of(source.mem_op, {"N/A", "LOAD", "STORE", "PFETCH", "EXEC"}),
+                   level(source), snoop(source), translation(source),
+                   first_of(source.mem_lock, {"N/A", "Yes"}),
+                   or_else(bit_names(blocks, {"", "Data", "Addr"}, " "), "N/A"));
 }
 
 }  // namespace perflet::views

@@ -1,10 +1,9 @@
 #include "views/event_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/format.h"
 #include "perfdata/event_names.h"
 #include "perfdata/features.h"
 #include "views/bit_names.h"
@@ -14,11 +13,11 @@ namespace perflet::views {
 namespace {
 
 std::string prefixed(std::string_view prefix, std::string_view name) {
-  return name.empty() ? "" : fmt::format("{}{}", prefix, name);
+  return name.empty() ? "" : formatted("{}{}", prefix, name);
 }
 
 std::string annotated(const std::string& number, std::string_view name) {
-  return name.empty() ? number : fmt::format("{} ({})", number, name);
+  return name.empty() ? number : formatted("{} ({})", number, name);
 }
 
 std::string_view type_name(u32 type, const perfdata::PmuMappings& mappings) {
@@ -34,8 +33,8 @@ std::string cache_config_name(u64 config) {
   const auto operation = name_at({"READ", "WRITE", "PREFETCH"}, config >> 8 & 0xff);
   const auto result = name_at({"ACCESS", "MISS"}, config >> 16 & 0xff);
   if (cache.empty() || operation.empty() || result.empty()) return "";
-  return fmt::format("{0}RESULT_{1} | {0}OP_{2} | {0}{3}", "PERF_COUNT_HW_CACHE_", result,
-                     operation, cache);
+  return formatted("{0}RESULT_{1} | {0}OP_{2} | {0}{3}", "PERF_COUNT_HW_CACHE_", result, operation,
+                   cache);
 }
 
 std::string config_name(u32 type, u64 config, const std::map<u64, std::string>& tracepoints) {
@@ -105,7 +104,7 @@ std::string flags_text(const perf_event_attr& attribute) {
   u64 flags = load<u64>(reinterpret_cast<const std::byte*>(&attribute) + perfdata::flags_offset);
   for (const std::string_view name : names) {
     const u64 range = name == "precise_ip" ? 4 : 2;
-    if (flags % range != 0) text += fmt::format(", {} = {}", name, flags % range);
+    if (flags % range != 0) text += formatted(", {} = {}", name, flags % range);
     flags /= range;
   }
   return text;
@@ -114,7 +113,7 @@ std::string flags_text(const perf_event_attr& attribute) {
 std::string settings_text(const perf_event_attr& it) {
   std::string text;
   const auto add = [&](std::string_view name, const std::string& value) {
-    if (!value.empty() && value != "0") text += fmt::format(", {} = {}", name, value);
+    if (!value.empty() && value != "0") text += formatted(", {} = {}", name, value);
   };
   using std::to_string;
 
@@ -150,9 +149,9 @@ std::string event_descriptions_text(const perfdata::Header& header) {
   std::string text;
   for (const auto& [attribute, ids, name] : descriptions.events) {
     const u32 type = attribute.type;
-    text += fmt::format("# event : name = {}, ", name);
-    if (!ids.empty()) text += fmt::format(", id = {{ {} }}", fmt::join(ids, ", "));
-    text += fmt::format(
+    text += formatted("# event : name = {}, ", name);
+    if (!ids.empty()) text += formatted(", id = {{ {} }}", joined(ids, ", "));
+    text += formatted(
         ", type = {}, size = {}, config = {}{}\n",
         annotated(std::to_string(type), type_name(type, pmus)), attribute.size,
         annotated(hex(attribute.config), config_name(type, attribute.config, tracepoints)),

@@ -29,7 +29,7 @@ bool is_quoted(std::string_view token) {
 }
 
 bool is_among(std::string_view token, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, token) > 0;
+  return std::ranges::contains(words, token);
 }
 
 std::string without_attributes(std::string declaration) {
@@ -256,8 +256,8 @@ std::optional<std::string> guarded_fields(const TracepointFormat& format) {
   const auto overlaps_id = [](const TracepointField& field) { return field.offset < sizeof(u16); };
   if (std::any_of(fields.begin() + 1, fields.end(), overlaps_id)) return std::nullopt;
 
-  std::string text = fmt::format("name: {}\nID: {}\nformat:\n",
-                                 is_word(format.name) ? format.name : "unnamed", format.id);
+  std::string text = formatted("name: {}\nID: {}\nformat:\n",
+                               is_word(format.name) ? format.name : "unnamed", format.id);
   const auto first_own = std::ranges::find_if_not(fields, &TracepointField::is_common);
   for (const auto part : {std::span(fields.begin(), first_own), {first_own, fields.end()}}) {
     for (const TracepointField& field : part) {
@@ -268,8 +268,8 @@ std::optional<std::string> guarded_fields(const TracepointFormat& format) {
           declaration.find_first_of("\"'") != std::string::npos) {
         return std::nullopt;
       }
-      text += fmt::format("\tfield:{};\toffset:{};\tsize:{};\tsigned:{:d};\n", declaration,
-                          field.offset, field.size, field.is_signed);
+      text += formatted("\tfield:{};\toffset:{};\tsize:{};\tsigned:{:d};\n", declaration,
+                        field.offset, field.size, field.is_signed);
     }
     text += '\n';
   }

@@ -1,7 +1,5 @@
 #include "views/header_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <ctime>
@@ -9,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text_buffer.h"
 #include "perfdata/features.h"
 #include "views/bit_names.h"
@@ -21,7 +20,6 @@ namespace {
 
 using namespace perfdata;
 using namespace std::string_literals;
-using fmt::format;
 
 std::string local_time(std::time_t time, const char* layout) {
   std::tm parts{};
@@ -31,8 +29,8 @@ std::string local_time(std::time_t time, const char* layout) {
 }
 
 std::string seconds(u64 nanoseconds) {
-  return format("{}.{:06}", nanoseconds / nanoseconds_per_second,
-                nanoseconds % nanoseconds_per_second / 1000);
+  return formatted("{}.{:06}", nanoseconds / nanoseconds_per_second,
+                   nanoseconds % nanoseconds_per_second / 1000);
 }
 
 // "0-3,8" for sorted numbers.
@@ -40,8 +38,8 @@ std::string ranges_text(std::span<const u64> numbers) {
   std::string text;
   for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
     while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
-    text += format("{}{}", first == 0 ? "" : ",", numbers[first]);
-    if (last > first) text += format("-{}", numbers[last]);
+    text += formatted("{}{}", first == 0 ? "" : ",", numbers[first]);
+    if (last > first) text += formatted("-{}", numbers[last]);
   }
   return text;
 }
@@ -49,26 +47,26 @@ std::string ranges_text(std::span<const u64> numbers) {
 std::string capabilities_text(std::string_view pmu, std::span<const Capability> capabilities) {
   std::string list;
   for (const auto& [name, value] : capabilities) {
-    list += format("{}{}={}", list.empty() ? "" : ", ", name, value);
+    list += formatted("{}{}={}", list.empty() ? "" : ", ", name, value);
   }
-  return format("# {} pmu capabilities: {}\n", pmu, list.empty() ? "not available" : list);
+  return formatted("# {} pmu capabilities: {}\n", pmu, list.empty() ? "not available" : list);
 }
 
 // clang-format off
-std::string describe(const Hostname& it)       { return format("# hostname : {}\n", it.text); }
-std::string describe(const OsRelease& it)      { return format("# os release : {}\n", it.text); }
-std::string describe(const Version& it)        { return format("# perf version : {}\n", it.text); }
-std::string describe(const Arch& it)           { return format("# arch : {}\n", it.text); }
-std::string describe(const CpuDescription& it) { return format("# cpudesc : {}\n", it.text); }
-std::string describe(const CpuId& it)          { return format("# cpuid : {}\n", it.text); }
+std::string describe(const Hostname& it)       { return formatted("# hostname : {}\n", it.text); }
+std::string describe(const OsRelease& it)      { return formatted("# os release : {}\n", it.text); }
+std::string describe(const Version& it)        { return formatted("# perf version : {}\n", it.text); }
+std::string describe(const Arch& it)           { return formatted("# arch : {}\n", it.text); }
+std::string describe(const CpuDescription& it) { return formatted("# cpudesc : {}\n", it.text); }
+std::string describe(const CpuId& it)          { return formatted("# cpuid : {}\n", it.text); }
 // clang-format on
 
 std::string describe(const CpuCount& count) {
-  return format("# nrcpus online : {}\n# nrcpus avail : {}\n", count.online, count.available);
+  return formatted("# nrcpus online : {}\n# nrcpus avail : {}\n", count.online, count.available);
 }
 
 std::string describe(const TotalMemory& memory) {
-  return format("# total memory : {} kB\n", memory.kilobytes);
+  return formatted("# total memory : {} kB\n", memory.kilobytes);
 }
 
 std::string describe(const CommandLine& command) {
@@ -82,14 +80,14 @@ std::string describe(const CommandLine& command) {
 
 std::string describe(const CpuTopology& topology) {
   std::string text;
-  for (const auto& cpus : topology.sockets) text += format("# sibling sockets : {}\n", cpus);
-  for (const auto& cpus : topology.dies) text += format("# sibling dies    : {}\n", cpus);
-  for (const auto& cpus : topology.cores) text += format("# sibling threads : {}\n", cpus);
+  for (const auto& cpus : topology.sockets) text += formatted("# sibling sockets : {}\n", cpus);
+  for (const auto& cpus : topology.dies) text += formatted("# sibling dies    : {}\n", cpus);
+  for (const auto& cpus : topology.cores) text += formatted("# sibling threads : {}\n", cpus);
 
   if (topology.cpus.empty()) text += "# Core ID and Socket ID information is not available\n";
   for (size_t number = 0; const auto& [core, socket, die] : topology.cpus) {
-    text += format("# CPU {}: Core ID {}, {}Socket ID {}\n", number++, core,
-                   topology.dies.empty() ? "" : format("Die ID {}, ", die), socket);
+    text += formatted("# CPU {}: Core ID {}, {}Socket ID {}\n", number++, core,
+                      topology.dies.empty() ? "" : formatted("Die ID {}, ", die), socket);
   }
   return text;
 }
@@ -97,8 +95,8 @@ std::string describe(const CpuTopology& topology) {
 std::string describe(const NumaTopology& topology) {
   std::string text;
   for (const auto& [number, total, free, cpus] : topology.nodes) {
-    text += format("# node{} meminfo  : total = {} kB, free = {} kB\n", number, total, free);
-    text += format("# node{} cpu list : {}\n", number, cpus);
+    text += formatted("# node{} meminfo  : total = {} kB, free = {} kB\n", number, total, free);
+    text += formatted("# node{} cpu list : {}\n", number, cpus);
   }
   return text;
 }
@@ -106,48 +104,48 @@ std::string describe(const NumaTopology& topology) {
 std::string describe(const PmuMappings& mappings) {
   std::string list;
   for (const auto& [type, name] : mappings.pmus) {
-    list += format("{}{} = {}", list.empty() ? "" : ", ", name, type);
+    list += formatted("{}{} = {}", list.empty() ? "" : ", ", name, type);
   }
-  return format("# pmu mappings: {}\n", list.empty() ? "not available" : list);
+  return formatted("# pmu mappings: {}\n", list.empty() ? "not available" : list);
 }
 
 std::string describe(const Caches& section) {
   std::string text = "# CPU cache info:\n";
   for (const Caches::Cache& it : section.caches) {
-    text += format("#  L{} {:15} {:>8} [{}]\n", it.level, it.type, it.size, it.cpus);
+    text += formatted("#  L{} {:15} {:>8} [{}]\n", it.level, it.type, it.size, it.cpus);
   }
   return text;
 }
 
 std::string describe(const SampleTime& time) {
-  return format("# time of first sample : {}\n# time of last sample : {}\n", seconds(time.first),
-                seconds(time.last)) +
-         format("# sample duration : {:10.3f} ms\n",
-                static_cast<double>(time.last - time.first) / 1e6);
+  return formatted("# time of first sample : {}\n# time of last sample : {}\n", seconds(time.first),
+                   seconds(time.last)) +
+         formatted("# sample duration : {:10.3f} ms\n",
+                   static_cast<double>(time.last - time.first) / 1e6);
 }
 
 std::string describe(const MemoryTopology& topology) {
-  std::string text = format("# memory nodes (nr {}, block size {:#x}):\n", topology.nodes.size(),
-                            topology.block_size);
+  std::string text = formatted("# memory nodes (nr {}, block size {:#x}):\n", topology.nodes.size(),
+                               topology.block_size);
   for (const auto& [number, blocks] : topology.nodes) {
-    text += format("#  {:3} [{}]: {}\n", number, rough_size(blocks.size() * topology.block_size),
-                   ranges_text(blocks));
+    text += formatted("#  {:3} [{}]: {}\n", number, rough_size(blocks.size() * topology.block_size),
+                      ranges_text(blocks));
   }
   return text;
 }
 
 // This is a frequency only for a resolution of 1 ns, which every clock in use has.
 std::string describe(const ClockResolution& resolution) {
-  return format("# clockid frequency: {} MHz\n", resolution.nanoseconds * 1000);
+  return formatted("# clockid frequency: {} MHz\n", resolution.nanoseconds * 1000);
 }
 
 std::string describe(const DirectoryFormat& directory) {
-  return format("# directory data version : {}\n", directory.version);
+  return formatted("# directory data version : {}\n", directory.version);
 }
 
 std::string describe(const Compression& it) {
-  return format("# compressed : {}, level = {}, ratio = {}\n",
-                it.type == Compression::zstd ? "Zstd" : "Unknown", it.level, it.ratio);
+  return formatted("# compressed : {}, level = {}, ratio = {}\n",
+                   it.type == Compression::zstd ? "Zstd" : "Unknown", it.level, it.ratio);
 }
 
 std::string describe(const CpuPmuCapabilities& section) {
@@ -160,17 +158,18 @@ std::string describe(const ClockData& data) {
       data.clock_id);
   const std::string_view clock = known.empty() ? "(not found)" : known;
   const u64 wall = data.wall_nanoseconds;
-  return format("# clockid: {} ({})\n", clock, data.clock_id) +
-         format("# reference time: {}.{:06} = {} (TOD) = {}.{:09} ({})\n",
-                local_time(static_cast<std::time_t>(wall / nanoseconds_per_second), "%F %T"),
-                wall % nanoseconds_per_second / 1000, seconds(wall),
-                data.clock_nanoseconds / nanoseconds_per_second,
-                data.clock_nanoseconds % nanoseconds_per_second, clock);
+  return formatted("# clockid: {} ({})\n", clock, data.clock_id) +
+         formatted("# reference time: {}.{:06} = {} (TOD) = {}.{:09} ({})\n",
+                   local_time(static_cast<std::time_t>(wall / nanoseconds_per_second), "%F %T"),
+                   wall % nanoseconds_per_second / 1000, seconds(wall),
+                   data.clock_nanoseconds / nanoseconds_per_second,
+                   data.clock_nanoseconds % nanoseconds_per_second, clock);
 }
 
 std::string describe(const HybridTopology& topology) {
   std::string text = "# hybrid cpu system:\n";
-  for (const auto& [name, cpus] : topology.pmus) text += format("# {} cpu list : {}\n", name, cpus);
+  for (const auto& [name, cpus] : topology.pmus)
+    text += formatted("# {} cpu list : {}\n", name, cpus);
   return text;
 }
 
@@ -193,8 +192,8 @@ std::string groups_text(const Header& header) {
   for (const auto& [name, leader, size] : section.groups) {
     if (size < 2 || u64{leader} + size > header.events.size()) continue;
     const auto members = std::span(header.events).subspan(leader, size);
-    text += format("# group: {}{{{}}}\n", name == "{anon_group}" ? "" : name,
-                   fmt::join(std::views::transform(members, &Event::name), ","));
+    text += formatted("# group: {}{{{}}}\n", name == "{anon_group}" ? "" : name,
+                      joined(std::views::transform(members, &Event::name), ","));
   }
   return text;
 }
@@ -241,13 +240,13 @@ constexpr auto topics = std::to_array<Topic>({
 
 std::string feature_text(const Header& header, Feature feature, bool in_full) {
   if (name_of(feature).empty()) {
-    return format("# unknown feature {}\n", std::to_underlying(feature));
+    return formatted("# unknown feature {}\n", std::to_underlying(feature));
   }
 
   const auto* topic = std::ranges::find(topics, feature, &Topic::feature);
   if (topic == topics.end()) return "";
   if (topic->is_long && !in_full) {
-    return format("# {} info available, use -I to display\n", name_of(feature));
+    return formatted("# {} info available, use -I to display\n", name_of(feature));
   }
   return topic->text(header);
 }
@@ -265,7 +264,7 @@ std::string missing_features_text(const Header& header) {
 }  // namespace
 
 std::string header_text(const Container& container, const Header& header, bool in_full) try {
-  const std::string opening = format(
+  const std::string opening = formatted(
       "# ========\n# captured on    : {}\n# header version : {}\n# data offset    : {}\n"
       "# data size      : {}\n# feat offset    : {}\n",
       local_time(container.modified.tv_sec, "%a %b %e %T %Y"), container.version,

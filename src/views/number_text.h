@@ -1,10 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <string>
 #include <string_view>
 
+#include "base/format.h"
 #include "base/integers.h"
 
 // Numbers as perf spells them.
@@ -12,14 +11,14 @@ namespace perflet::views {
 
 // C's %#x, which gives 0 no prefix.
 inline std::string hex(u64 value) {
-  return value != 0 ? fmt::format("{:#x}", value) : "0";
+  return value != 0 ? formatted("{:#x}", value) : "0";
 }
 
 // "4K", "1024M", "2G".
 inline std::string rough_size(u64 size) {
   std::string_view units = "BKMG";
   for (; size >= 2048 && units.size() > 1; size /= 1024) units.remove_prefix(1);
-  return fmt::format("{}{}", size, units[0]);
+  return formatted("{}{}", size, units[0]);
 }
 
 }  // namespace perflet::views

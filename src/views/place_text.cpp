@@ -1,7 +1,6 @@
 #include "views/place_text.h"
 
-#include <fmt/format.h>
-
+#include "base/format.h"
 #include "base/text.h"
 #include "base/text_buffer.h"
 
@@ -56,18 +55,18 @@ void print_text(const PlaceFormat& format, const Subject& it, TextBuffer& out) {
 // It follows the address, whose string is still open.
 void print_json(const PlaceFormat& format, const Subject& it, TextBuffer& out) {
   const auto add_text = [&](std::string_view key, std::string_view text) {
-    if (!text.empty()) out.append(fmt::format(R"(,"{}":{})", key, json_string(text)));
+    if (!text.empty()) out.append(formatted(R"(,"{}":{})", key, json_string(text)));
   };
 
   out.append('"');
   add_text("symbol", it.function.function);
   if (it.description.symbol_start && !it.is_inlined) {
-    out.append(fmt::format(R"(,"offset":{})", it.place.offset - *it.description.symbol_start));
+    out.append(formatted(R"(,"offset":{})", it.place.offset - *it.description.symbol_start));
   }
   if (it.place.origin != nullptr) add_text("dso", it.place.origin->name);
   if (format.fields.has(Field::srcline) && !it.source.file.empty()) {
     add_text("file", it.source.file);
-    out.append(fmt::format(R"(,"line":{})", it.source.line));
+    out.append(formatted(R"(,"line":{})", it.source.line));
   }
   if (it.is_inlined) out.append(R"(,"inlined":true)");
   if (it.place.is_cut) out.append(R"(,"truncated":true)");
@@ -111,13 +110,13 @@ void PlaceTexts::make(Text& slot) {
 
 std::string source_line_text(const Place& place, const Description::Frame& frame, bool shows_path) {
   if (!frame.file.empty()) {
-    return fmt::format("{}:{}", shows_path ? frame.file : file_name_in(frame.file), frame.line);
+    return formatted("{}:{}", shows_path ? frame.file : file_name_in(frame.file), frame.line);
   }
   if (place.origin == nullptr) return "??:0";
   const u64 address = place.origin->has_own_offsets()
                           ? place.module->link_address(place.offset).value_or(place.offset)
                           : place.offset;
-  return fmt::format("{}[{:x}]", file_name_in(place.origin->name), address);
+  return formatted("{}[{:x}]", file_name_in(place.origin->name), address);
 }
 
 }  // namespace perflet::views

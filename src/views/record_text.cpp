@@ -1,8 +1,8 @@
 #include "views/record_text.h"
 
-#include <fmt/ranges.h>
 #include <sys/mman.h>
 
+#include "base/format.h"
 #include "base/text_buffer.h"
 #include "perfdata/side_band.h"
 #include "views/number_text.h"
@@ -20,29 +20,29 @@ std::string mapping_text(const Record& record) {
 
   if (record.type() == RecordType::mmap2) {
     identity = (record.misc() & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0
-                   ? fmt::format(" <{}>", in_hex(mapping.build_id))
-                   : fmt::format(" {:02x}:{:02x} {} {}", mapping.device_major, mapping.device_minor,
-                                 mapping.inode, mapping.inode_generation);
+                   ? formatted(" <{}>", in_hex(mapping.build_id))
+                   : formatted(" {:02x}:{:02x} {} {}", mapping.device_major, mapping.device_minor,
+                               mapping.inode, mapping.inode_generation);
     const auto letter = [&](u32 right, char yes) {
       return (mapping.protection & right) != 0 ? yes : '-';
     };
     rights = {letter(PROT_READ, 'r'), letter(PROT_WRITE, 'w'), letter(PROT_EXEC, 'x'),
               (mapping.flags & MAP_SHARED) != 0 ? 's' : 'p'};
   }
-  return fmt::format(" {}/{}: [{}({}) @ {}{}]: {} {}", map.pid, map.tid, hex(map.start),
-                     hex(map.length), hex(map.file_offset), identity, rights, one_line(map.path));
+  return formatted(" {}/{}: [{}({}) @ {}{}]: {} {}", map.pid, map.tid, hex(map.start),
+                   hex(map.length), hex(map.file_offset), identity, rights, one_line(map.path));
 }
 
 std::string switch_text(const Record& record) {
   const bool is_out = (record.misc() & PERF_RECORD_MISC_SWITCH_OUT) != 0;
   const bool is_preempted = (record.misc() & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
-  std::string text = fmt::format(" {:11}", !is_out ? "IN" : is_preempted ? "OUT preempt" : "OUT");
+  std::string text = formatted(" {:11}", !is_out ? "IN" : is_preempted ? "OUT preempt" : "OUT");
   if (record.type() == RecordType::context_switch) return text;
 
   Cursor in = record.body();
   const auto pid = in.read<s32>();
-  return fmt::format("{}  {} pid/tid: {:5}/{:<5}", text, is_out ? "next" : "prev", pid,
-                     in.read<s32>());
+  return formatted("{}  {} pid/tid: {:5}/{:<5}", text, is_out ? "next" : "prev", pid,
+                   in.read<s32>());
 }
 
 std::string namespaces_text(Cursor in) {
@@ -52,12 +52,12 @@ std::string namespaces_text(Cursor in) {
   const auto tid = in.read<s32>();
   const auto count = in.read<u64>();
 
-  std::string text = fmt::format(" {}/{} - nr_namespaces: {}\n\t\t[", pid, tid, count);
+  std::string text = formatted(" {}/{} - nr_namespaces: {}\n\t\t[", pid, tid, count);
   for (u64 i = 0; i < count; ++i) {
     if (i != 0) text += i % 4 == 0 ? ", \n\t\t " : ", ";
     const auto device = in.read<u64>();
-    text += fmt::format("{}/{}: {}/{}", i, i < names.size() ? names[i] : "UNKNOWN", device,
-                        hex(in.read<u64>()));
+    text += formatted("{}/{}: {}/{}", i, i < names.size() ? names[i] : "UNKNOWN", device,
+                      hex(in.read<u64>()));
   }
   return text + ']';
 }
@@ -67,15 +67,15 @@ std::string text_poke_text(Cursor in, const CodeNamer& namer) {
   const auto address = in.read<u64>();
   const std::array sizes{in.read<u16>(), in.read<u16>()};
 
-  std::string text = fmt::format(" {:x} ", address);
+  std::string text = formatted(" {:x} ", address);
   if (const auto name = namer(address)) {
-    text += fmt::format("{}+{:#x}", one_line(name->function), name->offset);
+    text += formatted("{}+{:#x}", one_line(name->function), name->offset);
   }
-  text += fmt::format(" old len {} new len {}", sizes[0], sizes[1]);
+  text += formatted(" old len {} new len {}", sizes[0], sizes[1]);
   for (size_t i = 0; i < sizes.size(); ++i) {
     for (Cursor bytes(in.take(sizes[i])); !bytes.at_end();) {
-      text += fmt::format("\n{:>15} bytes: {:02x}", i == 0 ? "Old" : "New",
-                          fmt::join(bytes.take(std::min(row_size, bytes.remaining())), " "));
+      text += formatted("\n{:>15} bytes: {}", i == 0 ? "Old" : "New",
+                        hex_digits(bytes.take(std::min(row_size, bytes.remaining())), " "));
     }
   }
   return text;
@@ -86,12 +86,12 @@ std::string body_text(const Record& record, const CodeNamer& namer) {
   switch (record.type()) {
     case RecordType::comm: {
       const auto [pid, tid, name, is_exec] = Comm::decode(record);
-      return fmt::format("{}: {}:{}/{}", is_exec ? " exec" : "", one_line(name), pid, tid);
+      return formatted("{}: {}:{}/{}", is_exec ? " exec" : "", one_line(name), pid, tid);
     }
     case RecordType::fork:
     case RecordType::exit: {
       const Fork task = Fork::decode(record);
-      return fmt::format("({}:{}):({}:{})", task.pid, task.tid, task.parent_pid, task.parent_tid);
+      return formatted("({}:{}):({}:{})", task.pid, task.tid, task.parent_pid, task.parent_tid);
     }
     case RecordType::mmap:
     case RecordType::mmap2:
@@ -103,18 +103,18 @@ std::string body_text(const Record& record, const CodeNamer& namer) {
       return namespaces_text(in);
     case RecordType::cgroup: {
       const auto id = in.read<u64>();
-      return fmt::format(" cgroup: {} {}", id, one_line(in.read_terminated_text()));
+      return formatted(" cgroup: {} {}", id, one_line(in.read_terminated_text()));
     }
     case RecordType::lost:
-      return fmt::format(" lost {}", Lost::decode(record).count);
+      return formatted(" lost {}", Lost::decode(record).count);
     case RecordType::ksymbol: {
       const auto [address, length, type, flags, name] = Ksymbol::decode(record);
-      return fmt::format(" addr {:x} len {} type {} flags {:#x} name {}", address, length, type,
-                         flags, one_line(name));
+      return formatted(" addr {:x} len {} type {} flags {:#x} name {}", address, length, type,
+                       flags, one_line(name));
     }
     case RecordType::bpf_event: {
       const std::array<u32, 3> values{in.read<u16>(), in.read<u16>(), in.read<u32>()};
-      return fmt::format(" type {}, flags {}, id {}", values[0], values[1], values[2]);
+      return formatted(" type {}, flags {}, id {}", values[0], values[1], values[2]);
     }
     case RecordType::text_poke:
       return text_poke_text(in, namer);
@@ -126,7 +126,7 @@ std::string body_text(const Record& record, const CodeNamer& namer) {
 }  // namespace
 
 std::string record_text(const Record& record, const CodeNamer& namer) {
-  return fmt::format("PERF_RECORD_{}{}\n", name_of(record.type()), body_text(record, namer));
+  return formatted("PERF_RECORD_{}{}\n", name_of(record.type()), body_text(record, namer));
 }
 
 }  // namespace perflet::views

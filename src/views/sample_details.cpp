@@ -1,7 +1,6 @@
 #include "views/sample_details.h"
 
-#include <fmt/ranges.h>
-
+#include "base/format.h"
 #include "base/text.h"
 #include "views/data_source.h"
 #include "views/number_text.h"
@@ -19,16 +18,16 @@ void print_bpf_output(std::string_view data, TextBuffer& out) {
   out.append('\n');
   for (size_t offset = 0; offset < data.size(); offset += row_size) {
     std::string row(data.substr(offset, row_size));
-    const std::string hex = fmt::format("{:02x}", fmt::join(bytes_of(row), " "));
+    const std::string hex = hex_digits(bytes_of(row), " ");
     std::ranges::replace_if(row, std::not_fn(is_printable), '.');
-    out.append(fmt::format("{:>17} {:04x}: {:{}} {:{}}\n", offset == 0 ? "BPF output:" : "", offset,
-                           hex, 3 * row_size, row, row_size));
+    out.append(formatted("{:>17} {:04x}: {:{}} {:{}}\n", offset == 0 ? "BPF output:" : "", offset,
+                         hex, 3 * row_size, row, row_size));
   }
 
   const std::string_view text = data.substr(0, data.find('\0'));
   if (text.size() < data.size() && std::ranges::all_of(text, is_printable) &&
       data.find_first_not_of('\0', text.size()) == std::string_view::npos) {
-    out.append(fmt::format("{:>17} \"{}\"\n", "BPF string:", text));
+    out.append(formatted("{:>17} \"{}\"\n", "BPF string:", text));
   }
 }
 
@@ -123,9 +122,9 @@ void SampleDetails::print_before_stack(const Subject& it, TextBuffer& out) {
 void SampleDetails::print_after_stack(const Subject& it, TextBuffer& out) {
   const auto& [fields, attribute, sample, thread] = it;
   const auto print_registers = [&](u64 mask, const perfdata::Registers& registers) {
-    if (!registers.values.empty()) out.append(fmt::format(" ABI:{} ", registers.abi));
+    if (!registers.values.empty()) out.append(formatted(" ABI:{} ", registers.abi));
     for_each_register(mask, registers, [&](std::string_view name, u64 value) {
-      out.append(fmt::format("{:>5}:{:#x} ", name, value));
+      out.append(formatted("{:>5}:{:#x} ", name, value));
     });
   };
   if (fields.has(Field::iregs)) {
@@ -142,15 +141,15 @@ void SampleDetails::print_after_stack(const Subject& it, TextBuffer& out) {
 void SampleDetails::print_json(const Subject& it, TextBuffer& out) {
   const Sample& sample = it.sample;
   const auto add = [&](Field field, const auto& value) {
-    if (it.fields.has(field)) out.append(fmt::format(R"("{}":{},)", name_of(field), value));
+    if (it.fields.has(field)) out.append(formatted(R"("{}":{},)", name_of(field), value));
   };
-  const auto hex = [](u64 value) { return fmt::format(R"("{:#x}")", value); };
+  const auto hex = [](u64 value) { return formatted(R"("{:#x}")", value); };
   const auto object_of = [&](u64 mask, const perfdata::Registers& registers) {
     std::vector<std::string> members;
     for_each_register(mask, registers, [&](std::string_view name, u64 value) {
-      members.push_back(fmt::format(R"("{}":{})", name, hex(value)));
+      members.push_back(formatted(R"("{}":{})", name, hex(value)));
     });
-    return fmt::format("{{{}}}", fmt::join(members, ","));
+    return formatted("{{{}}}", joined(members, ","));
   };
 
   const Weights weights(it);
@@ -164,7 +163,7 @@ void SampleDetails::print_json(const Subject& it, TextBuffer& out) {
   add(Field::data_page_size, sample.data_page_size);
   add(Field::code_page_size, sample.code_page_size);
   if (it.fields.has(Field::bpf_output)) {
-    add(Field::bpf_output, fmt::format(R"("{:02x}")", fmt::join(sample.raw, "")));
+    add(Field::bpf_output, formatted(R"("{}")", hex_digits(sample.raw)));
   }
   if (it.fields.has(Field::iregs)) {
     add(Field::iregs, object_of(it.attribute.sample_regs_intr, sample.interrupt_registers));
@@ -175,10 +174,10 @@ void SampleDetails::print_json(const Subject& it, TextBuffer& out) {
 
   std::vector<std::string> branches(it.fields.has(Field::brstack) ? sample.branches.size() : 0);
   for (size_t i = 0; i < branches.size(); ++i) {
-    branches[i] = fmt::format(R"({{"from":{},"to":{}}})", hex(sample.branches[i].from),
-                              hex(sample.branches[i].to));
+    branches[i] = formatted(R"({{"from":{},"to":{}}})", hex(sample.branches[i].from),
+                            hex(sample.branches[i].to));
   }
-  add(Field::brstack, fmt::format("[{}]", fmt::join(branches, ",")));
+  add(Field::brstack, formatted("[{}]", joined(branches, ",")));
 }
 
 // Whichever mode the sample was taken in, the address may be the other's.
@@ -226,7 +225,7 @@ void SampleDetails::for_each_register(u64 mask, const perfdata::Registers& regis
   for (size_t i = 0; i < registers.values.size(); ++i, mask &= mask - 1) {
     const size_t bit = std::countr_zero(mask);
     const bool has_name = processor != nullptr && bit < processor->registers.size();
-    visit(has_name ? std::string(processor->registers[bit].name) : fmt::format("r{}", bit),
+    visit(has_name ? std::string(processor->registers[bit].name) : formatted("r{}", bit),
           registers.values[i]);
   }
 }

@@ -177,7 +177,7 @@ class Script {
     if (entry.event != perfdata::Entry::no_event) {
       const perfdata::SampleId origin = reader_.events().layout(entry.event).trailer(record);
       const std::vector<int>& cpus = stream_.selection().cpus;
-      if (!cpus.empty() && std::ranges::count(cpus, origin.cpu) == 0) return;
+      if (!cpus.empty() && !std::ranges::contains(cpus, origin.cpu)) return;
 
       const perfdata::SampleId task = task_in(record).value_or(origin);
       row.style = &style_of(entry.event);
@@ -221,7 +221,7 @@ class Script {
     const Fields fields = options_.fields.fields_for(attribute, options_.is_json);
     EventStyle style{.fields = fields};
     if (fields.has(Field::event)) {
-      style.label = options_.is_json ? fmt::format(R"("event":{},)", json_string(event.name))
+      style.label = options_.is_json ? formatted(R"("event":{},)", json_string(event.name))
                                      : std::string(name_width_ - event.name.size(), ' ') +
                                            one_line(event.name) + ": ";
     }

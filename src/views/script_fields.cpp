@@ -59,7 +59,7 @@ Field field_named(std::string_view name) {
   const std::vector<std::string> names = field_names();
   throw Error::usage("`{}` is not a field that perflet prints", name)
       .note("{}", suggest(name, names))
-      .note("the fields are {}", fmt::join(names, ", "));
+      .note("the fields are {}", joined(names, ", "));
 }
 
 Fields default_fields(const perf_event_attr& attribute, bool is_json) {

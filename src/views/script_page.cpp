@@ -1,8 +1,7 @@
 #include "views/script_page.h"
 
-#include <fmt/chrono.h>
-
 #include "base/clock.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perflet::views {
@@ -55,7 +54,7 @@ void make_text_opening(const Row& row, TextBuffer& out) {
     out.append(' ');
   }
   if (fields.has(Field::pid) && fields.has(Field::tid)) {
-    out.append(fmt::format("{:7}/{:<7} ", row.pid, row.tid));
+    out.append(formatted("{:7}/{:<7} ", row.pid, row.tid));
   } else if (fields.has(Field::pid) || fields.has(Field::tid)) {
     print_id(fields.has(Field::pid) ? row.pid : row.tid, out);
     out.append(' ');
@@ -74,10 +73,10 @@ void make_json_opening(const Row& row, TextBuffer& out) {
   const Fields fields = row.style->fields;
   out.append('{');
   out.append(row.style->label);
-  if (fields.has(Field::comm)) out.append(fmt::format(R"("comm":{},)", json_string(comm_of(row))));
-  if (fields.has(Field::pid)) out.append(fmt::format(R"("pid":{},)", row.pid));
-  if (fields.has(Field::tid)) out.append(fmt::format(R"("tid":{},)", row.tid));
-  if (fields.has(Field::cpu)) out.append(fmt::format(R"("cpu":{},)", row.cpu));
+  if (fields.has(Field::comm)) out.append(formatted(R"("comm":{},)", json_string(comm_of(row))));
+  if (fields.has(Field::pid)) out.append(formatted(R"("pid":{},)", row.pid));
+  if (fields.has(Field::tid)) out.append(formatted(R"("tid":{},)", row.tid));
+  if (fields.has(Field::cpu)) out.append(formatted(R"("cpu":{},)", row.cpu));
 }
 
 }  // namespace
@@ -231,8 +230,7 @@ void PagePrinter::print_opening(const Row& row, TextBuffer& out) {
 
 void PagePrinter::print_time_of_day(u64 time, TextBuffer& out) const {
   const u64 wall_time = clock_->wall_nanoseconds + time - clock_->clock_nanoseconds;
-  out.append(fmt::format("{:%F %T}.",
-                         fmt::localtime(static_cast<time_t>(wall_time / nanoseconds_per_second))));
+  out.append(local_time("%F %T.", static_cast<time_t>(wall_time / nanoseconds_per_second)));
   print_fraction(wall_time, out);
   out.append(' ');
 }

@@ -53,7 +53,7 @@ Counts count(perfdata::Reader& reader) {
 }
 
 std::string row(std::string_view name, u64 count) {
-  return fmt::format("{:>20} events: {:10}", name, count);
+  return formatted("{:>20} events: {:10}", name, count);
 }
 
 std::string by_type_text(const Counts& counts) {
@@ -62,7 +62,7 @@ std::string by_type_text(const Counts& counts) {
   const auto add = [&](std::string_view name, u64 count) {
     if (name.empty() || count == 0) return;
     const double share = 100.0 * static_cast<double>(count) / static_cast<double>(counts.total);
-    text += fmt::format("{}  ({:4.1f}%)\n", row(name, count), share);
+    text += formatted("{}  ({:4.1f}%)\n", row(name, count), share);
     unknown -= count;
   };
 
@@ -80,7 +80,7 @@ std::string event_text(std::string_view name, const EventCounts& counts) {
   if (counts.dropped_by_filter != 0) {
     rows += row("LOST_SAMPLES (BPF)", counts.dropped_by_filter) + "\n";
   }
-  return rows.empty() ? "" : fmt::format("{} stats:\n{}", escaped(name), rows);
+  return rows.empty() ? "" : formatted("{} stats:\n{}", escaped(name), rows);
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #include "views/tracepoint_printer.h"
 
-#include <fmt/format.h>
-
 #include <memory>
 #include <new>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "views/format_guard.h"
 #include "views/traceevent.h"
@@ -35,7 +34,7 @@ void register_kernel_strings(tep_handle& library, std::string_view list) {
     if (!address || !text.ends_with('"') || text.contains('\0')) continue;
 
     text.remove_suffix(text.ends_with(R"(\n")") ? 3 : 1);
-    tep_register_print_string(&library, fmt::format(R"("{}\n")", text).c_str(), *address);
+    tep_register_print_string(&library, formatted(R"("{}\n")", text).c_str(), *address);
   }
 }
 
@@ -59,7 +58,7 @@ bool library_finds_used_fields(const perfdata::TracepointFormat& format,
 TracepointPrinter::TracepointPrinter(tep_event& event, const CodeNamer& namer)
     : namer_(namer), fields_end_(end_of_fields(event)) {
   for (const tep_format_field* field : list_of(event.format.fields)) {
-    fields_.push_back({field->name, fmt::format(" {}=", escaped(field->name)),
+    fields_.push_back({field->name, formatted(" {}=", escaped(field->name)),
                        json_string(field->name) + ':', TraceField(*field)});
   }
 
@@ -84,7 +83,7 @@ Bytes TracepointPrinter::completed(Bytes raw, Buffer& room) const {
   if (raw.size() >= fields_end_) [[likely]] {
     return raw;
   }
-  room.assign(raw.begin(), raw.end());
+  room.assign_range(raw);
   room.resize(fields_end_);
   return room;
 }
@@ -153,9 +152,10 @@ tep_event* TracepointPrinters::parse(const Format& format) {
   const auto fields = guarded_fields(format.description);
   if (!fields) return nullptr;
 
-  auto print = guarded_print_format(format.description, tep_get_long_size(library_));
-  if (!library_finds_used_fields(format.description, *fields)) print.reset();
-  const std::string text = fmt::format("{}print fmt: {}\n", *fields, print.value_or(R"("")"));
+  const auto print = library_finds_used_fields(format.description, *fields)
+                         ? guarded_print_format(format.description, tep_get_long_size(library_))
+                         : std::nullopt;
+  const std::string text = formatted("{}print fmt: {}\n", *fields, print.value_or(R"("")"));
   tep_event* event = nullptr;
   tep_parse_format(library_, &event, text.data(), text.size(), format.system.c_str());
   if (event != nullptr && !print) event->flags |= static_cast<int>(TEP_EVENT_FL_FAILED);

@@ -1,9 +1,9 @@
 #include "views/tracepoint_printer.h"
 
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "base/format.h"
 #include "views/traceevent.h"
 
 namespace perflet::views {
@@ -21,7 +21,7 @@ struct Data {
 };
 
 std::string format_with(std::string_view print_format) {
-  return fmt::format(
+  return formatted(
       "name: test\nID: 1\nformat:\n"
       "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
       "\tfield:short small;\toffset:2;\tsize:2;\tsigned:1;\n"

@@ -1,5 +1,6 @@
 // Stands in for libFuzzer: runs a target once on each file in a folder.
 #include <filesystem>
+#include <print>
 
 #include "base/fuzzing.h"
 
@@ -12,7 +13,7 @@ int main(int argc, char** argv) try {
   if (names.empty()) throw Error("{} has no inputs", folder.string());
 
   for (const std::string& name : names) {
-    fmt::print(stderr, "running {}\n", name);
+    std::println(stderr, "running {}", name);
     const std::string content = read_file(folder / name);
 
     // Unlike the string, it has no terminator to hide a read beyond the end.
