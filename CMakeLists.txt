@@ -22,6 +22,7 @@ option(PERFLET_FUZZING "Link the fuzzers; needs clang" OFF)
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_link_options(LINKER:--build-id)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

@@ -76,7 +76,7 @@ struct bpf_perf_event_data;
 #define perflet_equal(text, literal) perflet_same_bytes(text, "" literal, sizeof(literal))
 
 // A call whose number says what is wanted and of which name. perflet replaces it when loading.
-#define PERFLET_BY_NAME(type, what, name) ((type(*)(void))PERFLET_CALL_NUMBER(what, name))()
+#define PERFLET_BY_NAME(type, what, name) ((type (*)(void))PERFLET_CALL_NUMBER(what, name))()
 #define PERFLET_CALL_NUMBER(what, name) \
   ((long)(what) << 24 | perflet_name_hash(name, sizeof(name) - 1))
 

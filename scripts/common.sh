@@ -14,7 +14,7 @@ build_packages=(
   robin-map-dev libdeflate-dev liblzma-dev libprotozero-dev
 )
 test_packages=(
-  python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount
+  python3-pytest linux-perf strace bpftrace bpftool sudo util-linux mount gcc-12
   binutils clang-14 lld-22 mold golang-go rustc systemtap-sdt-dev libc6-dbg
   libdebuginfod1 procps dwz llvm-22 chromium chromium-driver python3-selenium
   default-jdk-headless make man-db bash-completion zsh dpkg-dev file locales
@@ -25,7 +25,7 @@ perf_packages=(
 )
 guest_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils)
 sanitizer_packages=(libclang-rt-22-dev)
-lint_packages=(git bpftool clang-format-22 clang-tidy-22 shellcheck black flake8 mypy node-typescript)
+lint_packages=(git bpftool clang-format-22 clang-tidy-22 shellcheck black flake8 mypy)
 
 say() {
   echo "${0##*/}: $*" >&2

@@ -8,8 +8,9 @@ from harness import CHECKOUT, Tool
 
 TARGETS = CHECKOUT / "tests/targets"
 
-GCC = "gcc -g -O2"
-GXX = "g++ -g -O2"
+# Whether GCC adds a build id by itself depends on who built it.
+GCC = "gcc -g -O2 -Wl,--build-id"
+GXX = "g++ -g -O2 -Wl,--build-id"
 CLANG = "clang-22 -g -O2"
 
 # GCC looks for `ld.lld`, which Debian keeps in LLVM's own folder.

@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.root, pytest.mark.usefixtures("own_cache")]
 Stack = namedtuple("Stack", "id is_cut frames")
 Frame = namedtuple("Frame", "address function binary line is_in_kernel is_inlined")
 
-GCC = "gcc -g -O0 -fno-omit-frame-pointer"
+GCC = "gcc -g -O0 -fno-omit-frame-pointer -Wl,--build-id"
 HOOK = ["-e", scriptlet("hooks_stacks")]
 CALLS = [*HOOK, "-e", "syscalls:sys_enter_getppid"]
 

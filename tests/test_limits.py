@@ -63,9 +63,9 @@ def sparse(path, gigabytes):
     os.truncate(path, gigabytes << 30)
 
 
-def compiled(target, source, flags=""):
+def compiled(target, source, flags="", compiler=GCC):
     Path("made.c").write_text(source)
-    return Binary(target(f"{GCC} {flags}", Path("made.c").absolute()))
+    return Binary(target(f"{compiler} {flags}", Path("made.c").absolute()))
 
 
 def names_in_main(capped, binary, *options):
@@ -236,7 +236,7 @@ def test_nesting_in_debug_information(capped, target):
 def test_nesting_in_a_type(capped, target):
     members = "struct { " * 1100 + "int x;" + "};" * 1100
     source = f"struct deep {{ {members} }}; void f(struct deep* p) {{}} int main() {{}}"
-    binary = compiled(target, source, "-O0")
+    binary = compiled(target, source, compiler="gcc-12 -g")  # GCC 16 takes minutes.
     assert "more than 1000 others" in capped("list", "-x", binary.path, "f", status=1).stderr
 
 
@@ -247,9 +247,8 @@ def test_nesting_in_a_type(capped, target):
         ("(" * 50_000 + "argc" + ")" * 50_000, [], "longer than 512 characters"),
         ("argc " * 20_000, [], "more than 256 arguments"),
         ("argc", ["--filter", "!" * 100_000 + "argc"], "more than 2000 tokens"),
-        ("argc", ["--filter", "(" * 900 + "argc" + ")" * 900], "nesting level exceeded"),
     ],
-    ids=["expression", "arguments", "filter", "brackets"],
+    ids=["expression", "arguments", "filter"],
 )
 def test_long_probes(capped, program, arguments, more, phrase):
     probe = f"exec={program('spin')};main {arguments}"

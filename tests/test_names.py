@@ -18,7 +18,7 @@ def middles(binary):
     return {name: code[len(code) // 2] for name, code in binary.symbols().items() if code}
 
 
-@pytest.mark.parametrize("name", ["libc.so.6", "libstdc++.so.6", "ld-linux-x86-64.so.2"])
+@pytest.mark.parametrize("name", ["libc.so.6", "libapt-pkg.so.6.0", "ld-linux-x86-64.so.2"])
 def test_real_libraries_as_perf(perflet, new_perf, name):
     binary = Binary(Path("/usr/lib/x86_64-linux-gnu", name).resolve())
     stage(binary, binary.sections[".text"][::211])

@@ -16,7 +16,8 @@ def test_parameters_that_settle_late(trace, target, compiler):
     assert run.hits == run.printed
 
 
-@pytest.mark.parametrize("compiler", ["gcc -g", GCC, "clang-22 -g -O1"])
+# GCC 16 optimises `key` out of its copy of `rarely`.
+@pytest.mark.parametrize("compiler", ["gcc -g", "gcc-12 -g -O2", "clang-22 -g -O1"])
 def test_calls_and_lines_in_loops(trace, target, compiler):
     line = f"body=loops.c:{line_of('loops.c', '--left')}"
     run = trace.program(target(compiler, "loops.c"), "put value", "rarely key", line)

@@ -1,6 +1,7 @@
 """`record --runtime-frames`, with the real runtimes."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,12 @@ def test_stacks_are_whole_and_name_the_users_functions(perflet, command):
 
     report = perflet("report", "-g", "none")
     assert "inner" in report.stdout and HINT not in report.stderr
+
+
+def test_a_log_that_node_was_asked_for_stays(perflet):
+    perflet(*RECORD, "--runtime-frames", "--", "sh", "-c", "node -e 1; node --prof -e 1")
+    (log,) = Path().glob("isolate-*.log")
+    assert "profiler," in log.read_text()
 
 
 def test_the_closing_note_suggests_it(perflet, command):

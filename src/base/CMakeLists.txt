@@ -1,3 +1,6 @@
 perflet_library(base Threads::Threads tsl::robin_map PkgConfig::libxxhash)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS PERFLET_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+# A release runs where GCC 16's libraries are not installed, and starts sooner for it.
+target_link_options(base INTERFACE $<$<CONFIG:Release>:-static-libstdc++ -static-libgcc>)

@@ -53,6 +53,7 @@ std::string_view SymbolTable::name_of(const Entry& entry) const {
 }
 
 // The one that perf shows. To it, the last alias of each list has a size even if it states none.
+// But a stated size comes first: an empty function has the address of the one after it.
 const SymbolTable::Entry& SymbolTable::choose(std::span<const Entry> aliases,
                                               const NameCache& names) const {
   if (aliases.size() == 1) return aliases.front();
@@ -60,7 +61,7 @@ const SymbolTable::Entry& SymbolTable::choose(std::span<const Entry> aliases,
   return *std::ranges::max_element(aliases, {}, [&](const Entry& alias) {
     const bool ends_its_list = &alias == &aliases.back() || (&alias + 1)->list != alias.list;
     const std::string_view name = names.spell(name_of(alias));
-    return std::tuple(alias.has_size || ends_its_list, alias.binding != STB_WEAK,
+    return std::tuple(alias.has_size, alias.has_size || ends_its_list, alias.binding != STB_WEAK,
                       alias.binding == STB_GLOBAL, -static_cast<s64>(name.find_first_not_of('_')),
                       name.size());
   });

@@ -14,6 +14,7 @@ using Placed = UnwindTable::Placed;
 
 constexpr u8 size_bits = 0x0f;
 constexpr u8 base_bits = 0x70;
+constexpr int most_empty_functions = 64;
 
 struct IndexEntry {
   s32 start;
@@ -99,7 +100,14 @@ std::optional<Range> UnwindTable::extent_around(u64 address) {
 std::optional<UnwindTable::Function> UnwindTable::function_around(u64 address) try {
   const std::optional<u64> offset = nearest_function(address);
   if (!offset) return std::nullopt;
-  const Function function = function_in(entry_at(*offset));
+  Entry entry = entry_at(*offset);
+  Function function = function_in(entry);
+
+  // An empty function has the address of the one after it, and lld's index lists only the first.
+  for (int tries = 0; function.length == 0 && tries < most_empty_functions; ++tries) {
+    entry = entry_at(end_of(entry));
+    if (entry.common_offset) function = function_in(entry);
+  }
   return address - function.start < function.length ? std::optional(function) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;
@@ -128,7 +136,7 @@ void UnwindTable::list_functions() {
 
       // Linkers leave the entries of functions that they dropped, at 0.
       if (function.start != 0 && function.length != 0) listings.push_back({function.start, offset});
-      offset = entry.body.rest().data() + entry.body.remaining() - section_.bytes.data();
+      offset = end_of(entry);
     }
   } catch (const Error&) {
     listings.shrink_to_fit();
@@ -168,6 +176,10 @@ UnwindTable::Entry UnwindTable::entry_at(u64 offset) const {
   }
   const s64 place = length == long_form ? body.read<s64>() : body.read<s32>();
   return {body, place != -1 ? std::optional<u64>(place) : std::nullopt};
+}
+
+u64 UnwindTable::end_of(const Entry& entry) const {
+  return entry.body.rest().data() + entry.body.remaining() - section_.bytes.data();
 }
 
 const UnwindTable::Common& UnwindTable::common_at(u64 offset) {

@@ -60,6 +60,7 @@ class UnwindTable {
   std::optional<Function> function_around(u64 address);
   std::optional<u64> nearest_function(u64 address);
   Entry entry_at(u64 offset) const;
+  u64 end_of(const Entry& entry) const;
   const Common& common_at(u64 offset);
   Function function_in(Entry entry);
   u64 read_address(Cursor& in, u8 encoding, Placed within) const;

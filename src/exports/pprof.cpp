@@ -136,7 +136,7 @@ class Encoder {
       return std::pair(is_program(*mapping->origin), mapping->samples);
     });
 
-    for (u32 id = 1; Mapping * mapping : order) {
+    for (u32 id = 1; Mapping* mapping : order) {
       mapping->id = id++;
       const Origin& origin = *mapping->origin;
       pbf_builder<MappingField> out(out_, ProfileField::mapping);

@@ -9,7 +9,7 @@
 
 // A filter is handed the hit, so that it need not be looked up for each argument.
 #undef PERFLET_BY_NAME
-#define PERFLET_BY_NAME(type, what, name) ((type(*)(void*))PERFLET_CALL_NUMBER(what, name))(hit)
+#define PERFLET_BY_NAME(type, what, name) ((type (*)(void*))PERFLET_CALL_NUMBER(what, name))(hit)
 
 // A function, so that two calls in one expression are in sequence.
 static __always_inline void note_unread(long* any_unread, long is_unread) {

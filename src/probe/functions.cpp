@@ -36,7 +36,9 @@ void drop_forwarders(Function& function, const Executable& file) {
     std::set<u64> later_forms;
     bool has_body = false;
     for (const Copy& other : all) {
-      if (holder && other.instance == holder && comes_before(other.symbol, copy.symbol)) {
+      // Where both are inlined, GCC names neither form, but they start at one address.
+      if (holder && other.instance == holder &&
+          (comes_before(other.symbol, copy.symbol) || other.entry == copy.entry)) {
         return true;
       }
       if (!comes_before(copy.symbol, other.symbol)) continue;

@@ -88,7 +88,7 @@ Buffer copy_code(const Fd& core, std::span<const AddressRange> ranges) {
 
   Buffer copy(round_up(sizeof header + segments.size() * sizeof(Elf64_Phdr), kernel::page_size()));
   store(copy.data(), header);
-  for (size_t at = sizeof header; Elf64_Phdr & segment : segments) {
+  for (size_t at = sizeof header; Elf64_Phdr& segment : segments) {
     const u64 source = std::exchange(segment.p_offset, copy.size());
     copy.resize(copy.size() + segment.p_filesz);
     read_at(core, source, MutableBytes(copy).subspan(segment.p_offset));

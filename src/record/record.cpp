@@ -13,6 +13,7 @@
 #include "record/arming.h"
 #include "record/command.h"
 #include "record/late_close.h"
+#include "record/runtime_frames.h"
 #include "record/signals.h"
 #include "record/status_line.h"
 #include "record/steering.h"
@@ -283,7 +284,10 @@ class Recorder {
 }  // namespace
 
 Outcome record(const Options& options) {
-  return Recorder(options).run();
+  const auto logs = options.runtime_frames ? std::make_optional<NodeLogs>() : std::nullopt;
+  const Outcome outcome = Recorder(options).run();
+  if (logs) logs->remove();
+  return outcome;
 }
 
 }  // namespace perflet::record

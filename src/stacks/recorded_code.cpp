@@ -141,9 +141,11 @@ RecordedCode find_without_id(const Origin& origin, const FileSearch& search) {
   if (!found) found = find_by_inode(origin, provenance);
   if (found) return RecordedCode::of(std::move(found));
 
-  return {.lack = {why_unusable(path).value_or(
-                       formatted("{}, and has no build id in the recording", why)),
-                   "put the recorded file under a folder and name that with --symfs"}};
+  return {
+      .lack = {
+          why_unusable(path).value_or(formatted("{}, and has no build id in the recording", why)),
+          "put the recorded file under a folder and name that with --symfs; `record` keeps "
+          "a copy of what is linked with -Wl,--build-id"}};
 }
 
 std::optional<FoundFile> own_vdso() {

@@ -19,6 +19,11 @@ CALLED void spin(void) {
   }
 }
 
+// clang gives it no code, and so the address of the next function.
+CALLED void never_called(void) {
+  __builtin_unreachable();
+}
+
 CALLED void recurse(int depth) {
   volatile char room[300];
   room[0] = 1;

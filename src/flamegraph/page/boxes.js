@@ -3,13 +3,14 @@
 /** @typedef {{total: number, samples: number, self: number, selfSamples: number}} Figures */
 
 class Box {
+  depth = 0;
+
   /** @param {Sums[]} sums For each side. @param {Box?} parent @param {number} func */
   constructor(sums, parent, func) {
     this.sums = sums;
     this.parent = parent;
     this.func = func;
-    /** @type {number} */
-    this.depth = parent ? parent.depth + 1 : 0;
+    if (parent) this.depth = parent.depth + 1;
     /** @type {Figures[]} For each side. */
     this.figures = sums.map(() => ({total: 0, samples: 0, self: 0, selfSamples: 0}));
     /** @type {Box[]?} */
