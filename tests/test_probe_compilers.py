@@ -2,7 +2,7 @@
 
 import pytest
 
-from builds import GCC, line_of, probes_in
+from builds import line_of, probes_in
 from probes import events, values_of
 
 pytestmark = pytest.mark.root

@@ -127,6 +127,16 @@ def test_a_program_that_is_built_again_keeps_its_names(perflet, program, own_cac
     assert perflet("script").stdout.count(" spin+0x") > 50
 
 
+def test_a_program_without_a_build_id_has_names_until_it_is_built_again(perflet, target, own_cache):
+    shutil.copy(target("gcc -O2 -Wl,--build-id=none", "stacks.c"), "app")
+    perflet("record", "-g", "-e", "cpu-clock:u", "./app", "recursion")
+    assert perflet("script").stdout.count(" spin+0x") > 20
+
+    shutil.copy(target("gcc -O1 -Wl,--build-id=none", "stacks.c"), "app")
+    later = perflet("script")
+    assert not re.search(r"\+0x\w+ \(.*/app\)", later.stdout) and "-Wl,--build-id" in later.stderr
+
+
 def test_only_what_was_hit_is_cached(perflet, program, epoll_calls, own_cache):
     shutil.copy(program("spin"), "unhit")
     perflet("record", "-e", EPOLL, "sh", "-c", f"./unhit 1; {epoll_calls} 1")
