@@ -1,6 +1,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 
 #include "base/format.h"
 #include "base/text.h"

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <memory>
+
 #include "base/error.h"
 #include "binary/elf_symbols.h"
 

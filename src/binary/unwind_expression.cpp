@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <compare>
+
 #include "base/cursor.h"
 #include "base/error.h"
 
@@ -29,17 +31,17 @@ std::optional<u64> combine(u8 operation, u64 left, u64 right) {
     case DW_OP_shr:
       return right < bits ? left >> right : 0;
     case DW_OP_eq:
-      return order == 0;
+      return std::is_eq(order);
     case DW_OP_ne:
-      return order != 0;
+      return std::is_neq(order);
     case DW_OP_lt:
-      return order < 0;
+      return std::is_lt(order);
     case DW_OP_le:
-      return order <= 0;
+      return std::is_lteq(order);
     case DW_OP_gt:
-      return order > 0;
+      return std::is_gt(order);
     case DW_OP_ge:
-      return order >= 0;
+      return std::is_gteq(order);
     default:
       return std::nullopt;
   }

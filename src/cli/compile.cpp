@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <memory>
 
 #include "base/output_file.h"
 #include "cli/commands.h"

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <memory>
+
 #include "cli/commands.h"
 #include "cli/profile_options.h"
 #include "exports/firefox.h"

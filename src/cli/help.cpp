@@ -1,3 +1,4 @@
+#include <memory>
 #include <print>
 
 #include "cli/commands.h"

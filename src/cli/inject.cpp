@@ -1,6 +1,7 @@
 #include "inject/inject.h"
 
 #include <csignal>
+#include <memory>
 
 #include "cli/commands.h"
 #include "cli/reading.h"

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "cli/commands.h"
 #include "listing/events.h"
 #include "listing/kernel_functions.h"

@@ -31,7 +31,8 @@ void Pager::write(std::string_view text) {
   if (pipe_ == nullptr) {
     // Keep colours and long lines, and do not page what fits.
     setenv("LESS", "FRSX", 0);
-    pipe_ = popen(command_, "we");  // NOLINT(cert-env33-c): PAGER is a command for the shell.
+    // NOLINTNEXTLINE(bugprone-command-processor): PAGER is a command for the shell.
+    pipe_ = popen(command_, "we");
     if (pipe_ == nullptr) throw Error::system("cannot start the pager `{}`", command_);
 
     // Ctrl-C is the pager's, and would leave it without a terminal to give back.

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <memory>
 
 #include "base/log.h"
 #include "cli/commands.h"

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <memory>
+
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/pager.h"

@@ -1,5 +1,7 @@
 #include "views/script.h"
 
+#include <memory>
+
 #include "cli/commands.h"
 #include "cli/reading.h"
 

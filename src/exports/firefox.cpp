@@ -106,8 +106,9 @@ std::string breakpad_id(const stacks::Origin& origin) {
   std::reverse(&id[4], &id[6]);
   std::reverse(&id[6], &id[8]);
   std::string text;
-  for (const std::byte byte : std::span(id).first(16))
+  for (const std::byte byte : std::span(id).first(16)) {
     text += formatted("{:02X}", std::to_integer<u8>(byte));
+  }
   return text + "0";
 }
 

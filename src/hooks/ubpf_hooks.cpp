@@ -1,6 +1,7 @@
 #include "hooks/ubpf_hooks.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "hooks/ubpf_functions.h"
 #include "hooks/ubpf_object.h"

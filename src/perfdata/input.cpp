@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <memory>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/folder_entry.h"

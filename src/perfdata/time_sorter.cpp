@@ -1,5 +1,7 @@
 #include "perfdata/time_sorter.h"
 
+#include <memory>
+
 namespace perflet::perfdata {
 
 void TimeSorter::finish_round() {

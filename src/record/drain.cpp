@@ -1,5 +1,7 @@
 #include "record/drain.h"
 
+#include <memory>
+
 namespace perflet::record {
 namespace {
 

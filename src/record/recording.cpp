@@ -1,5 +1,7 @@
 #include "record/recording.h"
 
+#include <memory>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <memory>
 #include <numeric>
 
 #include "base/folder_entry.h"

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/folder_entry.h"
 #include "base/log.h"

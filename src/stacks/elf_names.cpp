@@ -1,6 +1,7 @@
 #include "stacks/elf_names.h"
 
 #include <filesystem>
+#include <memory>
 
 #include "base/files.h"
 #include "base/log.h"

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "binary/calls.h"
 #include "stacks/elf_names.h"
 #include "stacks/module_kinds.h"

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "binary/jit_dump.h"
 #include "stacks/module_kinds.h"
 

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "stacks/kernel_names.h"
 #include "stacks/module_kinds.h"
 

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <memory>
 
 #include "base/files.h"
 #include "binary/kallsyms.h"

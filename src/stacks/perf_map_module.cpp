@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <deque>
+#include <memory>
 #include <mutex>
 
 #include "base/clock.h"

@@ -168,8 +168,9 @@ std::string describe(const ClockData& data) {
 
 std::string describe(const HybridTopology& topology) {
   std::string text = "# hybrid cpu system:\n";
-  for (const auto& [name, cpus] : topology.pmus)
+  for (const auto& [name, cpus] : topology.pmus) {
     text += formatted("# {} cpu list : {}\n", name, cpus);
+  }
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "views/place_text.h"
 
+#include <memory>
+
 #include "base/format.h"
 #include "base/text.h"
 #include "base/text_buffer.h"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <list>
+#include <memory>
 
 #include "base/log.h"
 #include "base/progress.h"

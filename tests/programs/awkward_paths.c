@@ -18,8 +18,8 @@ int main(void) {
   for (int length = 60; length < 68; ++length) try_open(memset(text, 'x', length));
   try_open(memcpy(text, "/no\tsuch\xc3\xa9\x85", 12));
   try_open(memcpy(text + page - 6, "/edge", 6));
-  try_open(NULL);
-  syscall(SYS_renameat2, AT_FDCWD, NULL, AT_FDCWD, text, 0);
+  try_open(nullptr);
+  syscall(SYS_renameat2, AT_FDCWD, nullptr, AT_FDCWD, text, 0);
   syscall(SYS_renameat2, AT_FDCWD, text, AT_FDCWD, text + page - 6, 0);
 
   // In a page that this process has never touched.

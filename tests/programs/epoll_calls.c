@@ -28,7 +28,7 @@ static void* make_calls(void* unused) {
 }
 
 static void* exec_again(void* unused) {
-  execl(arguments[0], arguments[0], arguments[1], NULL);
+  execl(arguments[0], arguments[0], arguments[1], nullptr);
   return unused;
 }
 
@@ -40,36 +40,36 @@ static void* wait_then_call(void* unused) {
 
 static void in_threads(void* (*work)(void*), long number) {
   pthread_t threads[most_threads];
-  for (long i = 0; i < number; ++i) pthread_create(&threads[i], NULL, work, NULL);
-  for (long i = 0; i < number; ++i) pthread_join(threads[i], NULL);
+  for (long i = 0; i < number; ++i) pthread_create(&threads[i], nullptr, work, nullptr);
+  for (long i = 0; i < number; ++i) pthread_join(threads[i], nullptr);
 }
 
 static void in_children(long number) {
   for (long i = 0; i < number; ++i) {
     if (fork() == 0) {
-      make_calls(NULL);
+      make_calls(nullptr);
       _exit(0);
     }
-    wait(NULL);
+    wait(nullptr);
   }
 }
 
 static void attend(void) {
   pthread_t waiting;
-  pthread_barrier_init(&go, NULL, 2);
-  pthread_create(&waiting, NULL, wait_then_call, NULL);
+  pthread_barrier_init(&go, nullptr, 2);
+  pthread_create(&waiting, nullptr, wait_then_call, nullptr);
   getchar();
   pthread_barrier_wait(&go);
-  pthread_join(waiting, NULL);
-  make_calls(NULL);
+  pthread_join(waiting, nullptr);
+  make_calls(nullptr);
   in_threads(make_calls, 1);
 }
 
 int main(int argc, char** argv) {
   arguments = argv;
-  count = strtol(argv[1], NULL, 10);
+  count = strtol(argv[1], nullptr, 10);
   const char* mode = argc > 2 ? argv[2] : argv[1];
-  const long number = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
+  const long number = argc > 3 ? strtol(argv[3], nullptr, 10) : 0;
 
   if (strcmp(mode, "children") == 0) {
     in_children(number);
@@ -79,9 +79,9 @@ int main(int argc, char** argv) {
     attend();
   } else if (strcmp(mode, "forever") == 0) {
     fputs("ready\n", stderr);
-    for (count = 1;;) make_calls(NULL);
+    for (count = 1;;) make_calls(nullptr);
   } else {
-    make_calls(NULL);
+    make_calls(nullptr);
     if (strcmp(mode, "exec") == 0) in_threads(exec_again, 1);
   }
   return 0;

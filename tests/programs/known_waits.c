@@ -47,7 +47,7 @@ static NAMED void on_lock(void) {
 }
 
 static NAMED void for_child(void) {
-  keeps_its_frame = wait(NULL) < 0;
+  keeps_its_frame = wait(nullptr) < 0;
 }
 
 static NAMED void* compute(void* unused) {
@@ -59,7 +59,7 @@ static NAMED void* compute(void* unused) {
 
 static void start(void* (*work)(void*), int count) {
   pthread_t thread;
-  while (count-- > 0) pthread_create(&thread, NULL, work, NULL);
+  while (count-- > 0) pthread_create(&thread, nullptr, work, nullptr);
 }
 
 static void measure(const char* name, void (*step)(void)) {
@@ -76,7 +76,7 @@ static void crowd(void) {
   start(compute, 2);
 
   const long before = now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID);
-  compute(NULL);
+  compute(nullptr);
   printf("compute %ld\n", now(CLOCK_MONOTONIC) - now(CLOCK_THREAD_CPUTIME_ID) - before);
 }
 
@@ -88,8 +88,8 @@ static void* compute_briefly(void* unused) {
 static void run_brief_threads(void) {
   for (int i = 0; i < 300; ++i) {
     pthread_t thread;
-    pthread_create(&thread, NULL, compute_briefly, NULL);
-    pthread_join(thread, NULL);
+    pthread_create(&thread, nullptr, compute_briefly, nullptr);
+    pthread_join(thread, nullptr);
   }
 }
 
@@ -106,12 +106,12 @@ int main(int argc, char** argv) {
   }
   if (strcmp(mode, "idle") == 0) {
     fputs("ready\n", stderr);
-    rest(NULL);
+    rest(nullptr);
   }
 
   measure("in_sleep", in_sleep);
 
-  pthread_barrier_init(&locked, NULL, 2);
+  pthread_barrier_init(&locked, nullptr, 2);
   start(hold_lock, 1);
   pthread_barrier_wait(&locked);
   measure("on_lock", on_lock);

@@ -24,7 +24,8 @@ static long busy_time(void) {
 }
 
 static char* map_pages(int count, int sharing) {
-  return mmap(NULL, (size_t)count * PAGE, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+  return mmap(nullptr, (size_t)count * PAGE, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1,
+              0);
 }
 
 static inline __attribute__((always_inline)) void work(int pages) {
@@ -98,14 +99,14 @@ int main(int argc, char** argv) {
   if (argc > 1) getchar();
 
   if (fork() == 0) {
-    serve(NULL);
+    serve(nullptr);
     _exit(0);
   }
   pthread_t thread;
-  pthread_create(&thread, NULL, serve, NULL);
-  serve(NULL);
-  pthread_join(thread, NULL);
-  wait(NULL);
+  pthread_create(&thread, nullptr, serve, nullptr);
+  serve(nullptr);
+  pthread_join(thread, nullptr);
+  wait(nullptr);
 
   const char* names[] = {"outside", "in_plain", "in_special", "after_recursion", "before_failure"};
   for (int job = 0; job < JOBS; ++job) printf("%s %d\n", names[job], faults[job]);

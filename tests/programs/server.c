@@ -40,7 +40,7 @@ static int (*volatile handler)(const struct request*, int) = handle_request;
 int main(int argc, char** argv) {
   (void)argv;
   for (int generations = argc > 1 ? 2 : 0; generations > 0 && fork() == 0;) --generations;
-  wait(NULL);
+  wait(nullptr);
 
   for (size_t id = 0; id < sizeof(requests) / sizeof(*requests); ++id) {
     handler(&requests[id], (int)id);

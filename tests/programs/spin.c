@@ -8,7 +8,7 @@ static __attribute__((noinline)) void spin(void) {
 }
 
 int main(int argc, char** argv) {
-  const long milliseconds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+  const long milliseconds = argc > 1 ? strtol(argv[1], nullptr, 10) : 0;
   fputs("ready\n", stderr);
   while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000)) spin();
   return 0;
