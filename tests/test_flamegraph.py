@@ -162,6 +162,8 @@ def test_no_samples(perflet):
         ("--diff perf.data touch started", 2, "would replace the recording"),
         ("--diff missing touch started", 1, "cannot open missing"),
         ("-o missing/out.html touch started", 1, "cannot create"),
+        ("-o out.png touch started", 2, "a flame graph is .html or .svg"),
+        ("perf.data", 2, "a recording is named with -i"),
         ("-o - touch started", 2, "must name files"),
     ],
 )

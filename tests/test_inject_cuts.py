@@ -82,6 +82,15 @@ def test_event_keeps_the_others_mappings(perflet, new_perf, script, workload, na
     assert script("out.data") == [line for line in script("in.data") if f" {name}" in line] != []
 
 
+@pytest.mark.root
+def test_a_tracepoint_is_named_by_its_second_half(perflet, new_perf, epoll_calls):
+    events = "syscalls:sys_enter_epoll_pwait,syscalls:sys_exit_epoll_pwait"
+    perflet("record", "-o", "in.data", "-e", events, epoll_calls, 3)
+    cut(perflet, "--event", "sys_exit_epoll_pwait")
+    kept = new_perf("script", "-i", "out.data", "-F", "event").stdout.split()
+    assert kept == ["syscalls:sys_exit_epoll_pwait:"] * 3
+
+
 def test_groups_are_renumbered(perflet, new_perf, workload):
     new_perf(*RECORD, "-e", "cs:u", "-e", "{cpu-clock,faults,task-clock}:u", *workload)
     cut(perflet, "--event", "*-clock")

@@ -180,7 +180,9 @@ def test_lbr_call_stacks(perflet, new_perf, target):
 
 def test_conversion_keeps_the_stacks_and_drops_the_copies(perflet, perfs, record, target):
     secret = "open-sesame-4711"
-    record("env", f"SECRET={secret}", target(GCC, "stacks.c"), "realigned", event="cpu-clock")
+    # A copy ends at an untouched page, which a randomly placed stack can have below its variables.
+    fixed_stack = ["setarch", "--addr-no-randomize", target(GCC, "stacks.c"), "realigned"]
+    record("env", f"SECRET={secret}", *fixed_stack, event="cpu-clock")
     perflet("inject", "--convert-callchain", "-i", "perf.data", "-o", "plain.data")
 
     before, after = (PerfData.read(name) for name in ("perf.data", "plain.data"))
