@@ -6,7 +6,8 @@
 
 #include <perflet.h>
 
-// Both include the children that a command has waited for.
+// Both include the children that a command has waited for. The kernel adds up CPU time at each
+// tick, so up to 4 ms of a command's own is missing, and one as short as that can show none.
 PERFLET_TIME_SUM(wall, perflet_name program, perflet_text line);
 PERFLET_TIME_SUM(cpu, perflet_name program, perflet_text line);
 

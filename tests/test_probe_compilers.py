@@ -2,7 +2,7 @@
 
 import pytest
 
-from builds import line_of, probes_in
+from builds import LLD, line_of, probes_in
 from probes import events, values_of
 
 pytestmark = pytest.mark.root
@@ -35,6 +35,28 @@ def test_an_object_is_made_and_destroyed_once(trace, target, compiler):
     probes = ["a=Deleted::~Deleted", "b=Diamond::Diamond", "c=Diamond::~Diamond"]
     run = trace.program(target(compiler, "destructors.cpp"), *probes)
     assert list(run.recording.count_by("event").values()) == [int(run.printed[0])] * 3
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -flto"])
+@pytest.mark.parametrize("compiler", ["g++", f"clang++-22 {LLD}"])
+def test_coroutines_and_abstract_classes_count_once(trace, target, compiler, flags):
+    program = target(f"{compiler} -std=c++23 -g {flags}", "modern.cpp")
+    run = trace.program(program, "count_to", "ended=Abstract::~Abstract")
+    assert run.recording.count_by("event") == {
+        f"perf_bpf_probe:{name}": int(run.printed[0]) for name in ("count_to", "ended")
+    }
+
+
+@pytest.mark.parametrize("member", ["half", "pair"])
+def test_other_reals_are_not_read_as_doubles(perflet, target, member):
+    program = target("g++ -std=c++23 -g -O2", "modern.cpp")
+    result = perflet("record", *events(program, f"take reading->{member}"), program, status=1)
+    assert "neither a float nor a double" in result.stderr
+
+
+def test_text_beyond_ascii_is_a_key(perflet, trace, target):
+    trace.program(target("g++ -std=c++23 -g -O2", "modern.cpp"), "take reading->unit")
+    assert "\u00b5s" in perflet("report", "-s", "unit").stdout
 
 
 def test_a_librarys_global_that_lives_in_the_program(trace):

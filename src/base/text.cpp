@@ -111,7 +111,7 @@ std::string time_in_words(double nanoseconds) {
   constexpr std::array units{"ns", "us", "ms", "s"};
   double amount = nanoseconds;
   size_t unit = 0;
-  for (; amount >= 1000 && unit + 1 < units.size(); ++unit) amount /= 1000;
+  for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= 1000;
   return formatted("{:.{}f} {}", amount, amount < 10 && unit > 0 ? 1 : 0, units[unit]);
 }
 
@@ -143,7 +143,7 @@ std::string size_in_words(u64 bytes) {
 
   double size = static_cast<double>(bytes) / 1000;
   size_t unit = 0;
-  for (; size >= 1000 && unit + 1 < units.size(); ++unit) size /= 1000;
+  for (; size >= 999.95 && unit + 1 < units.size(); ++unit) size /= 1000;
   return formatted("{:.1f} {}", size, units[unit]);
 }
 

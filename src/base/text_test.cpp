@@ -12,6 +12,12 @@ TEST(Text, SplitDropsEmptyPieces) {
   EXPECT_THAT(split("", ","), ElementsAre());
 }
 
+TEST(Text, RoundingUpChangesTheUnit) {
+  EXPECT_EQ(time_in_words(999'400), "999 us");
+  EXPECT_EQ(time_in_words(999'600), "1.0 ms");
+  EXPECT_EQ(size_in_words(999'960), "1.0 MB");
+}
+
 TEST(Text, TrimHandlesBlankText) {
   EXPECT_EQ(trim("\t a b\r\n"), "a b");
   EXPECT_EQ(trim(" \n"), "");

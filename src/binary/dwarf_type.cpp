@@ -74,7 +74,7 @@ Type of_base(const Die& die) {
   const u64 size = die.number(DW_AT_byte_size).value_or(0);
   if (size == 0) return {};  // Rust's `()`.
   if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float) {
-    return {.kind = Kind::real, .size = size};
+    return {.kind = Kind::real, .size = size, .is_complex = encoding == DW_ATE_complex_float};
   }
 
   Type type = Type::integer(size, encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);

@@ -67,7 +67,7 @@ bool is_outlined(std::string_view suffixes) {
   static constexpr std::array<std::string_view, 8> kinds{"_omp_fn", "actor", "cleanup",  "cold",
                                                          "destroy", "part",  "resolver", "resume"};
   return std::ranges::any_of(split(suffixes, "."), [](std::string_view word) {
-    return std::ranges::binary_search(kinds, word);
+    return std::ranges::binary_search(kinds, word) || word.starts_with("__await_suspend_wrapper");
   });
 }
 

@@ -33,6 +33,7 @@ struct Type {
   u64 size = 0;
   bool is_signed = false;
   bool is_character = false;
+  bool is_complex = false;
 
   // As a declaration would have it, with typedefs.
   std::function<std::string()> spelling = [] { return "void"; };

@@ -65,6 +65,12 @@ void read_number(Value value, const Argument& argument, Reading& reading) {
   field.size = std::min<u64>(value.type.size, sizeof(u64));
   if (!argument.cast.empty()) apply_cast(argument.cast, field);
 
+  if (field.kind == Field::Kind::real &&
+      (value.type.size < sizeof(float) || value.type.is_complex)) {
+    throw Error("{} is neither a float nor a double", value.type.spelling())
+        .note("{}:x gives its bits", argument.expression);
+  }
+
   if (!value.type.is_scalar() || value.type.size > sizeof(u64)) {
     if (argument.cast.empty() || value.type.kind == Type::Kind::nothing) {
       if (value.type.kind == Type::Kind::nothing) value.location.read(0, 1);

@@ -67,6 +67,17 @@ class Finder {
         spec_.function, count_of(count, "place"));
   }
 
+  void tell_of_changed_result(const std::string& name, const Copy& copy) const {
+    const bool is_changed = std::ranges::any_of(file_.symbols(), [&](const binary::Symbol& symbol) {
+      return symbol.entry.st_value == copy.entry && symbol.name.contains(".isra.");
+    });
+    if (!is_changed) return;
+    log::warning(
+        "GCC has changed how {} is called; if its result is constant or unused, retval is "
+        "meaningless",
+        name);
+  }
+
   std::string place_of(const std::string& name, const Copy& copy) const {
     if (!copy.is_inlined()) return formatted("{} in {}", name, label_);
     return formatted("{}, as inlined at {} in {}", name, copy.instance->call_site(), label_);
@@ -74,6 +85,8 @@ class Finder {
 
   Arrivals in(const Function& function) const {
     Arrivals arrivals{.name = function.name.text()};
+    const bool names_one_return =
+        spec_.moment != Moment::arrival && !FunctionPattern(spec_.function).is_glob();
     size_t left_out = 0;
     for (const Copy& copy : function.copies) {
       if (copy.is_inlined() &&
@@ -81,6 +94,7 @@ class Finder {
         ++left_out;
         continue;
       }
+      if (names_one_return) tell_of_changed_result(arrivals.name, copy);
       const std::string place = place_of(arrivals.name, copy);
       const auto stop = [copy, place, offset = spec_.offset](const StopFinder& finder) {
         if (offset) return finder.exactly_at(copy.entry + *offset, copy, place);
@@ -96,8 +110,7 @@ class Finder {
       }
     }
 
-    if (left_out > 0 && spec_.with_inlined && spec_.moment != Moment::arrival &&
-        !FunctionPattern(spec_.function).is_glob() && !arrivals.places.empty()) {
+    if (left_out > 0 && spec_.with_inlined && names_one_return && !arrivals.places.empty()) {
       log::warning("{} is also inlined in {}, where its calls have no return to probe",
                    arrivals.name, count_of(left_out, "place"));
     }

@@ -1,5 +1,7 @@
 #include "probe/functions.h"
 
+#include <dwarf.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -55,6 +57,24 @@ void drop_forwarders(Function& function, const Executable& file) {
   });
 }
 
+// clang leaves only a trap of what cannot be called, such as the form that deletes an abstract
+// class.
+void drop_traps(Function& function, const Executable& file) {
+  const auto is_trap = [&](const Copy& copy) {
+    const auto first = copy.is_inlined() ? std::nullopt : file.instruction_at(copy.entry);
+    return first && first->flow == binary::Instruction::Flow::halt;
+  };
+  if (function.copies.size() > 1 && !std::ranges::all_of(function.copies, is_trap)) {
+    std::erase_if(function.copies, is_trap);
+  }
+}
+
+// With LTO, what GCC makes to resume or destroy a coroutine has its name, and no symbol to tell by.
+bool continues_a_coroutine(const binary::Die& die) {
+  return die.flag(DW_AT_artificial) &&
+         std::ranges::contains(die.children(), std::string_view("frame_ptr"), &binary::Die::name);
+}
+
 class Search {
  public:
   Search(const Executable& file, const FunctionPattern& pattern, std::string_view source)
@@ -84,6 +104,7 @@ class Search {
     std::vector<Function> all;
     for (auto& [key, function] : functions_) {
       drop_forwarders(function, file_);
+      drop_traps(function, file_);
       all.push_back(std::move(function));
     }
     return all;
@@ -99,7 +120,8 @@ class Search {
   const Described& describe(const Instance& instance) {
     const auto [entry, is_new] = described_.try_emplace(instance.die().origin().position());
     Described& described = entry->second;
-    if (is_new && !binary::is_fragment(instance.die().linkage_name())) {
+    if (is_new && !binary::is_fragment(instance.die().linkage_name()) &&
+        !continues_a_coroutine(instance.die().origin())) {
       described.name = instance.name();
       described.closeness =
           std::max(pattern_.match(described.name), pattern_.match(instance.source_name()));

@@ -64,11 +64,14 @@ std::set<std::string_view> mark_places(const std::string& wanted, const Profile&
 std::string_view without_tier(std::string_view name) {
   constexpr std::array<std::string_view, 6> kinds{"JS",     "LazyCompile", "Function",
                                                   "Script", "Eval",        "InterpretedFunction"};
-  const auto [kind, rest] = cut(name, ":");
+  auto [kind, rest] = cut(name, ":");
+  remove_prefix(rest, "o");  // Compiled for entry in the middle of a loop.
   const bool has_tier = !rest.empty() && std::string_view("~^+*").contains(rest[0]);
   if (!has_tier || !std::ranges::contains(kinds, kind)) return name;
 
-  const std::string_view plain = trim(rest.substr(1));
+  rest.remove_prefix(1);
+  remove_prefix(rest, "'");  // Specialised for one closure.
+  const std::string_view plain = trim(rest);
   return plain.empty() ? name : plain;
 }
 

@@ -8,7 +8,10 @@ namespace {
 TEST(FunctionChoice, TiersAreLeftOut) {
   EXPECT_EQ(without_tier("LazyCompile:*parse app.js:4"), "parse app.js:4");
   EXPECT_EQ(without_tier("JS:~ app.js:1:1"), "app.js:1:1");
-  for (const char* name : {"JS:^", "RegExp:*a", "py::f:/a.py", "Function::~Function()"}) {
+  EXPECT_EQ(without_tier("JS:*'open a.js:1"), "open a.js:1");
+  EXPECT_EQ(without_tier("JS:o+open a.js:1"), "open a.js:1");
+  for (const char* name :
+       {"JS:^", "JS:open", "RegExp:*a", "py::f:/a.py", "Function::~Function()"}) {
     EXPECT_EQ(without_tier(name), name);
   }
 }

@@ -4,13 +4,19 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "views/traceevent.h"
 
 namespace perflet::views {
 namespace {
 
-bool is_of_text(char letter) {
-  return is_printable(letter) || (letter >= '\t' && letter <= '\r');
+bool is_readable(std::string_view text) {
+  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    length = utf8_length(text);
+    const bool is_space = text[0] >= '\t' && text[0] <= '\r';
+    if (length == 0 || (length == 1 && !is_printable(text[0]) && !is_space)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -106,7 +112,7 @@ void TraceField::print_json(Bytes raw, TextBuffer& out) const {
 }
 
 void TraceField::print_array(Bytes raw, TextBuffer& out) const {
-  if (is(TEP_FIELD_IS_STRING) && std::ranges::all_of(text(raw), is_of_text)) {
+  if (is(TEP_FIELD_IS_STRING) && is_readable(text(raw))) {
     return out.append_escaped(text(raw));
   }
 
