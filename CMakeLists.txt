@@ -17,6 +17,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Each file would instantiate the same standard templates again, which takes twice as long.
+option(CMAKE_UNITY_BUILD "Compile each library's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 option(BUILD_TESTING "Build the tests" ON)
 option(PERFLET_FUZZING "Link the fuzzers; needs clang" OFF)
 

@@ -31,5 +31,5 @@ function(perflet_embed target function)
   target_sources(${target} PRIVATE ${source})
   set_source_files_properties(${source} PROPERTIES
     OBJECT_DEPENDS "${paths}" COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-c23-extensions>
-    SKIP_PRECOMPILE_HEADERS ON)
+    SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -67,7 +67,8 @@ function(perflet_library name)
 
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test ${tests})
-    target_compile_options(${name}_test PRIVATE -O0)
+    # clang warns of what RapidCheck's own headers use.
+    target_compile_options(${name}_test PRIVATE -O0 $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
     target_link_libraries(${name}_test PRIVATE ${name} GTest::gmock_main ${RAPIDCHECK})
     perflet_reuse_headers(${name}_test test_headers)
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

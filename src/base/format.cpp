@@ -18,9 +18,9 @@ std::string hex_digits(Bytes bytes, std::string_view separator) {
   return text;
 }
 
-std::string local_time(const char* format, time_t seconds) {
+std::string local_time(time_t seconds, const char* format) {
   tm parts{};
-  localtime_r(&seconds, &parts);
+  if (localtime_r(&seconds, &parts) == nullptr) return "?";
   std::array<char, 64> text{};
   return {text.data(), strftime(text.data(), text.size(), format, &parts)};
 }

@@ -32,6 +32,6 @@ std::string joined(std::ranges::input_range auto&& items, std::string_view separ
 std::string hex_digits(Bytes bytes, std::string_view separator = "");
 
 // By strftime, since std::chrono's zones ignore $TZ.
-std::string local_time(const char* format, time_t seconds);
+std::string local_time(time_t seconds, const char* format);
 
 }  // namespace perflet

@@ -7,14 +7,12 @@
 namespace perflet::binary {
 namespace {
 
-constexpr s64 word_size = 8;
-
 const CallFrames& frames_of(const Instance& function) {
   return function.info().code().call_frames();
 }
 
 Expression frame_address(const Instance& function, u64 address) {
-  if (address == function.entry()) return Expression::reg(x86_64::rsp) + word_size;
+  if (address == function.entry()) return Expression::reg(x86_64::rsp) + x86_64::stack_slot;
   const auto row = frames_of(function).row_at(address);
   if (!row) throw Error("the file does not say where the function's frame is");
   return row->frame_address;
@@ -28,7 +26,7 @@ std::optional<s64> depth_in_body(const Instance& function) {
 
   const CallFrames& frames = frames_of(function);
   auto row = frames.row_at(function.prologue_end().value_or(function.entry()));
-  if (!row || row->depth() != word_size) return row ? row->depth() : std::nullopt;
+  if (!row || row->depth() != x86_64::stack_slot) return row ? row->depth() : std::nullopt;
 
   // There is no frame, or it is set up later, on just the paths that need it.
   for (bool is_first = true; is_first || row->range.end - row->range.start <= longest_step;
@@ -54,7 +52,7 @@ std::optional<int> base_register_of(const Instance& function) {
 
 // LLVM means the value that the register has in the function's body, even where it has another.
 Expression settled_value(int number, const Instance& function, u64 address) {
-  if (number == x86_64::rbp) return frame_address(function, address) + -2 * word_size;
+  if (number == x86_64::rbp) return frame_address(function, address) + -2 * x86_64::stack_slot;
   if (const auto depth = depth_in_body(function)) return frame_address(function, address) + -*depth;
   if (address < function.prologue_end()) throw Error("the function's frame is not set up yet");
   return Expression::reg(number);

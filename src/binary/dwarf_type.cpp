@@ -10,10 +10,8 @@
 namespace perflet::binary {
 namespace {
 
-using Kind = Type::Kind;
-
 // A damaged file can have a cycle.
-constexpr int deepest = 32;
+constexpr int deepest_type = 32;
 
 std::vector<u64> dimensions_of(const Die& array) {
   std::vector<u64> counts;
@@ -25,7 +23,7 @@ std::vector<u64> dimensions_of(const Die& array) {
 }
 
 std::string spell(const std::optional<Die>& die, const DebugInfo& info, int depth = 0) {
-  if (!die || depth > deepest) return "void";
+  if (!die || depth > deepest_type) return "void";
   const auto inner = [&] { return spell(die->follow(DW_AT_type), info, depth + 1); };
   const auto with_keyword = [&](std::string_view keyword) {
     if (die->name().empty()) return formatted("{} {{...}}", keyword);
@@ -74,7 +72,7 @@ Type of_base(const Die& die) {
   const u64 size = die.number(DW_AT_byte_size).value_or(0);
   if (size == 0) return {};  // Rust's `()`.
   if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float) {
-    return {.kind = Kind::real, .size = size, .is_complex = encoding == DW_ATE_complex_float};
+    return {.kind = Type::Kind::real, .size = size, .is_complex = encoding == DW_ATE_complex_float};
   }
 
   Type type = Type::integer(size, encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
@@ -83,7 +81,7 @@ Type of_base(const Die& die) {
 }
 
 Type of_array(const Type& element, std::span<const u64> dimensions) {
-  if (dimensions.size() > deepest) return {.kind = Kind::other};
+  if (dimensions.size() > deepest_type) return {.kind = Type::Kind::other};
   if (dimensions.empty()) return element;
   return of_array(element, dimensions.subspan(1)).array(dimensions[0]);
 }
@@ -159,7 +157,7 @@ bool has_identity(const Die& record, PartCount& parts) {
 }
 
 Type of_record(const Die& die, const DebugInfo& info) {
-  Type type{.kind = Kind::record,
+  Type type{.kind = Type::Kind::record,
             .size = die.number(DW_AT_byte_size).value_or(0),
             .tag = [die, &info] { return info.qualified_name(die); },
             .members = [die, &info] { return members_of(die, info); },
@@ -182,7 +180,7 @@ Type of_plain(const Die& die, const DebugInfo& info, int depth) {
   const auto target = [die, &info] { return type_of(die, info); };
   const auto inner = [&] {
     const std::optional<Die> type = die.follow(DW_AT_type);
-    return type && depth < deepest ? to_type(*type, info, depth + 1) : Type();
+    return type && depth < deepest_type ? to_type(*type, info, depth + 1) : Type();
   };
   switch (die.tag()) {
     case DW_TAG_base_type:
@@ -191,10 +189,10 @@ Type of_plain(const Die& die, const DebugInfo& info, int depth) {
       return die.has(DW_AT_type) ? inner()
                                  : Type::integer(die.number(DW_AT_byte_size).value_or(4), true);
     case DW_TAG_pointer_type:
-      return {.kind = Kind::pointer, .size = sizeof(u64), .target = target};
+      return {.kind = Type::Kind::pointer, .size = sizeof(u64), .target = target};
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
-      return {.kind = Kind::reference, .size = sizeof(u64), .target = target};
+      return {.kind = Type::Kind::reference, .size = sizeof(u64), .target = target};
     case DW_TAG_unspecified_type:
       return Type::word();
     case DW_TAG_array_type:
@@ -204,7 +202,7 @@ Type of_plain(const Die& die, const DebugInfo& info, int depth) {
     case DW_TAG_union_type:
       return of_record(die, info);
     default:
-      return {.kind = Kind::other, .size = die.number(DW_AT_byte_size).value_or(0)};
+      return {.kind = Type::Kind::other, .size = die.number(DW_AT_byte_size).value_or(0)};
   }
 }
 

@@ -7,8 +7,6 @@ namespace {
 
 using Kind = Expression::Kind;
 
-constexpr u64 word_bits = 64;
-
 u64 fold(Kind kind, u64 left, u64 right) {
   switch (kind) {
     case Kind::add:

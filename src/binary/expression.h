@@ -8,6 +8,8 @@
 
 namespace perflet::binary {
 
+constexpr u64 word_bits = 64;
+
 // How to compute a 64-bit number from a stopped thread's registers and memory. DWARF, BTF, USDT
 // notes and machine code all come down to these, and BPF is generated from them.
 struct Expression {

@@ -8,7 +8,7 @@ namespace perflet::binary {
 namespace {
 
 // Each level can be a frame of every sample.
-constexpr size_t deepest = 1000;
+constexpr size_t deepest_entry = 1000;
 
 bool is_scope(u32 tag) {
   return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
@@ -55,7 +55,8 @@ class InlinedCalls::Walk {
     }
 
     if (!shape.has_children) return;
-    if (levels_.size() > deepest) throw Error("its entries nest more than {} deep", deepest);
+    if (levels_.size() > deepest_entry)
+      throw Error("its entries nest more than {} deep", deepest_entry);
     level.scope = is_scope(shape.tag) ? offset : 0;
     levels_.push_back(level);
   }

@@ -11,9 +11,7 @@
 namespace perflet::binary {
 namespace {
 
-using Kind = Type::Kind;
-
-constexpr std::string_view folder = "/sys/kernel/btf/";
+constexpr std::string_view btf_folder = "/sys/kernel/btf/";
 
 // A type of the BTF, by its id.
 struct Entry {
@@ -101,20 +99,20 @@ Type of_plain(Entry entry) {
     case BTF_KIND_ENUM64:
       return Type::integer(size, is_signed_enumeration(type));
     case BTF_KIND_FLOAT:
-      return {.kind = Kind::real, .size = size};
+      return {.kind = Type::Kind::real, .size = size};
     case BTF_KIND_PTR:
-      return {.kind = Kind::pointer, .size = size, .target = leading_to(entry.inner())};
+      return {.kind = Type::Kind::pointer, .size = size, .target = leading_to(entry.inner())};
     case BTF_KIND_ARRAY:
       return to_type(entry.other(btf_array(type)->type)).array(btf_array(type)->nelems);
     case BTF_KIND_FWD:
     case BTF_KIND_STRUCT:
     case BTF_KIND_UNION:
-      return {.kind = Kind::record,
+      return {.kind = Type::Kind::record,
               .size = size,
               .tag = [entry] { return std::string(entry.name()); },
               .members = [entry] { return members_of(entry); }};
     default:
-      return {.kind = Kind::other};
+      return {.kind = Type::Kind::other};
   }
 }
 
@@ -142,9 +140,9 @@ std::optional<s64> value_named(Entry entry, std::string_view name) {
 }  // namespace
 
 std::shared_ptr<btf> KernelTypes::read_raw() {
-  std::shared_ptr<btf> types(btf__parse_raw(formatted("{}vmlinux", folder).c_str()), btf__free);
+  std::shared_ptr<btf> types(btf__parse_raw(formatted("{}vmlinux", btf_folder).c_str()), btf__free);
   if (types) return types;
-  throw Error::system("cannot read the kernel's types from {}vmlinux", folder)
+  throw Error::system("cannot read the kernel's types from {}vmlinux", btf_folder)
       .note("that needs a kernel built with CONFIG_DEBUG_INFO_BTF")
       .unavailable();
 }
@@ -153,7 +151,7 @@ KernelTypes::KernelTypes(const std::string& module) : base_(read_raw()), types_(
   u32 first = 1;
   if (!module.empty()) {
     first = btf__type_cnt(base_.get());
-    btf* own = btf__parse_raw_split(formatted("{}{}", folder, module).c_str(), base_.get());
+    btf* own = btf__parse_raw_split(formatted("{}{}", btf_folder, module).c_str(), base_.get());
     if (own != nullptr) types_.reset(own, btf__free);
   }
   for (Entry entry{types_.get(), first}; entry.id < btf__type_cnt(types_.get()); ++entry.id) {

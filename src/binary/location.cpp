@@ -9,8 +9,6 @@ namespace {
 
 using Piece = Location::Piece;
 
-constexpr u64 word_bits = 64;
-
 const Piece& first_of(const Location& location) {
   static const Piece missing;
   return location.pieces.empty() ? missing : location.pieces.front();

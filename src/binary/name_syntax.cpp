@@ -13,7 +13,7 @@ using Pieces = std::span<const std::string_view>;
 constexpr std::string_view operator_word = "operator";
 
 // Brackets that nest deeper are plain characters. That bounds all recursion over pieces.
-constexpr int deepest = 256;
+constexpr int deepest_bracket = 256;
 
 size_t word_length(std::string_view text) {
   size_t length = 0;
@@ -53,7 +53,7 @@ size_t operator_length(std::string_view text) {
 // Any kind but angle brackets. One that is never closed stands alone.
 size_t bracket_length(std::string_view text) {
   int depth = 0;
-  for (size_t at = 0; at < text.size() && depth <= deepest; ++at) {
+  for (size_t at = 0; at < text.size() && depth <= deepest_bracket; ++at) {
     if (text[at] == '(' || text[at] == '[' || text[at] == '{') ++depth;
     if (text[at] == ')' || text[at] == ']' || text[at] == '}') --depth;
     if (depth <= 0) return at + 1;
@@ -72,7 +72,7 @@ size_t piece_length(std::string_view text) {
   if (!text.starts_with('<')) return length_unless_angled(text);
 
   int depth = 0;
-  for (size_t at = 0; at < text.size() && depth <= deepest;
+  for (size_t at = 0; at < text.size() && depth <= deepest_bracket;
        at += length_unless_angled(text.substr(at))) {
     // After a parenthesis it is a comparison.
     if (text[at] == '<' && !text.substr(0, at).ends_with(')')) ++depth;

@@ -11,13 +11,13 @@ namespace perflet::binary {
 namespace {
 
 // Real chains of references, and real nestings of scopes, are far shorter. Damaged ones can loop.
-constexpr int most_steps = 32;
+constexpr int most_hops = 32;
 
 // An entry's names, from itself or from the entries that it is a copy or a definition of.
 struct Naming {
   static Naming of(EntryPlace place) {
     Naming naming;
-    for (int step = 0; step < most_steps; ++step) {
+    for (int step = 0; step < most_hops; ++step) {
       const DwarfUnit& unit = *place.unit;
       Cursor cursor = unit.entries_from(place.offset);
       const Abbreviation& shape = unit.abbreviations().find(cursor.read_unsigned_leb());
@@ -176,7 +176,7 @@ std::string_view SourceIndex::name_of(EntryPlace call, const Indexed& caller) co
 
 std::string SourceIndex::scopes_of(EntryPlace entry, const Indexed& caller) const {
   std::string text;
-  for (int step = 0; step < most_steps; ++step) {
+  for (int step = 0; step < most_hops; ++step) {
     // A split unit is known only to its skeleton.
     const auto known = by_unit_.find(key_of(entry.unit));
     if (known == by_unit_.end() && entry.unit != &caller.whole()) break;

@@ -10,7 +10,6 @@
 namespace perflet::binary::x86_64 {
 namespace {
 
-using Kind = Type::Kind;
 using Piece = Location::Piece;
 
 constexpr u64 word_size = 8;
@@ -37,16 +36,16 @@ constexpr std::string_view in_vector_register =
 void mark_integers(const Type& type, u64 offset, std::span<bool> is_integer, PartCount& parts) {
   parts.add();
   if (offset / word_size >= is_integer.size()) return;
-  if (type.kind == Kind::record) {
+  if (type.kind == Type::Kind::record) {
     for (const Member& member : type.members()) {
       mark_integers(member.type(), offset + member.bit_offset / 8, is_integer, parts);
     }
-  } else if (type.kind == Kind::array) {
+  } else if (type.kind == Type::Kind::array) {
     const Type element = type.target();
     for (u64 at = 0; element.size > 0 && at < type.size; at += element.size) {
       mark_integers(element, offset + at, is_integer, parts);
     }
-  } else if (type.kind != Kind::real) {
+  } else if (type.kind != Type::Kind::real) {
     is_integer[offset / word_size] = true;
     if (type.size > word_size) is_integer.back() = true;
   }
@@ -136,8 +135,9 @@ std::vector<Location> parameter_locations(std::span<const Type> parameters, cons
 }
 
 Location result_location(const Type& type, Convention convention) {
-  if (type.kind == Kind::nothing) return Location::nowhere("the function returns nothing");
-  if (convention != Convention::system_v && type.kind == Kind::record && !is_two_words(type)) {
+  if (type.kind == Type::Kind::nothing) return Location::nowhere("the function returns nothing");
+  if (convention != Convention::system_v && type.kind == Type::Kind::record &&
+      !is_two_words(type)) {
     return Location::nowhere("the language does not say where such a result is");
   }
   if (travels_in_memory(type)) return Location::in_memory(Expression::reg(rax));

@@ -14,6 +14,7 @@ namespace perflet::binary::x86_64 {
 // By their DWARF numbers.
 enum Register { rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r14 = 14, rip = 16, flags = 49 };
 
+constexpr s64 stack_slot = 8;
 constexpr int general_registers = 16;
 inline constexpr std::array argument_registers{rdi, rsi, rdx, rcx, r8, r9};
 

@@ -10,8 +10,6 @@ namespace {
 using namespace x86_64;
 using Kind = Expression::Kind;
 
-constexpr s64 word_size = 8;
-
 bool is_a_move(ZydisMnemonic mnemonic) {
   constexpr std::array moves{ZYDIS_MNEMONIC_MOV,    ZYDIS_MNEMONIC_MOVZX,  ZYDIS_MNEMONIC_MOVSX,
                              ZYDIS_MNEMONIC_MOVSXD, ZYDIS_MNEMONIC_MOVD,   ZYDIS_MNEMONIC_MOVQ,
@@ -41,7 +39,7 @@ bool points_into_frame(const Expression& value) {
 Prologue::Prologue(Bytes code, u64 entry) : code_(code), address_(entry) {
   registers_[rsp].stack_offset = 0;
   for (const int number : argument_registers) {
-    for (s64 byte = 0; byte < word_size; ++byte) {
+    for (s64 byte = 0; byte < stack_slot; ++byte) {
       registers_[number].bytes[byte] = {Origin::Kind::reg, number, byte};
     }
   }
@@ -70,7 +68,7 @@ void Prologue::execute(const Decoded& instruction) {
     for (const int number : argument_registers) registers_[number] = {};
   } else if (instruction.mnemonic == ZYDIS_MNEMONIC_PUSH) {
     // What is pushed is not noted: compilers push any register just to make room.
-    if (auto& offset = registers_[rsp].stack_offset) *offset -= word_size;
+    if (auto& offset = registers_[rsp].stack_offset) *offset -= stack_slot;
   } else if (is_a_move(instruction.mnemonic)) {
     const Register* source = register_of(operands[1]);
     const std::optional<s64> offset = source != nullptr ? source->stack_offset : std::nullopt;

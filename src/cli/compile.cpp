@@ -8,12 +8,12 @@
 namespace perflet::cli {
 namespace {
 
-struct Settings {
+struct CompileSettings {
   std::string output;
   scriptlet::CompileOptions compiler;
 };
 
-int run(const Settings& settings, std::span<const std::string> operands) {
+int run(const CompileSettings& settings, std::span<const std::string> operands) {
   if (operands.size() != 1) throw Error::usage("`perflet compile` takes one C file");
   const std::string source = find_scriptlet(operands[0]);
   const std::string output =
@@ -35,7 +35,7 @@ int run(const Settings& settings, std::span<const std::string> operands) {
   return 0;
 }
 
-std::vector<Option> options_for(Settings& settings) {
+std::vector<Option> options_for(CompileSettings& settings) {
   std::vector<Option> options;
   add(options, "Output",
       {{'o', "output", "FILE", "Write the object here (default: FILE.o)",
@@ -48,7 +48,7 @@ std::vector<Option> options_for(Settings& settings) {
 }  // namespace
 
 Command compile_command() {
-  auto settings = std::make_shared<Settings>();
+  auto settings = std::make_shared<CompileSettings>();
   return {
       .name = "compile",
       .summary = "Build a scriptlet for machines that have no compiler",

@@ -14,7 +14,7 @@ namespace {
 
 enum class Format { folded, pprof, firefox };
 
-struct Options {
+struct ExportSettings {
   ProfileOptions profile;
   std::optional<Format> format;
   std::string output = "-";
@@ -27,7 +27,7 @@ Format parse_format(std::string_view text) {
   throw Error::usage("`{}` is not folded, pprof or firefox", text);
 }
 
-void run(const Options& options) {
+void run(const ExportSettings& options) {
   if (!options.format) throw Error::usage("choose a --format: folded, pprof or firefox");
   const Format format = *options.format;
   const bool compresses = format == Format::pprof || options.output.ends_with(".gz");
@@ -58,7 +58,7 @@ void run(const Options& options) {
   output.publish();
 }
 
-std::vector<Option> options_for(Options& options) {
+std::vector<Option> options_for(ExportSettings& options) {
   std::vector<Option> all;
   add(all, "Output",
       {{0, "format", "FORMAT", "Write `folded`, `pprof` or `firefox`",
@@ -73,7 +73,7 @@ std::vector<Option> options_for(Options& options) {
 }  // namespace
 
 Command export_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ExportSettings>();
   return {
       .name = "export",
       .summary = "Convert a recording to folded stacks, pprof or the Firefox Profiler's format",

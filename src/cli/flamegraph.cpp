@@ -14,7 +14,7 @@
 namespace perflet::cli {
 namespace {
 
-struct Options {
+struct FlamegraphSettings {
   ProfileOptions profile;
   RecordSettings record;
   std::string output = "flamegraph.html";
@@ -25,7 +25,7 @@ struct Options {
 };
 
 // `for_reading` is what the option does without a command, and may be empty.
-Option postponed(Option for_record, const Option& for_reading, Options& options) {
+Option postponed(Option for_record, const Option& for_reading, FlamegraphSettings& options) {
   Option option = for_record;
   if (for_reading.apply) option.help += "; with no command, keep only those";
   option.apply = [&options, for_record = std::move(for_record), for_reading](const auto& value) {
@@ -44,7 +44,7 @@ Option postponed(Option for_record, const Option& for_reading, Options& options)
   return option;
 }
 
-void add_record_options(Options& options, std::vector<Option>& all) {
+void add_record_options(FlamegraphSettings& options, std::vector<Option>& all) {
   std::ranges::find(all, 'c', &Option::letter)->letter = 0;
   for (Option& option : cli::options_for(options.record)) {
     if (option.name == "output" || option.name == "vmlinux") continue;
@@ -63,7 +63,7 @@ void add_record_options(Options& options, std::vector<Option>& all) {
   }
 }
 
-std::vector<Option> options_for(Options& options) {
+std::vector<Option> options_for(FlamegraphSettings& options) {
   std::vector<Option> all;
   add(all, "The graph",
       {{'o', "output", "FILE", "Write this page, or X.svg (default: flamegraph.html)",
@@ -77,7 +77,7 @@ std::vector<Option> options_for(Options& options) {
   return all;
 }
 
-record::Outcome record_first(Options& options, std::span<const std::string> command) {
+record::Outcome record_first(FlamegraphSettings& options, std::span<const std::string> command) {
   options.record.output = options.profile.reading.input.path;
   options.record.names_output = true;
   options.record.vmlinux = options.profile.samples.names.vmlinux;
@@ -92,7 +92,7 @@ record::Outcome record_first(Options& options, std::span<const std::string> comm
 }
 
 // Times, CPUs and ids mean nothing in another run.
-ProfileOptions baseline_options(const Options& options) {
+ProfileOptions baseline_options(const FlamegraphSettings& options) {
   ProfileOptions baseline = options.profile;
   const stacks::Selection& selection = options.profile.samples.selection;
   baseline.reading.input.path = options.baseline;
@@ -100,7 +100,7 @@ ProfileOptions baseline_options(const Options& options) {
   return baseline;
 }
 
-void draw(const Options& options, OutputFile& output) {
+void draw(const FlamegraphSettings& options, OutputFile& output) {
   const profiles::Recording recording = read_whole(options.profile, false);
   std::optional<profiles::Recording> baseline;
   if (!options.baseline.empty()) baseline = read_whole(baseline_options(options), false);
@@ -114,7 +114,7 @@ void draw(const Options& options, OutputFile& output) {
 }
 
 // These would otherwise be taken for a page's name, and for a program.
-void refuse_slips(const Options& options, std::span<const std::string> command) {
+void refuse_slips(const FlamegraphSettings& options, std::span<const std::string> command) {
   for (const std::string_view ending : {".png", ".jpg", ".jpeg", ".pdf"}) {
     if (!options.output.ends_with(ending)) continue;
     throw Error::usage("cannot write {}: a flame graph is .html or .svg", options.output);
@@ -124,7 +124,7 @@ void refuse_slips(const Options& options, std::span<const std::string> command) 
   }
 }
 
-int run(Options& options, std::span<const std::string> command) {
+int run(FlamegraphSettings& options, std::span<const std::string> command) {
   refuse_slips(options, command);
   for (const auto& apply : options.postponed) apply(!command.empty());
   protect_recording(options.profile.reading.input.path, options.output);
@@ -154,7 +154,7 @@ int run(Options& options, std::span<const std::string> command) {
 }  // namespace
 
 Command flamegraph_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<FlamegraphSettings>();
   options->record.call_graph = record::CallGraph::unwinding();
 
   return {

@@ -11,7 +11,7 @@ namespace {
 
 using inject::BuildIdScope;
 
-constexpr std::string_view perf_options =
+constexpr std::string_view perf_inject_options =
     "-B -k -s --aslr --guest-data --guestmount --ignore-vmlinux --itrace "
     "--kallsyms --known-build-ids --mmap2-buildid-all --mmap2-buildids --sched-stat --strip "
     "--unwind-style --vm-time-correlation --vmlinux";
@@ -72,7 +72,7 @@ Command inject_command() {
                     "Keep its first half"}},
       .pages = {"inject"},
       .options = options_for(*options),
-      .lacks = perf_options,
+      .lacks = perf_inject_options,
       .run = [options](auto) { return run(*options); },
   };
 }

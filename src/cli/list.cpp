@@ -8,13 +8,13 @@
 namespace perflet::cli {
 namespace {
 
-struct Options {
+struct ListSettings {
   std::optional<std::string> executable;
   bool of_kernel = false;
   listing::Query query;
 };
 
-std::vector<listing::Item> items_for(const Options& options) {
+std::vector<listing::Item> items_for(const ListSettings& options) {
   if (options.executable && options.of_kernel) {
     throw Error::usage("--exec and --kernel exclude each other");
   }
@@ -26,7 +26,7 @@ std::vector<listing::Item> items_for(const Options& options) {
 }  // namespace
 
 Command list_command() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ListSettings>();
   return {
       .name = "list",
       .summary = "Show the events and functions that can be recorded, with their arguments",

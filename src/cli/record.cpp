@@ -12,16 +12,14 @@
 namespace perflet::cli {
 namespace {
 
-constexpr std::string_view perf_options =
+constexpr std::string_view perf_record_options =
     "-b -I -j -n -r -s -S --affinity --aio --aux-sample --branch-any --branch-filter "
     "--buildid-mmap --debuginfod --exclude-perf --group --intr-regs --mmap-flush --no-buffering "
     "--no-samples --num-thread-synthesize --per-thread --proc-map-timeout --realtime "
     "--running-time --setup-filter --snapshot --stat --synth --tail-synthesize --threads "
     "--timestamp-boundary --timestamp-filename --transaction --user-regs";
 
-using Settings = RecordSettings;
-
-void add_global(std::string_view text, Settings& settings) {
+void add_global(std::string_view text, RecordSettings& settings) {
   if (!text.contains('=')) throw Error::usage("`{}` is not NAME=VALUE", text);
   settings.globals.emplace_back(trim(cut(text, "=").first), cut(text, "=").second);
 }
@@ -144,7 +142,7 @@ int conclude(const record::Outcome& outcome) {
 }
 
 std::string_view lacking_record_options() {
-  return perf_options;
+  return perf_record_options;
 }
 
 std::vector<Option> options_for(RecordSettings& s) {
@@ -170,7 +168,7 @@ std::vector<Option> options_for(RecordSettings& s) {
 }
 
 Command record_command() {
-  auto settings = std::make_shared<Settings>();
+  auto settings = std::make_shared<RecordSettings>();
   return {
       .name = "record",
       .summary = "Record events, filtered by scriptlets, into perf.data",
@@ -191,7 +189,7 @@ Command record_command() {
       .operands = "[-- COMMAND...]",
       .runs_a_program = true,
       .options = options_for(*settings),
-      .lacks = perf_options,
+      .lacks = perf_record_options,
       .run = [settings](auto command) { return conclude(run_recorder(*settings, command)); },
   };
 }

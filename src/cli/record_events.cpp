@@ -8,9 +8,8 @@ namespace perflet::cli {
 namespace {
 
 using record::CallGraph;
-using Settings = RecordSettings;
 
-void add_events(const std::string& text, Settings& settings) {
+void add_events(const std::string& text, RecordSettings& settings) {
   settings.latest_events = settings.events.size();
   const auto is_file = [](const std::string& path) {
     std::error_code unreadable;
@@ -24,7 +23,7 @@ void add_events(const std::string& text, Settings& settings) {
   }
 }
 
-void add_filter(const std::string& filter, Settings& settings) {
+void add_filter(const std::string& filter, RecordSettings& settings) {
   if (settings.events.empty()) throw Error::usage("it must follow the -e that it applies to");
   for (kernel::EventRequest& event : std::span(settings.events).subspan(settings.latest_events)) {
     event.filter = event.filter.empty() ? filter : formatted("({}) && ({})", event.filter, filter);
@@ -46,7 +45,7 @@ record::CallGraph parse_call_graph(std::string_view text) {
 }
 
 // As for perf, the names go to the events in turn, but a lone one to all so far.
-void add_cgroups(std::string_view names, Settings& settings) {
+void add_cgroups(std::string_view names, RecordSettings& settings) {
   if (names.empty()) throw Error::usage("the list is empty");
   settings.all_cpus = true;
   if (settings.events.empty() && settings.cgroup.empty() && !names.contains(',')) {
@@ -79,14 +78,14 @@ auto choose(record::Side& setting, record::Side side) {
   };
 }
 
-void add_ids(std::string_view text, std::vector<pid_t>& ids) {
+void add_targets(std::string_view text, std::vector<pid_t>& ids) {
   for (const std::string_view item : items_of(text)) {
     // pidof puts spaces between them.
     for (const std::string_view id : split(item, " ")) ids.push_back(positive_number<pid_t>(id));
   }
 }
 
-void add_switching_events(const std::string& text, Settings& settings) {
+void add_switching_events(const std::string& text, RecordSettings& settings) {
   add_events(text, settings);
   for (kernel::EventRequest& event : std::span(settings.events).subspan(settings.latest_events)) {
     event.switches_output = true;
@@ -115,7 +114,7 @@ clockid_t parse_clock(std::string text) {
   throw Error::usage("`{}` is not monotonic, monotonic_raw, realtime, boottime or tai", text);
 }
 
-std::vector<Option> sampling_options(Settings& s) {
+std::vector<Option> sampling_options(RecordSettings& s) {
   return {
       {'e', "event", "EVENTS", "Record these events or probes, or what FILE.c or FILE.o keeps",
        [&](Text text) { add_events(text, s); }},
@@ -125,7 +124,7 @@ std::vector<Option> sampling_options(Settings& s) {
        [&](Text text) {
          // 0x passes "-F 1000" as one word.
          s.frequency =
-             text == "max" ? Settings::highest_frequency : positive_number<s64>(trim(text));
+             text == "max" ? RecordSettings::highest_frequency : positive_number<s64>(trim(text));
        }},
       {0, "strict-freq", "", "Fail if the kernel does not allow the frequency",
        set(s.is_frequency_strict)},
@@ -146,7 +145,7 @@ std::vector<Option> sampling_options(Settings& s) {
   };
 }
 
-std::vector<Option> stack_options(Settings& s) {
+std::vector<Option> stack_options(RecordSettings& s) {
   return {
       {'g', "unwind", "", "Record whole call stacks, with no need for frame pointers",
        [&](Text) {
@@ -164,12 +163,12 @@ std::vector<Option> stack_options(Settings& s) {
   };
 }
 
-std::vector<Option> target_options(Settings& s) {
+std::vector<Option> target_options(RecordSettings& s) {
   return {
       {'p', "pid", "PIDS", "Record these running processes",
-       [&](Text text) { add_ids(text, s.pids); }},
+       [&](Text text) { add_targets(text, s.pids); }},
       {'t', "tid", "TIDS", "Record just these running threads",
-       [&](Text text) { add_ids(text, s.tids); }},
+       [&](Text text) { add_targets(text, s.tids); }},
       {'u', "uid", "USER", "Record this user's running processes",
        [&](Text text) { s.uid = parse_uid(text); }},
       {'G', "cgroup", "CGROUPS", "Record the preceding events, or all, in these cgroups",
@@ -183,7 +182,7 @@ std::vector<Option> target_options(Settings& s) {
   };
 }
 
-std::vector<Option> content_options(Settings& s) {
+std::vector<Option> content_options(RecordSettings& s) {
   const auto sample = [&s](u64 fields) {
     return [&s, fields](Text) { s.sample_fields |= fields; };
   };

@@ -13,7 +13,7 @@
 namespace perflet::cli {
 namespace {
 
-constexpr std::string_view perf_options =
+constexpr std::string_view perf_report_options =
     "-b --branch-stack -D --dump-raw-trace -F --fields -H --hierarchy -M --disassembler-style "
     "-m --modules -p --parent -t --field-separator -T --threads -U --hide-unresolved -w "
     "--column-widths -x --exclude-other --addr2line --asm-raw --branch-history "
@@ -23,7 +23,7 @@ constexpr std::string_view perf_options =
     "--show-ref-call-graph --skip-empty --socket-filter --source --stitch-lbr --switch-off "
     "--switch-on --symbol-filter --tasks --time-quantum --total-cycles --tui --gtk";
 
-struct Settings {
+struct ReportSettings {
   ReadingOptions reading;
   report::Options report{.is_coloured =
                              isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr};
@@ -73,7 +73,7 @@ void add_choices(report::Options& o, std::vector<Option>& options) {
       });
 }
 
-std::vector<Option> all_options(Settings& settings) {
+std::vector<Option> all_options(ReportSettings& settings) {
   report::Options& o = settings.report;
   std::vector<Option> options = options_for(settings.reading);
   add(options, "Output",
@@ -115,7 +115,7 @@ std::vector<Option> all_options(Settings& settings) {
   return options;
 }
 
-int run(Settings& settings) {
+int run(ReportSettings& settings) {
   settings.report.has_headings = log::enabled(log::Level::normal);
   if (settings.shows_stats) {
     read_recording(settings.reading, perfdata::Order::as_written,
@@ -133,7 +133,7 @@ int run(Settings& settings) {
 }  // namespace
 
 Command report_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ReportSettings>();
   return {
       .name = "report",
       .summary = "Say where the samples of a recording fell",
@@ -145,7 +145,7 @@ Command report_command() {
                     "List the programs and libraries that took at least 1%"}},
       .pages = {"report", "reading"},
       .options = all_options(*settings),
-      .lacks = perf_options,
+      .lacks = perf_report_options,
       .run = [settings](auto) { return run(*settings); },
   };
 }

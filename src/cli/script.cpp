@@ -11,7 +11,7 @@ namespace {
 using perfdata::RecordType;
 using views::ScriptOptions;
 
-constexpr std::string_view perf_options =
+constexpr std::string_view perf_script_options =
     "-a --all-cpus -d --debug-mode -D --dump-raw-trace -g --gen-script -L --Latency -l --list -s "
     "--script -S --symbols --addr-range --addr2line --call-ret-trace --call-trace "
     "--demangle-kernel --dlarg --dlfilter --dsos --dump-unsorted-raw-trace --graph-function "
@@ -19,7 +19,7 @@ constexpr std::string_view perf_options =
     "--list-dlfilters --max-blocks --per-event-dump --show-kernel-path --show-on-off-events "
     "--stitch-lbr --stop-bt --switch-off --switch-on --xed";
 
-struct Settings {
+struct ScriptSettings {
   ReadingOptions reading;
   ScriptOptions script;
 };
@@ -43,7 +43,7 @@ void add_record_options(ScriptOptions& script, std::vector<Option>& options) {
   show("round", "the recorder's rounds, and do not sort", {finished_round});
 }
 
-std::vector<Option> all_options(Settings& settings) {
+std::vector<Option> all_options(ScriptSettings& settings) {
   ScriptOptions& script = settings.script;
 
   std::vector<Option> options = options_for(settings.reading);
@@ -69,7 +69,7 @@ std::vector<Option> all_options(Settings& settings) {
   return options;
 }
 
-int run(const Settings& settings) {
+int run(const ScriptSettings& settings) {
   const ScriptOptions& script = settings.script;
   const bool has_text = !script.other_records.empty() || settings.reading.shows_header ||
                         settings.reading.shows_only_header;
@@ -86,7 +86,7 @@ int run(const Settings& settings) {
 }  // namespace
 
 Command script_command() {
-  const auto settings = std::make_shared<Settings>();
+  const auto settings = std::make_shared<ScriptSettings>();
   return {
       .name = "script",
       .summary = "Print the samples of a recording",
@@ -97,7 +97,7 @@ Command script_command() {
                     "Print the first tenth for another program"}},
       .pages = {"script", "reading"},
       .options = all_options(*settings),
-      .lacks = perf_options,
+      .lacks = perf_script_options,
       .run = [settings](auto) { return run(*settings); },
   };
 }

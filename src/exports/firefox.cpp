@@ -18,7 +18,7 @@ using stacks::Profile;
 constexpr int processed_version = 49;
 constexpr int gecko_version = 24;
 
-constexpr double millisecond = 1e6;
+constexpr double nanoseconds_per_millisecond = 1e6;
 
 // The samples of one event in one thread, under one name.
 struct Track {
@@ -71,7 +71,7 @@ double interval_of(const Profile& profile) {
   for (const Profile::Event& event : profile.events) {
     if (event.counts_nanoseconds && event.total_period > 0) {
       return static_cast<double>(event.total_period) / static_cast<double>(event.sample_count) /
-             millisecond;
+             nanoseconds_per_millisecond;
     }
   }
   return 1;
@@ -95,7 +95,8 @@ std::string meta_of(const Recording& recording) {
       R"("extensions":{{"length":0,"id":[],"name":[],"baseURL":[]}}}})",
       gecko_version, processed_version, quoted_name(recording.file_name),
       quoted_name(recording.command), quoted_name("Linux " + recording.os_release),
-      interval_of(recording.profile), static_cast<double>(recording.wall_time) / millisecond,
+      interval_of(recording.profile),
+      static_cast<double>(recording.wall_time) / nanoseconds_per_millisecond,
       joined(categories, ","));
 }
 

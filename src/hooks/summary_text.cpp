@@ -133,7 +133,7 @@ std::string line_for_the_rest(const Summary& summary, std::span<const Row> rest)
                    total_text(summary, static_cast<s64>(total)));
 }
 
-std::string text_of(const Summary& summary, SummaryFormat format) {
+std::string summary_text(const Summary& summary, SummaryFormat format) {
   const std::span<const Row> rows = summary.rows;
   if (rows.empty() && (summary.is_histogram() || !summary.columns.empty())) {
     return summary.name + ": nothing\n";
@@ -188,7 +188,8 @@ std::string to_text(std::span<const Summary> summaries, SummaryFormat format) {
   std::vector<std::string> parts;
   parts.reserve(summaries.size());
   for (const Summary& summary : summaries) {
-    parts.push_back(format == SummaryFormat::json ? json_of(summary) : text_of(summary, format));
+    parts.push_back(format == SummaryFormat::json ? json_of(summary)
+                                                  : summary_text(summary, format));
   }
   return format == SummaryFormat::json ? formatted("{{\n  {}\n}}\n", joined(parts, ",\n  "))
                                        : joined(parts, "\n");

@@ -74,7 +74,7 @@ struct Function {
 };
 
 // Compiled objects hold these numbers, which are those of perf's patches.
-constexpr std::array functions{
+constexpr std::array host_functions{
     Function{1, "ubpf_memcmp", compare_bytes},
     Function{2, "ubpf_memcpy", copy_bytes},
     Function{3, "ubpf_strcmp", compare_text},
@@ -87,17 +87,17 @@ constexpr std::array functions{
 }  // namespace
 
 s32 ubpf_function_number(std::string_view name) {
-  const auto* const found = std::ranges::find(functions, name, &Function::name);
-  if (found != functions.end()) return found->number;
+  const auto* const found = std::ranges::find(host_functions, name, &Function::name);
+  if (found != host_functions.end()) return found->number;
 
-  std::vector<std::string_view> names(functions.size());
-  std::ranges::transform(functions, names.begin(), &Function::name);
+  std::vector<std::string_view> names(host_functions.size());
+  std::ranges::transform(host_functions, names.begin(), &Function::name);
   throw Error("there is no function `{}`", name).note("there are {}", joined(names, ", "));
 }
 
 ubpf::HostFunctions ubpf_functions(const SharedState& state, const std::string& hook) {
   ubpf::HostFunctions bound;
-  for (const Function& function : functions) {
+  for (const Function& function : host_functions) {
     bound[function.number] = [&function, &state, hook](const ubpf::Memory& memory,
                                                        const ubpf::Arguments& arguments) -> u64 {
       try {

@@ -11,7 +11,7 @@ namespace perflet::hooks {
 namespace {
 
 // perf's patches have `perf_record_end` in their code, and `perf_record_exit` in their example.
-Point point_named(std::string_view name) {
+Point ubpf_point_named(std::string_view name) {
   if (name == "perf_record_start") return Point::record_start;
   if (name == "perf_record_end" || name == "perf_record_exit") return Point::record_end;
   throw Error("SEC(\"UBPF;{}\"): unknown hook", name)
@@ -39,7 +39,7 @@ s32 run(const UbpfObject& object, u32 start, const ubpf::HostFunctions& function
 
 Hook hook_for(const UbpfObject::Entry& entry, const std::shared_ptr<const UbpfObject>& object,
               const SharedState& state) {
-  Hook hook{.point = point_named(entry.hook_name),
+  Hook hook{.point = ubpf_point_named(entry.hook_name),
             .description = formatted("{}: the hook `{}` on {}", state.path(), entry.function,
                                      entry.hook_name)};
 

@@ -10,7 +10,6 @@
 namespace perflet::kernel {
 namespace {
 
-using Kind = EventRequest::Kind;
 using IsFile = std::function<bool(const std::string&)>;
 
 using Stacks = EventRequest::Stacks;
@@ -74,7 +73,7 @@ bool looks_like_modifiers(std::string_view text) {
 
 void take_name(std::string_view& text, const IsFile& is_file, EventRequest& event) {
   if (const size_t length = scriptlet_length(text, is_file)) {
-    event.kind = Kind::scriptlet;
+    event.kind = EventRequest::Kind::scriptlet;
     event.name = text.substr(0, length);
     text.remove_prefix(length);
     return;
@@ -92,7 +91,7 @@ void take_name(std::string_view& text, const IsFile& is_file, EventRequest& even
   if (!take(rest, ':') || find_named_event(event.name)) return;
   const std::string_view second = trim(take_until(rest, ",/:"));
   if (looks_like_modifiers(second)) return;
-  event.kind = Kind::tracepoint;
+  event.kind = EventRequest::Kind::tracepoint;
   event.name.append(":").append(second);
   text = rest;
 }
@@ -112,8 +111,8 @@ Stacks parse_stacks(std::string_view value) {
 }
 
 bool may_be_for_a_pmu(std::string_view key, const EventRequest& event) {
-  return event.kind == Kind::named && !find_named_event(event.name) && !key.starts_with("map:") &&
-         !std::ranges::contains(lacking_terms, key);
+  return event.kind == EventRequest::Kind::named && !find_named_event(event.name) &&
+         !key.starts_with("map:") && !std::ranges::contains(lacking_terms, key);
 }
 
 void apply_term(std::string_view key, std::string_view value, EventRequest& event) {
@@ -132,7 +131,7 @@ void apply_term(std::string_view key, std::string_view value, EventRequest& even
     event.stack_size = positive_term(key, value);
   } else if (key == "max-stack") {
     event.max_stack = positive_term(key, value);
-  } else if (key.starts_with("map:") && event.kind == Kind::scriptlet) {
+  } else if (key.starts_with("map:") && event.kind == EventRequest::Kind::scriptlet) {
     event.map_terms.push_back(MapTerm::parse(cut(key, ":").second, value));
   } else if (may_be_for_a_pmu(key, event)) {
     event.pmu_terms.push_back({std::string(key), std::string(value)});
@@ -205,7 +204,7 @@ EventRequest take_event(std::string_view& text, const IsFile& is_file) {
     length += length_outside_brackets(text.substr(length), ",");
     const std::string_view whole = text.substr(0, length);
     text.remove_prefix(length);
-    return {.kind = Kind::probe, .name = std::string(trim(whole))};
+    return {.kind = EventRequest::Kind::probe, .name = std::string(trim(whole))};
   }
 
   EventRequest event;

@@ -14,10 +14,8 @@
 namespace perflet::kernel {
 namespace {
 
-using Kind = ProbeDefinitions::Kind;
-
-std::string file_for(Kind kind) {
-  return kind == Kind::kprobe ? "kprobe_events" : "uprobe_events";
+std::string file_for(ProbeDefinitions::Kind kind) {
+  return kind == ProbeDefinitions::Kind::kprobe ? "kprobe_events" : "uprobe_events";
 }
 
 // Without O_APPEND, a shell would truncate it, and that removes everybody's probes.
@@ -36,9 +34,9 @@ flock byte_lock(u64 number) {
 
 }  // namespace
 
-void ProbeDefinitions::require(Kind kind, const Tracefs& tracefs) {
+void ProbeDefinitions::require(ProbeDefinitions::Kind kind, const Tracefs& tracefs) {
   if (access(tracefs.path_of(file_for(kind)).c_str(), F_OK) == 0) return;
-  if (kind == Kind::uprobe) {
+  if (kind == ProbeDefinitions::Kind::uprobe) {
     throw Error("cannot probe programs: this kernel has no uprobes")
         .note("it was built without CONFIG_UPROBE_EVENTS")
         .unavailable();
@@ -90,8 +88,8 @@ std::string ProbeDefinitions::new_event() {
   return event;
 }
 
-bool ProbeDefinitions::add(Kind kind, std::string_view type, const std::string& event,
-                           std::string_view place) {
+bool ProbeDefinitions::add(ProbeDefinitions::Kind kind, std::string_view type,
+                           const std::string& event, std::string_view place) {
   return send(open_to_append(tracefs_.path_of(file_for(kind))),
               formatted("{}:{}/{} {}\n", type, group_, event, place));
 }

@@ -15,7 +15,6 @@ using binary::Expression;
 using binary::Location;
 using binary::Type;
 using binary::Variable;
-using Kind = Type::Kind;
 
 Value computed(const Type& type, const Value& from, const auto& compute) {
   return {.type = type,
@@ -35,8 +34,9 @@ Value as_pointer(const Value& value, const Type& type) {
 // As in C, but a register or a void* counts in bytes.
 Value advanced(const Value& start, s64 count) {
   const Value from = start.referent();
-  const bool is_typed = from.type.kind == Kind::array || (from.type.kind == Kind::pointer &&
-                                                          from.type.target().kind != Kind::nothing);
+  const bool is_typed =
+      from.type.kind == Type::Kind::array ||
+      (from.type.kind == Type::Kind::pointer && from.type.target().kind != Type::Kind::nothing);
   if (is_typed) return address_of(from.element(count));
   return computed(Type::word(), from, [&] { return from.bits() + count; });
 }
@@ -51,7 +51,7 @@ Value memory_at(const Value& base, s64 offset) {
 
 Expression factor(const Value& value) {
   const Value it = value.referent();
-  if (it.type.kind != Kind::integer && it.type.kind != Kind::pointer) {
+  if (it.type.kind != Type::Kind::integer && it.type.kind != Type::Kind::pointer) {
     throw Error("only integers can be multiplied, and not {}", it.type.spelling());
   }
   return it.type.is_signed ? it.bits().sign_extended(it.bit_count()) : it.bits();

@@ -14,7 +14,6 @@ using binary::Executable;
 using binary::Instruction;
 using binary::Range;
 using Flow = Instruction::Flow;
-using Place = Exits::Place;
 using Sharing = Exits::Sharing;
 
 // Beyond these, a probe would cover much of the program.
@@ -96,7 +95,7 @@ class Walk {
     while (visited < parts_.size()) visit(Part(parts_[visited++]));
 
     // A callee proves to be private only when the last of its callers has been found.
-    std::erase_if(exits_.escapes, [&](const Place& jump) {
+    std::erase_if(exits_.escapes, [&](const Exits::Place& jump) {
       return jump.instruction.target && is_known(*jump.file, *jump.instruction.target);
     });
     exits_.are_its_own = exits_.escapes.empty() && std::ranges::all_of(parts_, &Part::is_own);
@@ -157,7 +156,7 @@ class Walk {
     std::optional<Executable::Import> import;
     if (slot) import = file.import_at(*slot);
 
-    Place escape{.file = &file, .instruction = jump, .surroundings = surroundings_of(part)};
+    Exits::Place escape{.file = &file, .instruction = jump, .surroundings = surroundings_of(part)};
     std::string& callee = escape.shared_function;
     if (import) {
       callee = import->symbol.empty() ? name_at(file, import->resolver)
@@ -176,7 +175,7 @@ class Walk {
     exits_.escapes.push_back(std::move(escape));
   }
 
-  bool may_share(const Place& jump) const {
+  bool may_share(const Exits::Place& jump) const {
     return sharing_ == Sharing::always ||
            (sharing_ == Sharing::for_result && !jump.returns_first_argument);
   }
@@ -225,7 +224,7 @@ class Walk {
 };
 
 // Returns whether there are calls that it has not found.
-bool find_landings(const Executable& file, u64 entry, std::vector<Place>& landings) {
+bool find_landings(const Executable& file, u64 entry, std::vector<Exits::Place>& landings) {
   const binary::Mentions mentions = mentions_of(file, entry);
   if (mentions.calls.size() > most_landings) return true;
 
@@ -252,7 +251,7 @@ Exits Exits::of(const Executable& file, u64 entry, std::span<const Range> ranges
   Exits exits = Walk(file, entry, ranges, Sharing::never, find_definition).run();
   if (exits.escapes.empty()) return exits;
 
-  std::vector<Place> landings;
+  std::vector<Exits::Place> landings;
   const bool has_unknown_callers = find_landings(file, entry, landings);
   if (!has_unknown_callers) return {.landings = std::move(landings), .are_its_own = false};
 

@@ -14,7 +14,7 @@ std::span<const EmbeddedFile> filter_preludes();
 namespace {
 
 // The directive makes clang's messages speak of the option.
-constexpr std::string_view program = R"(
+constexpr std::string_view program_template = R"(
 SEC("filter=filter")
 int filter(void* hit) {{
   long any_unread = 0;
@@ -26,7 +26,7 @@ int filter(void* hit) {{
 }}
 )";
 
-std::string value_of(const Field& field) {
+std::string source_of(const Field& field) {
   if (field.kind == Field::Kind::text) return formatted("perflet_str({})", field.name);
 
   const char sign = field.kind == Field::Kind::signed_integer ? 's' : 'u';
@@ -37,7 +37,7 @@ std::string value_of(const Field& field) {
 // Only a field that the evaluation comes to is noted as unread.
 std::string define_field(const Field& field) {
   return formatted("#define ${0} (note_unread(&any_unread, perflet_unread({0})), {1})\n",
-                   field.name, value_of(field));
+                   field.name, source_of(field));
 }
 
 std::string define_glob(size_t index, const GlobAutomaton& glob) {
@@ -86,7 +86,7 @@ std::string filter_source(std::string_view filter, std::span<const Field> fields
   std::string source(filter_preludes().front().content);
   for (const Field& field : fields) source += define_field(field);
   for (size_t i = 0; i < globs.size(); ++i) source += define_glob(i, globs[i]);
-  return source + formatted(program, expression);
+  return source + formatted(program_template, expression);
 } catch (const Error& error) {
   throw in_filter(error, filter);
 }

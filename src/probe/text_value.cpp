@@ -11,7 +11,6 @@ namespace {
 
 using binary::Expression;
 using binary::Type;
-using Kind = Type::Kind;
 
 // C++'s are told by name, and read by their layouts, which the libraries' ABIs fix. clang often
 // leaves their members out of the debug information.
@@ -30,7 +29,7 @@ constexpr std::array<std::pair<std::string_view, Layout>, 9> known_strings{{
 }};
 
 std::optional<Layout> layout_of(const Type& type) {
-  if (type.kind != Kind::record) return std::nullopt;
+  if (type.kind != Type::Kind::record) return std::nullopt;
   const std::string tag = type.tag();
 
   // A C program may have a `struct string` too.
@@ -69,7 +68,7 @@ std::optional<Value> find_inside(const Value& value, const auto& is_wanted,
     auto part = value.member(member.name);
     if (!part) continue;
     if (is_wanted(member.name, part->type)) return part;
-    if (part->type.kind != Kind::record) continue;
+    if (part->type.kind != Type::Kind::record) continue;
     if (auto found = find_inside(*part, is_wanted, parts)) return found;
   }
   return std::nullopt;
@@ -78,7 +77,8 @@ std::optional<Value> find_inside(const Value& value, const auto& is_wanted,
 Letters by_members(const Value& value) {
   binary::PartCount parts;
   const auto pointer = find_inside(
-      value, [](std::string_view, const Type& type) { return type.kind == Kind::pointer; }, parts);
+      value, [](std::string_view, const Type& type) { return type.kind == Type::Kind::pointer; },
+      parts);
   const auto length =
       find_inside(value, [](std::string_view name, const Type&) { return name == "len"; }, parts);
   if (!pointer || !length) throw Error("the layout of {} is not known", value.type.spelling());
@@ -88,18 +88,20 @@ Letters by_members(const Value& value) {
 }  // namespace
 
 bool holds_text(const Type& type) {
-  return (type.kind == Kind::array && type.target().is_character) || layout_of(type);
+  return (type.kind == Type::Kind::array && type.target().is_character) || layout_of(type);
 }
 
 Letters letters_of(const Value& value) {
   const Type& type = value.type;
   if (value.is_raw_memory) return {value.address()};
-  if (type.kind == Kind::array) {
+  if (type.kind == Type::Kind::array) {
     if (type.size <= 1) return {value.address()};
     return {value.address(), Expression::constant(static_cast<s64>(type.size))};
   }
-  if (type.kind == Kind::pointer && holds_text(type.target())) return letters_of(value.pointee());
-  if (type.kind == Kind::pointer || (type.kind == Kind::integer && type.size == sizeof(u64))) {
+  if (type.kind == Type::Kind::pointer && holds_text(type.target()))
+    return letters_of(value.pointee());
+  if (type.kind == Type::Kind::pointer ||
+      (type.kind == Type::Kind::integer && type.size == sizeof(u64))) {
     return {value.bits()};
   }
 

@@ -13,7 +13,6 @@ using binary::Expression;
 using binary::Location;
 using binary::Member;
 using binary::Type;
-using Kind = Type::Kind;
 
 Type defined(const Type& type) {
   if (!type.definition) return type;
@@ -56,7 +55,7 @@ std::optional<Value> find_member(const Value& record, std::string_view name,
   for (const Member& member : members) {
     if (!member.name.empty()) continue;
     const Value part = part_of(record, member);
-    if (part.type.kind != Kind::record || (part.type.definition && !part.type.definition())) {
+    if (part.type.kind != Type::Kind::record || (part.type.definition && !part.type.definition())) {
       continue;
     }
     if (auto found = find_member(part, name, parts)) return found;
@@ -66,7 +65,7 @@ std::optional<Value> find_member(const Value& record, std::string_view name,
 
 Value record_in(const Value& value) {
   const Value plain = value.referent();
-  return plain.type.kind == Kind::pointer ? plain.pointee() : plain;
+  return plain.type.kind == Type::Kind::pointer ? plain.pointee() : plain;
 }
 
 }  // namespace
@@ -74,17 +73,17 @@ Value record_in(const Value& value) {
 std::optional<Value> Value::member(std::string_view name) const {
   const Value record = record_in(*this);
   binary::PartCount parts;
-  return record.type.kind == Kind::record ? find_member(record, name, parts) : std::nullopt;
+  return record.type.kind == Type::Kind::record ? find_member(record, name, parts) : std::nullopt;
 }
 
 Value Value::required_member(std::string_view name) const {
   if (auto found = member(name)) return *found;
 
   const Type record = record_in(*this).type;
-  if (record.kind != Kind::record) {
+  if (record.kind != Type::Kind::record) {
     throw Error("{} has no members", type.spelling())
         .note("{}",
-              record.kind == Kind::nothing
+              record.kind == Type::Kind::nothing
                   ? "cast it, as in ((struct request*)p)->len, or give the offset, as in +8(p):u32"
                   : "");
   }
@@ -96,12 +95,12 @@ Value Value::required_member(std::string_view name) const {
 Value Value::element(s64 index) const {
   Value element = referent();
   const Type whole = element.type;
-  if (whole.kind != Kind::pointer && whole.kind != Kind::array) {
+  if (whole.kind != Type::Kind::pointer && whole.kind != Type::Kind::array) {
     throw Error("{} is neither a pointer nor an array", whole.spelling());
   }
-  if (whole.kind == Kind::pointer) element = element.pointee();
+  if (whole.kind == Type::Kind::pointer) element = element.pointee();
   element.type = whole.target();
-  if (element.type.kind == Kind::nothing) {
+  if (element.type.kind == Type::Kind::nothing) {
     throw Error("{} points to no type", whole.spelling())
         .note("cast it, as in *(int*)p, or write +0(p):s32");
   }
@@ -109,7 +108,8 @@ Value Value::element(s64 index) const {
 
   // An array of one is the old way to write one of any length.
   const u64 size = defined(element.type).size;
-  if (whole.kind == Kind::array && whole.size > size && (index < 0 || index * size >= whole.size)) {
+  if (whole.kind == Type::Kind::array && whole.size > size &&
+      (index < 0 || index * size >= whole.size)) {
     throw Error("the index {} is outside {}", index, whole.spelling());
   }
   if (index > 0) {
@@ -129,7 +129,7 @@ Value Value::pointee() const {
 }
 
 Value Value::referent() const {
-  return type.kind == Kind::reference ? pointee() : *this;
+  return type.kind == Type::Kind::reference ? pointee() : *this;
 }
 
 Expression Value::bits() const {

@@ -134,7 +134,7 @@ std::string Series::name_for(u64 time) {
   for (;; ++latest_stamp_) {
     const auto seconds = static_cast<time_t>(latest_stamp_ / stamps_per_second);
     std::string name =
-        formatted("{}.{}{:02}", sources_.options.output, local_time("%Y%m%d%H%M%S", seconds),
+        formatted("{}.{}{:02}", sources_.options.output, local_time(seconds, "%Y%m%d%H%M%S"),
                   latest_stamp_ % stamps_per_second);
     if (access(name.c_str(), F_OK) != 0) return name;
   }

@@ -6,7 +6,7 @@ namespace perflet::scriptlet {
 namespace {
 
 // The kernel arms a uprobe in the process of any event on it, unless that waits for an exec.
-kernel::PerfEvent open(u32 type, std::string_view name) {
+kernel::PerfEvent open_anchor(u32 type, std::string_view name) {
   const perf_event_attr attribute{
       .type = PERF_TYPE_TRACEPOINT, .config = type, .disabled = 1, .enable_on_exec = 1};
   const kernel::Place place{.tid = kernel::Place::this_thread};
@@ -17,7 +17,7 @@ kernel::PerfEvent open(u32 type, std::string_view name) {
 
 }  // namespace
 
-Anchor::Anchor(u32 type, std::string_view name) : event_(open(type, name)) {}
+Anchor::Anchor(u32 type, std::string_view name) : event_(open_anchor(type, name)) {}
 
 bool Anchor::attach(int program, u64 cookie) {
   bpf_link_create_opts options{.sz = sizeof options};

@@ -15,9 +15,9 @@
 namespace perflet::scriptlet {
 namespace {
 
-using Names = std::set<std::string, std::less<>>;
+using Paths = std::set<std::string, std::less<>>;
 
-void add_tested_names(std::string_view source, Names& names) {
+void add_tested_names(std::string_view source, Paths& names) {
   while (!(source = cut(source, "__has_include").second).empty()) {
     const auto parts = split(cut(cut(source, "(").second, ")").first, "<>\"");
     for (const std::string_view part : parts) {
@@ -68,8 +68,8 @@ std::vector<std::string> include_folders(std::span<const std::string> flags) {
 std::optional<std::string> fingerprint(std::span<const std::string> files,
                                        std::span<const std::string> include_folders) {
   std::string facts;
-  Names folders(include_folders.begin(), include_folders.end());
-  Names names;
+  Paths folders(include_folders.begin(), include_folders.end());
+  Paths names;
   for (const std::string& file : files) {
     const auto content = try_read_file(file);
     if (!content) return std::nullopt;

@@ -7,29 +7,29 @@ namespace perflet::scriptlet {
 namespace {
 
 using binary::Expression;
-using Kind = Expression::Kind;
+using Operation = Expression::Kind;
 
 constexpr int stack_size = 512;
 
-u8 operation_for(Kind kind) {
+u8 operation_for(Operation kind) {
   switch (kind) {
-    case Kind::add:
+    case Operation::add:
       return BPF_ADD;
-    case Kind::subtract:
+    case Operation::subtract:
       return BPF_SUB;
-    case Kind::multiply:
+    case Operation::multiply:
       return BPF_MUL;
-    case Kind::divide:
+    case Operation::divide:
       return BPF_DIV;
-    case Kind::bit_and:
+    case Operation::bit_and:
       return BPF_AND;
-    case Kind::bit_or:
+    case Operation::bit_or:
       return BPF_OR;
-    case Kind::bit_xor:
+    case Operation::bit_xor:
       return BPF_XOR;
-    case Kind::shift_left:
+    case Operation::shift_left:
       return BPF_LSH;
-    case Kind::shift_right:
+    case Operation::shift_right:
       return BPF_RSH;
     default:
       return BPF_ARSH;
@@ -43,22 +43,22 @@ void Evaluator::evaluate(const Expression& expression, Label fault, int depth) {
   const auto temporary = static_cast<s16>(stack_top_ - 8 * depth);
   if (temporary < 32 - stack_size) throw Error("an argument's location is too involved for BPF");
 
-  if (expression.kind == Kind::constant) {
+  if (expression.kind == Operation::constant) {
     code_ << op::set_wide(r0, expression.number);
-  } else if (expression.kind == Kind::reg) {
+  } else if (expression.kind == Operation::reg) {
     const s32 unused = 64 - 8 * expression.size;
     code_ << op::load(
         BPF_DW, r0, r6,
         static_cast<s16>(binary::x86_64::saved_offset(static_cast<int>(expression.number))));
     if (unused > 0) code_ << op::compute(BPF_LSH, r0, unused) << op::compute(BPF_RSH, r0, unused);
-  } else if (expression.kind == Kind::load) {
+  } else if (expression.kind == Operation::load) {
     evaluate(expression.operands[0], fault, depth);
     code_ << op::set(r3, r0) << op::store(BPF_DW, frame, temporary, 0) << op::set(r1, frame)
           << op::compute(BPF_ADD, r1, temporary) << op::set(r2, expression.size);
     copy();
     code_.jump_if(BPF_JNE, r0, 0, fault);
     code_ << op::load(BPF_DW, r0, frame, temporary);
-  } else if (expression.operands.at(1).kind == Kind::constant) {
+  } else if (expression.operands.at(1).kind == Operation::constant) {
     evaluate(expression.operands[0], fault, depth);
     code_ << op::set_wide(r1, expression.operands[1].number);
     combine(expression.kind);
@@ -72,14 +72,14 @@ void Evaluator::evaluate(const Expression& expression, Label fault, int depth) {
 }
 
 // r0 = r0 `kind` r1.
-void Evaluator::combine(Kind kind) {
-  if (kind != Kind::equal && kind != Kind::less) {
+void Evaluator::combine(Operation kind) {
+  if (kind != Operation::equal && kind != Operation::less) {
     code_ << op::compute(operation_for(kind), r0, r1);
     return;
   }
   const Label done = code_.new_label();
   code_ << op::set(r2, r0) << op::set(r0, 1);
-  code_.jump_if(kind == Kind::equal ? BPF_JEQ : BPF_JSLT, r2, r1, done);
+  code_.jump_if(kind == Operation::equal ? BPF_JEQ : BPF_JSLT, r2, r1, done);
   code_ << op::set(r0, 0);
   code_.mark(done);
 }

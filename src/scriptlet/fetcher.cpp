@@ -14,9 +14,8 @@ using Role = Action::Role;
 
 // r6 is the context. r9 keeps a value across calls.
 constexpr Register hit = HitWriter::hit;
-constexpr Register counts = HitWriter::counts;
 
-constexpr s16 key = -static_cast<s16>(sizeof(CallKey));
+constexpr s16 key_offset = -static_cast<s16>(sizeof(CallKey));
 constexpr s16 call_value = offsetof(perflet_hit, started);
 
 size_t counter_of(probe::Site::Trap trap) {
@@ -32,7 +31,7 @@ class Fetcher {
       : record_(record),
         maps_(maps),
         linkage_(linkage),
-        evaluator_(code_, record.is_in_kernel(), key),
+        evaluator_(code_, record.is_in_kernel(), key_offset),
         writer_(code_, evaluator_, record) {}
 
   Instructions generate(const SiteGroup& group, bool for_every_task) && {
@@ -67,8 +66,8 @@ class Fetcher {
     check_scope(code_, for_every_task, linkage_, out);
     code_ << op::set_to_map(r1, maps_.counts)
           << op::set_to_address(r2, linkage_.scope_map, offsetof(perflet_scope, zeros))
-          << op::call_kernel(BPF_FUNC_map_lookup_elem) << op::set(counts, r0);
-    code_.jump_if(BPF_JEQ, counts, 0, out);
+          << op::call_kernel(BPF_FUNC_map_lookup_elem) << op::set(HitWriter::counts, r0);
+    code_.jump_if(BPF_JEQ, HitWriter::counts, 0, out);
     find_hit(code_, record_.is_in_kernel(), true, linkage_);
     code_ << op::set(hit, r0);
     code_.jump_if(BPF_JNE, hit, 0, found);
@@ -95,9 +94,9 @@ class Fetcher {
 
   void raise(const Expression& semaphore, Label fault) {
     evaluator_.evaluate(Expression::load(semaphore, sizeof(u16)) + 1, fault);
-    code_ << op::store(BPF_H, frame, key, r0);
+    code_ << op::store(BPF_H, frame, key_offset, r0);
     evaluator_.evaluate(semaphore, fault);
-    code_ << op::set(r1, r0) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key)
+    code_ << op::set(r1, r0) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key_offset)
           << op::set(r3, sizeof(u16)) << op::call_kernel(BPF_FUNC_probe_write_user);
   }
 
@@ -175,7 +174,7 @@ class Fetcher {
   }
 
   void set_key(const Action& action, bool is_for_loop, Label fault) {
-    const auto field = [](size_t offset) { return static_cast<s16>(key + offset); };
+    const auto field = [](size_t offset) { return static_cast<s16>(key_offset + offset); };
     code_ << op::call_kernel(BPF_FUNC_get_current_pid_tgid);
     if (action.call.stack) code_ << op::compute(BPF_RSH, r0, 32);
     code_ << op::store(BPF_DW, frame, field(offsetof(CallKey, owner)), r0);
@@ -188,8 +187,8 @@ class Fetcher {
   }
 
   void call_on_key(bpf_func_id function) {
-    code_ << op::set_to_map(r1, maps_.calls) << op::set(r2, frame) << op::compute(BPF_ADD, r2, key)
-          << op::call_kernel(function);
+    code_ << op::set_to_map(r1, maps_.calls) << op::set(r2, frame)
+          << op::compute(BPF_ADD, r2, key_offset) << op::call_kernel(function);
   }
 
   void remember_call(Label done) {

@@ -43,10 +43,10 @@ std::vector<Global> globals_of(const bpf_object& object) {
 }
 
 // A type without its qualifiers and typedefs, or that of its elements if it is an array.
-struct Kind {
-  static Kind of(const btf* types, u32 id) {
+struct GlobalKind {
+  static GlobalKind of(const btf* types, u32 id) {
     constexpr int deepest = 32;
-    Kind kind;
+    GlobalKind kind;
     for (int depth = 0; depth < deepest; ++depth) {
       kind.type = btf__type_by_id(types, id);
       if (kind.type == nullptr) break;
@@ -76,7 +76,7 @@ void set_text(MutableBytes bytes, std::string_view value) {
   std::ranges::copy(bytes_of(value), bytes.begin());
 }
 
-std::optional<u64> parse_value(std::string_view value, const Kind& kind, size_t bits) {
+std::optional<u64> parse_value(std::string_view value, const GlobalKind& kind, size_t bits) {
   if (kind.has(BTF_INT_BOOL)) {
     if (value == "true" || value == "1") return 1;
     return value == "false" || value == "0" ? std::optional<u64>(0) : std::nullopt;
@@ -90,7 +90,7 @@ std::optional<u64> parse_value(std::string_view value, const Kind& kind, size_t 
   return number && *number >> (bits - 1) <= 1 ? number : std::nullopt;
 }
 
-void set(const Global& global, const Kind& kind, std::string_view value) {
+void set(const Global& global, const GlobalKind& kind, std::string_view value) {
   if (kind.is_const && !kind.is_volatile) {
     throw Error("the compiler has built its value into the code")
         .note("declare it `const volatile`");
@@ -128,7 +128,7 @@ bool set_global(bpf_object& object, const std::string& name, const std::string& 
   if (global == globals.end()) return false;
 
   try {
-    set(*global, Kind::of(bpf_object__btf(&object), global->type), value);
+    set(*global, GlobalKind::of(bpf_object__btf(&object), global->type), value);
   } catch (const Error& error) {
     throw error.within(formatted("cannot set `{}`", name));
   }

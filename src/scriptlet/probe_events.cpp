@@ -14,9 +14,6 @@
 namespace perflet::scriptlet {
 namespace {
 
-using Kind = kernel::ProbeDefinitions::Kind;
-using probe::Site;
-
 // Those that are running, and those that never returned. Memory is taken as they come.
 constexpr u32 most_calls = 1 << 17;
 
@@ -24,7 +21,7 @@ constexpr u32 most_calls = 1 << 17;
 constexpr u32 most_preallocated_calls = 1 << 12;
 
 // By its descriptor, the file is the one that was read, whatever its path holds or leads to now.
-std::string place_of(const Site& site) {
+std::string place_of(const probe::Site& site) {
   if (site.file == nullptr) return site.kernel_place;
 
   const auto offset_of = [&](u64 address) {
@@ -41,7 +38,7 @@ std::string place_of(const Site& site) {
 
 // The kernel sets aside memory for the calls of each function that can be running at once, and by
 // default has room for about ten.
-std::string type_of(const Site& site, size_t site_count) {
+std::string type_of(const probe::Site& site, size_t site_count) {
   constexpr size_t most_each = 4096;
   constexpr size_t most_in_all = 1 << 17;
   return site.is_kernel_return
@@ -50,7 +47,7 @@ std::string type_of(const Site& site, size_t site_count) {
 }
 
 bool pairs_calls(const probe::Probe& probe) {
-  return std::ranges::any_of(probe.sites, [](const Site& site) {
+  return std::ranges::any_of(probe.sites, [](const probe::Site& site) {
     return std::ranges::any_of(site.actions, [](const probe::Action& action) {
       return action.role == probe::Action::Role::entry || action.follows_loops;
     });
@@ -68,7 +65,7 @@ bool may_write_to_programs() {
 }
 
 probe::Probe without_what_is_refused(probe::Probe probe) {
-  const auto raises = [](const Site& site) {
+  const auto raises = [](const probe::Site& site) {
     return site.actions[0].role == probe::Action::Role::raise;
   };
   if (std::ranges::none_of(probe.sites, raises) || may_write_to_programs()) return probe;
@@ -117,11 +114,14 @@ ProbeEvents::ProbeEvents(probe::Probe probe, const std::string& name,
 void ProbeEvents::define(SiteGroup group, std::vector<std::string>& refused) {
   const std::string name = definitions_.new_event();
   size_t defined = 0;
-  for (const Site* site : group.sites) {
-    const Kind kind = site->file != nullptr ? Kind::uprobe : Kind::kprobe;
+  for (const probe::Site* site : group.sites) {
+    const kernel::ProbeDefinitions::Kind kind = site->file != nullptr
+                                                    ? kernel::ProbeDefinitions::Kind::uprobe
+                                                    : kernel::ProbeDefinitions::Kind::kprobe;
     if (definitions_.add(kind, type_of(*site, probe_.sites.size()), name, place_of(*site))) {
       ++defined;
-    } else if (kind == Kind::kprobe && errno != EPERM && errno != EACCES && errno != ENOMEM) {
+    } else if (kind == kernel::ProbeDefinitions::Kind::kprobe && errno != EPERM &&
+               errno != EACCES && errno != ENOMEM) {
       refused.push_back(site->kernel_label);
     } else {
       throw Error::system("cannot define a probe in {}",

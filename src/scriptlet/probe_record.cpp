@@ -10,7 +10,7 @@
 namespace perflet::scriptlet {
 namespace {
 
-using Kind = probe::Field::Kind;
+using FieldKind = probe::Field::Kind;
 
 // Formats have no floating point, so such a field is text. This holds the longest.
 constexpr u32 real_size = 32;
@@ -29,26 +29,26 @@ std::string field_line(std::string_view declaration, u32 offset, u32 size, bool 
 std::string field_line(const ProbeRecord::Slot& slot) {
   const std::string& name = slot.field.name;
   switch (slot.field.kind) {
-    case Kind::text:
+    case FieldKind::text:
       return field_line("__data_loc char[] " + name, slot.offset, sizeof(u32));
-    case Kind::real:
+    case FieldKind::real:
       return field_line(formatted("char {}[{}]", name, real_size), slot.offset, real_size);
-    case Kind::signed_integer:
+    case FieldKind::signed_integer:
       return field_line("s64 " + name, slot.offset, sizeof(u64), true);
     default:
       return field_line("u64 " + name, slot.offset, sizeof(u64));
   }
 }
 
-std::string_view conversion_for(Kind kind) {
+std::string_view conversion_for(FieldKind kind) {
   switch (kind) {
-    case Kind::signed_integer:
+    case FieldKind::signed_integer:
       return "%lld";
-    case Kind::unsigned_integer:
+    case FieldKind::unsigned_integer:
       return "%llu";
-    case Kind::hexadecimal:
+    case FieldKind::hexadecimal:
       return "0x%llx";
-    case Kind::real:
+    case FieldKind::real:
       return "%s";
     default:
       return R"(\"%s\")";
@@ -82,7 +82,7 @@ ProbeRecord::ProbeRecord(const probe::Probe& probe)
           .note("give the argument a label, as in value={}", field.name);
     }
     slots_.push_back({field, static_cast<u32>(slots_.size()), fixed_size_, fixed_size_});
-    fixed_size_ += field.kind == Kind::real ? real_size : sizeof(u64);
+    fixed_size_ += field.kind == FieldKind::real ? real_size : sizeof(u64);
   }
 
   size_ = fixed_size_;
@@ -145,7 +145,7 @@ void ProbeRecord::finish(std::byte* record) const {
   constexpr std::string_view ellipsis = "...";
 
   for (const Slot& slot : slots_) {
-    if (slot.field.kind == Kind::real) write_real(record + slot.offset, slot.field.size);
+    if (slot.field.kind == FieldKind::real) write_real(record + slot.offset, slot.field.size);
     if (!slot.is_text()) continue;
 
     const u32 place = load<u32>(record + slot.offset);

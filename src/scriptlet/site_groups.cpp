@@ -6,8 +6,6 @@
 namespace perflet::scriptlet {
 namespace {
 
-using probe::Site;
-
 // A jump of BPF's spans at most 32,767 instructions, and the dispatch takes up to 8,192.
 constexpr size_t most_instructions = 20'000;
 
@@ -18,7 +16,7 @@ size_t size_of(const binary::Expression& expression) {
 }
 
 // More than the fetcher will have.
-size_t size_of(const Site& site) {
+size_t size_of(const probe::Site& site) {
   size_t size = 0;
   for (const probe::Action& action : site.actions) {
     size += 250 + 8 * action.unless_returning_to.size() +
@@ -30,7 +28,7 @@ size_t size_of(const Site& site) {
   return size;
 }
 
-bool need_the_same_code(const Site& one, const Site& other) {
+bool need_the_same_code(const probe::Site& one, const probe::Site& other) {
   return one.trap == other.trap && one.is_kernel_return == other.is_kernel_return &&
          one.actions == other.actions;
 }
@@ -38,10 +36,12 @@ bool need_the_same_code(const Site& one, const Site& other) {
 class Builder {
  public:
   // False if the site needs another group.
-  bool add(const Site& site) {
+  bool add(const probe::Site& site) {
     const Place place{site.file, site.address, site.kernel_place};
     const s32 tag = static_cast<s32>(site.address & SiteGroup::tag_mask);
-    const auto is_alike = [&](const Site* other) { return need_the_same_code(site, *other); };
+    const auto is_alike = [&](const probe::Site* other) {
+      return need_the_same_code(site, *other);
+    };
     if (places_.contains(place)) return false;
 
     // The kernel's sites all have the tag 0.
@@ -73,9 +73,9 @@ class Builder {
 
 }  // namespace
 
-std::vector<SiteGroup> group_sites(std::span<const Site> sites) {
+std::vector<SiteGroup> group_sites(std::span<const probe::Site> sites) {
   std::vector<Builder> builders;
-  for (const Site& site : sites) {
+  for (const probe::Site& site : sites) {
     if (std::ranges::none_of(builders, [&](Builder& builder) { return builder.add(site); })) {
       builders.emplace_back().add(site);
     }

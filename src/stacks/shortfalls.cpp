@@ -114,7 +114,7 @@ std::vector<Finding> findings_of(const StackReader& stacks) {
 }
 
 // Those that have one remedy come together, and it follows the last of them.
-std::string text_of(std::span<Finding> findings, u64 sample_count) {
+std::string findings_text(std::span<Finding> findings, u64 sample_count) {
   std::string text;
   while (!findings.empty()) {
     const std::string remedy = findings[0].remedy;
@@ -160,7 +160,7 @@ void Shortfalls::report(std::string_view recording, const Resolver& resolver) co
   const auto shown = std::span(findings).first(std::min(findings.size(), most_lines));
   if (!shown.empty()) {
     log::add_closing_note(formatted("of {} in {},{}{}", count_of(sample_count_, "sample"),
-                                    recording, text_of(shown, sample_count_),
+                                    recording, findings_text(shown, sample_count_),
                                     shown.size() < findings.size() ? "\n  -v lists the rest" : ""));
   }
   if (const std::string hint = runtime_hint(resolver); !hint.empty()) log::add_closing_note(hint);

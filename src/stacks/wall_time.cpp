@@ -165,7 +165,7 @@ std::vector<Pool> pooled_by_name(std::span<const Pool> threads) {
   return pools;
 }
 
-Pool joined(std::span<const Pool> pools, std::string_view adjective) {
+Pool pooled(std::span<const Pool> pools, std::string_view adjective) {
   Pool all;
   StringTable names;
   for (const Pool& pool : pools) {
@@ -195,11 +195,11 @@ std::vector<Pool> grouped(std::vector<Pool> threads) {
 
   if (pools.size() > most_single_threads) pools = pooled_by_name(pools);
   if (pools.size() > most_active_groups) {
-    Pool others = joined(std::span(pools).subspan(most_active_groups - 1), "other");
+    Pool others = pooled(std::span(pools).subspan(most_active_groups - 1), "other");
     pools.resize(most_active_groups);
     pools.back() = std::move(others);
   }
-  if (!idle.empty()) pools.emplace_back(joined(idle, "idle")).group.is_idle = true;
+  if (!idle.empty()) pools.emplace_back(pooled(idle, "idle")).group.is_idle = true;
   return pools;
 }
 

@@ -21,13 +21,6 @@ namespace {
 using namespace perfdata;
 using namespace std::string_literals;
 
-std::string local_time(std::time_t time, const char* layout) {
-  std::tm parts{};
-  std::array<char, 64> text{};
-  if (localtime_r(&time, &parts) == nullptr) return "?";
-  return {text.data(), std::strftime(text.data(), text.size(), layout, &parts)};
-}
-
 std::string seconds(u64 nanoseconds) {
   return formatted("{}.{:06}", nanoseconds / nanoseconds_per_second,
                    nanoseconds % nanoseconds_per_second / 1000);

@@ -76,9 +76,9 @@ std::optional<bool> consume_width(std::string_view& format) {
   return digits <= most_digits ? std::optional(false) : std::nullopt;
 }
 
-struct Conversion {
+struct Specifier {
   // Takes what follows a `%`. Nothing unless it is fit to be passed on to printf.
-  static std::optional<Conversion> consume(std::string_view& format) {
+  static std::optional<Specifier> consume(std::string_view& format) {
     format.remove_prefix(std::min(format.find_first_not_of("#-0"), format.size()));
     const std::optional<bool> width = consume_width(format);
     const std::optional<bool> precision =
@@ -91,7 +91,7 @@ struct Conversion {
     if (std::string_view("#-.*0123456789").contains(letter) || (letter == 's' && sizes != 0)) {
       return std::nullopt;
     }
-    return Conversion{*width || *precision, std::string_view("diuxXosp").contains(letter)};
+    return Specifier{*width || *precision, std::string_view("diuxXosp").contains(letter)};
   }
 
   bool takes_width = false;
@@ -147,7 +147,7 @@ bool LibraryFormat::check_widths() {
     return argument != nullptr ? std::exchange(argument, argument->next) : nullptr;
   };
   for (bool is_in_step = true; find_conversion(format); take()) {
-    const auto conversion = Conversion::consume(format);
+    const auto conversion = Specifier::consume(format);
     if (!conversion) return false;
     if (conversion->takes_width && !(is_in_step && add_check(take(), 0, longest_array))) {
       return false;

@@ -13,13 +13,13 @@ namespace {
 
 using enum Field;
 
-struct Description {
+struct FieldDescription {
   Field field;
   std::string_view name;
   u64 sampled_by;  // Any of these bits of `sample_type`, or 0 if it needs none.
 };
 
-constexpr auto descriptions = std::to_array<Description>({
+constexpr auto descriptions = std::to_array<FieldDescription>({
     {comm, "comm", 0},
     {pid, "pid", PERF_SAMPLE_TID},
     {tid, "tid", PERF_SAMPLE_TID},
@@ -53,7 +53,7 @@ constexpr auto descriptions = std::to_array<Description>({
 });
 
 Field field_named(std::string_view name) {
-  const auto* found = std::ranges::find(descriptions, name, &Description::name);
+  const auto* found = std::ranges::find(descriptions, name, &FieldDescription::name);
   if (found != descriptions.end()) return found->field;
 
   const std::vector<std::string> names = field_names();
@@ -79,12 +79,12 @@ Fields default_fields(const perf_event_attr& attribute, bool is_json) {
 }  // namespace
 
 std::vector<std::string> field_names() {
-  const auto names = std::views::transform(descriptions, &Description::name);
+  const auto names = std::views::transform(descriptions, &FieldDescription::name);
   return {names.begin(), names.end()};
 }
 
 std::string_view name_of(Field field) {
-  return std::ranges::find(descriptions, field, &Description::field)->name;
+  return std::ranges::find(descriptions, field, &FieldDescription::field)->name;
 }
 
 void FieldChoice::apply(std::string_view list) {

@@ -230,7 +230,7 @@ void PagePrinter::print_opening(const Row& row, TextBuffer& out) {
 
 void PagePrinter::print_time_of_day(u64 time, TextBuffer& out) const {
   const u64 wall_time = clock_->wall_nanoseconds + time - clock_->clock_nanoseconds;
-  out.append(local_time("%F %T.", static_cast<time_t>(wall_time / nanoseconds_per_second)));
+  out.append(local_time(static_cast<time_t>(wall_time / nanoseconds_per_second), "%F %T."));
   print_fraction(wall_time, out);
   out.append(' ');
 }
