@@ -55,8 +55,9 @@ class InlinedCalls::Walk {
     }
 
     if (!shape.has_children) return;
-    if (levels_.size() > deepest_entry)
+    if (levels_.size() > deepest_entry) {
       throw Error("its entries nest more than {} deep", deepest_entry);
+    }
     level.scope = is_scope(shape.tag) ? offset : 0;
     levels_.push_back(level);
   }

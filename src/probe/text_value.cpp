@@ -98,8 +98,9 @@ Letters letters_of(const Value& value) {
     if (type.size <= 1) return {value.address()};
     return {value.address(), Expression::constant(static_cast<s64>(type.size))};
   }
-  if (type.kind == Type::Kind::pointer && holds_text(type.target()))
+  if (type.kind == Type::Kind::pointer && holds_text(type.target())) {
     return letters_of(value.pointee());
+  }
   if (type.kind == Type::Kind::pointer ||
       (type.kind == Type::Kind::integer && type.size == sizeof(u64))) {
     return {value.bits()};
