@@ -55,7 +55,7 @@ def test_other_reals_are_not_read_as_doubles(perflet, target, member):
 
 
 def test_text_beyond_ascii_is_a_key(perflet, trace, target):
-    trace.program(target("g++ -std=c++23 -g -O2", "modern.cpp"), "take reading->unit")
+    trace.program(target("g++ -std=c++23 -g -O2", "modern.cpp"), "take reading->unit:string")
     assert "\u00b5s" in perflet("report", "-s", "unit").stdout
 
 
