@@ -50,7 +50,8 @@ def test_the_tasks_and_mappings_of_long_ago_are_there(perflet, perfs):
 
 
 def test_a_file_for_each_slow_call(perflet, new_perf, target):
-    naps = target(GCC, "naps.c")
+    # Slow calls that come faster than files can be written would share one.
+    naps = target(f"{GCC} -DPAUSE_MS=1000", "naps.c")
     point = define("POINT", f"exec={naps};nap")
     example = ["--switch-output-event", CHECKOUT / "examples/before_slow_call.c"]
     options = ["--overwrite", "-g", "-e", "syscalls:sys_enter_clock_nanosleep", "--set=min_ms=19"]

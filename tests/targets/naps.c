@@ -1,7 +1,12 @@
 // Calls of known length. Each prints the nanoseconds that it took as seen from inside and outside.
+#include <poll.h>
 #include <time.h>
 
 #include "target.h"
+
+#ifndef PAUSE_MS
+#define PAUSE_MS 0
+#endif
 
 static long inside;
 
@@ -26,6 +31,7 @@ int main(void) {
     const long start = now();
     nap(id, id % 3 == 1 ? 20 : 1);
     printf("nap id=%d inside=%ld outside=%ld\n", id, inside, now() - start);
+    if (id % 3 == 1) poll(NULL, 0, PAUSE_MS);
   }
 
   for (int n = 0; n < 5000; ++n) instant(n);
