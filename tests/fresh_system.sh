@@ -15,6 +15,9 @@ expect() {
   grep -qE "$1" output.txt || { cat output.txt && false; }
 }
 
+# An installed Debian has its security archive, where clang 22 is. debootstrap leaves that out.
+sed -i 'p; s/ bookworm /-security bookworm-security /' /etc/apt/sources.list
+
 echo "Without what the package recommends:"
 apt-get update -qq
 install --no-install-recommends ./perflet.deb
