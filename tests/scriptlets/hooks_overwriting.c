@@ -14,5 +14,6 @@ int print(void* ctx, const struct perflet_sample* sample) {
   if (has_copied) return 0;
 
   has_copied = true;
+  // NOLINTNEXTLINE(bugprone-command-processor): the shell waits until the file can be written.
   return system("until cp next app 2>/dev/null; do sleep 0.01; done");
 }
