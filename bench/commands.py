@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Iterator
 
-from large_program import large_program
+from large_program import large_program_to_probe
 from recorders import forget_objects, perf_records, perflet_record, settle
 from timing import CHECKOUT, PERFLET, Command, Job, perfs
 from workloads import shapes_program
@@ -14,10 +14,13 @@ def listing_jobs() -> Iterator[Job]:
     yield Job("list", [PERFLET, "list"], perfs("list"))
     yield Job("list 'sched:*'", [PERFLET, "list", "sched:*"], perfs("list", "sched:*"))
 
-    for name, path in [("libc", "/lib/x86_64-linux-gnu/libc.so.6"), ("huge", str(large_program()))]:
+    for name, path in [
+        ("libc", "/lib/x86_64-linux-gnu/libc.so.6"),
+        ("huge", str(large_program_to_probe())),
+    ]:
         names = perfs("probe", "-x", path, "-F")
         yield Job(f"list -x, {name}", [PERFLET, "list", "-x", path], names, runs=3)
-    function = [str(large_program()), "unit0140_handle"]
+    function = [str(large_program_to_probe()), "unit0140_handle"]
     variables = perfs("probe", "-x", function[0], "-V", function[1])
     yield Job("list -x, a function of huge", [PERFLET, "list", "-x", *function], variables, runs=5)
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from large_program import UNITS, large_program
+from large_program import UNITS, large_program_to_probe
 from recorders import bpftrace, forget_objects, perflet_record, settle
 from timing import CHECKOUT, PERFS, Command, Job, run
 
@@ -114,4 +114,6 @@ def jobs() -> Iterator[Job]:
     yield from hit_costs(handlers)
     yield start_to_exit("one probe", handlers, "handle", runs=11)
     yield start_to_exit("a glob of 200", handlers, "handler_*", runs=3)
-    yield start_to_exit("100 MB of DWARF", large_program(), f"unit{UNITS // 2:04}_handle", runs=5)
+    yield start_to_exit(
+        "100 MB of DWARF", large_program_to_probe(), f"unit{UNITS // 2:04}_handle", runs=5
+    )
