@@ -155,11 +155,28 @@ def test_split_units_in_a_package_or_of_another_build(perflet, version):
     assert "inlined.dwo is missing or of another build" in names.stderr
 
 
-def test_damage_gives_fewer_names_and_no_failure(perflet, target):
-    built = target(GCC, "inlined.c")
-    whole = built.read_bytes()
-    shutil.copy(built, "damaged")
-    binary = Binary("damaged")
+@pytest.fixture
+def to_damage():
+    """A program that holds no folder's name, so that the same bytes are damaged in every run."""
+    paths = [f"-ffile-prefix-map={folder}=." for folder in (TARGETS, Path.cwd())]
+    output_of(*GCC.split(), *paths, "-o", "damaged", TARGETS / "inlined.c")
+    return Binary("damaged")
+
+
+def test_damaged_abbreviations_cost_only_the_source(perflet, to_damage):
+    output_of("objcopy", "--dump-section", ".debug_abbrev=table", "damaged")
+    Path("table").write_bytes(Path("table").read_bytes()[:-40] + b"\xff" * 40)
+    output_of("objcopy", "--update-section", ".debug_abbrev=table", "damaged")
+
+    stage(to_damage, to_damage.symbols()["first_caller"])
+    names = Names.read(perflet, *WITH_SOURCE)
+    assert set(names.symbols) == {"first_caller"}
+    assert "inlined frames or lines are left out" in names.stderr
+
+
+def test_damage_gives_fewer_names_and_no_failure(perflet, to_damage):
+    binary = to_damage
+    whole = binary.path.read_bytes()
     chance = random.Random(1)
     for _ in range(100):
         data = bytearray(whole)
