@@ -42,6 +42,12 @@ def test_other_builds(trace, target, compiler):
         assert run.hits_of(function) == run.said(function)
 
 
+def test_result_of_a_changed_function_is_doubted(trace, target):
+    run = trace.program(target(GCC, "changed_call.c"), "doubled%return", "unchanged%return")
+    (warning,) = run.warnings
+    assert "GCC has changed how doubled is called" in warning
+
+
 @pytest.fixture
 def tail_calls(target):
     return target(GCC, "tail_calls.c")

@@ -89,6 +89,14 @@ std::span<const Symbol> Executable::symbols() const {
   return symbols_.emplace(std::move(all));
 }
 
+std::vector<std::string_view> Executable::names_at(u64 address) const {
+  std::vector<std::string_view> names;
+  for (const Symbol& symbol : symbols()) {
+    if (symbol.entry.st_value == address) names.push_back(symbol.name);
+  }
+  return names;
+}
+
 const DebugInfo* Executable::debug_info() const {
   if (!debug_info_) {
     debug_info_ = debug_file() != nullptr ? DebugInfo::open(*debug_file(), *this) : nullptr;

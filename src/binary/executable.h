@@ -39,6 +39,9 @@ class Executable {
   // The functions and variables that it defines, from all of its tables.
   std::span<const Symbol> symbols() const;
 
+  // The names of those that start at an address.
+  std::vector<std::string_view> names_at(u64 address) const;
+
   // What it exports and imports.
   std::vector<Symbol> dynamic_symbols() const;
 

@@ -27,19 +27,19 @@ Format parse_format(std::string_view text) {
   throw Error::usage("`{}` is not folded, pprof or firefox", text);
 }
 
-void run(const ExportSettings& options) {
-  if (!options.format) throw Error::usage("choose a --format: folded, pprof or firefox");
-  const Format format = *options.format;
-  const bool compresses = format == Format::pprof || options.output.ends_with(".gz");
+void run(const ExportSettings& settings) {
+  if (!settings.format) throw Error::usage("choose a --format: folded, pprof or firefox");
+  const Format format = *settings.format;
+  const bool compresses = format == Format::pprof || settings.output.ends_with(".gz");
 
-  protect_recording(options.profile.reading.input.path, options.output);
-  OutputFile output = create_result(options.output);
+  protect_recording(settings.profile.reading.input.path, settings.output);
+  OutputFile output = create_result(settings.output);
   if (format != Format::folded && isatty(output.fd()) != 0) {
     throw Error::usage("this format is not for a terminal").note("name a file with -o");
   }
 
-  const profiles::Recording recording = read_whole(options.profile, format != Format::folded);
-  const size_t jobs = options.profile.samples.jobs;
+  const profiles::Recording recording = read_whole(settings.profile, format != Format::folded);
+  const size_t jobs = settings.profile.samples.jobs;
   const auto write = [&](std::string_view data) {
     output.write(bytes_of(compresses ? profiles::gzip(data) : data));
   };
@@ -58,14 +58,14 @@ void run(const ExportSettings& options) {
   output.publish();
 }
 
-std::vector<Option> options_for(ExportSettings& options) {
+std::vector<Option> options_for(ExportSettings& settings) {
   std::vector<Option> all;
   add(all, "Output",
       {{0, "format", "FORMAT", "Write `folded`, `pprof` or `firefox`",
-        [&](Text text) { options.format = parse_format(text); }, "folded pprof firefox"},
+        [&](Text text) { settings.format = parse_format(text); }, "folded pprof firefox"},
        {'o', "output", "FILE", "Write FILE instead of standard output; .gz compresses",
-        assign(options.output)}});
-  add_profile_options(options.profile, all);
+        assign(settings.output)}});
+  add_profile_options(settings.profile, all);
   add_message_options(all);
   return all;
 }
@@ -73,7 +73,7 @@ std::vector<Option> options_for(ExportSettings& options) {
 }  // namespace
 
 Command export_command() {
-  const auto options = std::make_shared<ExportSettings>();
+  const auto settings = std::make_shared<ExportSettings>();
   return {
       .name = "export",
       .summary = "Convert a recording to folded stacks, pprof or the Firefox Profiler's format",
@@ -82,10 +82,10 @@ Command export_command() {
                     "Write a line for each distinct stack"},
                    {"perflet export --format pprof -o cpu.pb.gz", "Write a profile for pprof"}},
       .pages = {"export", "reading"},
-      .options = options_for(*options),
+      .options = options_for(*settings),
       .run =
-          [options](std::span<const std::string>) {
-            run(*options);
+          [settings](std::span<const std::string>) {
+            run(*settings);
             return 0;
           },
   };

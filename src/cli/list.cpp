@@ -14,19 +14,19 @@ struct ListSettings {
   listing::Query query;
 };
 
-std::vector<listing::Item> items_for(const ListSettings& options) {
-  if (options.executable && options.of_kernel) {
+std::vector<listing::Item> items_for(const ListSettings& settings) {
+  if (settings.executable && settings.of_kernel) {
     throw Error::usage("--exec and --kernel exclude each other");
   }
-  if (options.executable) return listing::program_points(*options.executable, options.query);
-  if (options.of_kernel) return listing::kernel_functions(options.query);
-  return listing::events(options.query);
+  if (settings.executable) return listing::program_points(*settings.executable, settings.query);
+  if (settings.of_kernel) return listing::kernel_functions(settings.query);
+  return listing::events(settings.query);
 }
 
 }  // namespace
 
 Command list_command() {
-  const auto options = std::make_shared<ListSettings>();
+  const auto settings = std::make_shared<ListSettings>();
   return {
       .name = "list",
       .summary = "Show the events and functions that can be recorded, with their arguments",
@@ -40,14 +40,15 @@ Command list_command() {
       .pages = {"probes", "events"},
       .operands = "[PATTERN...]",
       .options = {{'x', "exec", "BINARY", "List the functions and markers of a program or library",
-                   [options](const std::string& name) { options->executable = name; }},
-                  {0, "kernel", "", "List the kernel's functions", set(options->of_kernel)},
+                   [settings](const std::string& name) { settings->executable = name; }},
+                  {0, "kernel", "", "List the kernel's functions", set(settings->of_kernel)},
                   {'v', "verbose", "", "Show offsets, whole paths and every parameter's members",
-                   set(options->query.is_verbose)}},
+                   set(settings->query.is_verbose)}},
       .run =
-          [options](std::span<const std::string> patterns) {
-            if (!patterns.empty()) options->query.patterns.assign(patterns.begin(), patterns.end());
-            listing::print(items_for(*options));
+          [settings](std::span<const std::string> patterns) {
+            if (!patterns.empty())
+              settings->query.patterns.assign(patterns.begin(), patterns.end());
+            listing::print(items_for(*settings));
             return 0;
           },
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/clock.h"
 #include "base/relay.h"
 #include "exports/firefox_tables.h"
 #include "profiles/frames.h"
@@ -17,8 +18,6 @@ using stacks::Profile;
 // The profiler upgrades older versions as it loads them, and refuses newer ones than its own.
 constexpr int processed_version = 49;
 constexpr int gecko_version = 24;
-
-constexpr double nanoseconds_per_millisecond = 1e6;
 
 // The samples of one event in one thread, under one name.
 struct Track {
@@ -70,8 +69,7 @@ void name_tracks(std::span<Track> tracks) {
 double interval_of(const Profile& profile) {
   for (const Profile::Event& event : profile.events) {
     if (event.counts_nanoseconds && event.total_period > 0) {
-      return static_cast<double>(event.total_period) / static_cast<double>(event.sample_count) /
-             nanoseconds_per_millisecond;
+      return in_milliseconds(event.total_period) / static_cast<double>(event.sample_count);
     }
   }
   return 1;
@@ -95,8 +93,7 @@ std::string meta_of(const Recording& recording) {
       R"("extensions":{{"length":0,"id":[],"name":[],"baseURL":[]}}}})",
       gecko_version, processed_version, quoted_name(recording.file_name),
       quoted_name(recording.command), quoted_name("Linux " + recording.os_release),
-      interval_of(recording.profile),
-      static_cast<double>(recording.wall_time) / nanoseconds_per_millisecond,
+      interval_of(recording.profile), in_milliseconds(recording.wall_time),
       joined(categories, ","));
 }
 

@@ -1,10 +1,10 @@
 #include "exports/firefox_tables.h"
 
-#include "profiles/wall_event.h"
-
 #include <ranges>
 
+#include "base/clock.h"
 #include "profiles/prefix_tree.h"
+#include "profiles/wall_event.h"
 
 namespace perflet::exports {
 namespace {
@@ -60,10 +60,9 @@ template <class Rows>
 Table(std::string_view, const Rows&, TextBuffer&) -> Table<typename Rows::value_type>;
 
 void append_milliseconds(u64 nanoseconds, TextBuffer& out) {
-  constexpr u64 millisecond = 1'000'000;
-  out.append_decimal(nanoseconds / millisecond);
+  out.append_decimal(nanoseconds / nanoseconds_per_millisecond);
 
-  u64 fraction = nanoseconds % millisecond;
+  u64 fraction = nanoseconds % nanoseconds_per_millisecond;
   if (fraction == 0) return;
   size_t digits = 6;
   for (; fraction % 10 == 0; fraction /= 10) --digits;

@@ -172,7 +172,7 @@ void Runner::wait_for(Stage stage, const Stop& stop) {
       kill(pid_, SIGKILL);
       waitpid(std::exchange(pid_, 0), nullptr, 0);
     } else if (now(CLOCK_MONOTONIC) >= next_tick) {
-      next_tick = now(CLOCK_MONOTONIC) + u64{tick_ms} * 1'000'000;
+      next_tick = now(CLOCK_MONOTONIC) + tick_ms * nanoseconds_per_millisecond;
       if (output_state() != 0) hurry(++busy_ticks);
     }
   }

@@ -34,9 +34,9 @@ flock byte_lock(u64 number) {
 
 }  // namespace
 
-void ProbeDefinitions::require(ProbeDefinitions::Kind kind, const Tracefs& tracefs) {
+void ProbeDefinitions::require(Kind kind, const Tracefs& tracefs) {
   if (access(tracefs.path_of(file_for(kind)).c_str(), F_OK) == 0) return;
-  if (kind == ProbeDefinitions::Kind::uprobe) {
+  if (kind == Kind::uprobe) {
     throw Error("cannot probe programs: this kernel has no uprobes")
         .note("it was built without CONFIG_UPROBE_EVENTS")
         .unavailable();

@@ -68,10 +68,8 @@ class Finder {
   }
 
   void tell_of_changed_result(const std::string& name, const Copy& copy) const {
-    const bool is_changed = std::ranges::any_of(file_.symbols(), [&](const binary::Symbol& symbol) {
-      return symbol.entry.st_value == copy.entry && symbol.name.contains(".isra.");
-    });
-    if (!is_changed) return;
+    const auto is_clone = [](std::string_view symbol) { return symbol.contains(".isra."); };
+    if (std::ranges::none_of(file_.names_at(copy.entry), is_clone)) return;
     log::warning(
         "GCC has changed how {} is called; if its result is constant or unused, retval is "
         "meaningless",
@@ -156,10 +154,7 @@ class Finder {
   }
 
   bool is_alias(const binary::Instance& instance, const FunctionName& name) const {
-    return std::ranges::any_of(file_.symbols(), [&](const binary::Symbol& symbol) {
-      return symbol.entry.st_value == instance.entry() &&
-             FunctionName::of_symbol(symbol.name) == name;
-    });
+    return std::ranges::contains(file_.names_at(instance.entry()), name, FunctionName::of_symbol);
   }
 
   Arrivals at_address(u64 address) const {

@@ -63,13 +63,9 @@ binary::Mentions mentions_of(const Executable& file, u64 address) {
 
 // Of a function's aliases, the shortest is the one that callers know.
 std::string name_at(const Executable& file, u64 address) {
-  std::string_view name;
-  for (const binary::Symbol& symbol : file.symbols()) {
-    if (symbol.entry.st_value == address && (name.empty() || symbol.name.size() < name.size())) {
-      name = symbol.name;
-    }
-  }
-  return name.empty() ? formatted("{:#x}", address) : binary::demangle(name);
+  const std::vector<std::string_view> names = file.names_at(address);
+  if (names.empty()) return formatted("{:#x}", address);
+  return binary::demangle(std::ranges::min(names, {}, &std::string_view::size));
 }
 
 // The C standard says so. calloc, for one, ends by jumping to memset.

@@ -5,11 +5,6 @@
 #include "base/text.h"
 
 namespace perflet::record {
-namespace {
-
-constexpr u64 millisecond = 1'000'000;
-
-}  // namespace
 
 // The command's events are enabled by its exec.
 void Steering::start(u64 time) {
@@ -55,13 +50,14 @@ void Steering::set_sampling(std::string_view event, bool is_on) {
 
 u64 Steering::next_toggle() const {
   const bool has_more = options_.delays && toggles_done_ < options_.delays->size();
-  return has_more ? start_ + (*options_.delays)[toggles_done_] * millisecond : UINT64_MAX;
+  return has_more ? start_ + (*options_.delays)[toggles_done_] * nanoseconds_per_millisecond
+                  : UINT64_MAX;
 }
 
 int Steering::milliseconds_to_spare(int longest) const {
   const u64 time = now(CLOCK_MONOTONIC);
   const u64 left = std::max(std::min(next_toggle(), next_switch_), time) - time;
-  return static_cast<int>(std::min<u64>(left / millisecond + 1, longest));
+  return static_cast<int>(std::min<u64>(left / nanoseconds_per_millisecond + 1, longest));
 }
 
 void Steering::keep_time() {

@@ -1,5 +1,6 @@
 #include "report/percent.h"
 
+#include "base/clock.h"
 #include "base/format.h"
 
 namespace perflet::report {
@@ -18,7 +19,7 @@ void print_percent(double percent, size_t width, bool is_coloured, TextBuffer& o
 }
 
 std::string time_text(u64 nanoseconds) {
-  const double milliseconds = static_cast<double>(nanoseconds) / 1e6;
+  const double milliseconds = in_milliseconds(nanoseconds);
   return milliseconds < 10'000 ? formatted("{:.1f} ms", milliseconds)
                                : formatted("{:.2f} s", milliseconds / 1000);
 }

@@ -46,7 +46,7 @@ void call_target() {
 }
 
 void spin() {
-  const u64 end = now(CLOCK_THREAD_CPUTIME_ID) + u64{spin_milliseconds} * 1'000'000;
+  const u64 end = now(CLOCK_THREAD_CPUTIME_ID) + spin_milliseconds * nanoseconds_per_millisecond;
   while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
     // Reading the clock is a system call, and the time must be spent in user space.
     for (int step = 0; step < 100'000; ++step) asm volatile("");

@@ -113,8 +113,7 @@ std::string describe(const Caches& section) {
 std::string describe(const SampleTime& time) {
   return formatted("# time of first sample : {}\n# time of last sample : {}\n", seconds(time.first),
                    seconds(time.last)) +
-         formatted("# sample duration : {:10.3f} ms\n",
-                   static_cast<double>(time.last - time.first) / 1e6);
+         formatted("# sample duration : {:10.3f} ms\n", in_milliseconds(time.last - time.first));
 }
 
 std::string describe(const MemoryTopology& topology) {
