@@ -47,6 +47,5 @@ def jobs() -> Iterator[Job]:
         perflet_record("-e", CHECKOUT / "bench/low_descriptors.bpf.c", *many),
         perf_records("-e", EPOLL, "--filter", "epfd < 3", *many)
         | bpftrace(f"tracepoint:{EPOLL} /pid == cpid && args->epfd < 3/ {{ @ = count(); }}", many),
-        runs=5,
         prepare=settle,
     )
