@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from recorders import EPOLL, calls, perf_records, perflet_record, settle
-from timing import PERFLET, PERFS, Command, Job, run
-from workloads import COMPILE
+from timing import CHECKOUT, PERFLET, PERFS, Command, Job, run
 
+# A few seconds of work, which does not change as perflet's own sources do.
+COMPILE = f"clang++-22 -std=c++23 -O2 -w -c {CHECKOUT}/bench/large_unit.cpp -o /dev/null"
 
 # The first is long enough for perf's start not to count.
 LONG_FLOOD = 8_000_000

@@ -37,11 +37,12 @@ def time_in_calls(command: Command) -> float:
 
 def perf_probes(binary: Path, function: str, command: list[str]) -> dict[str, Command]:
     """Defines, records and removes. perf has no filter to compile, and keeps every hit."""
+    group = "probe_" + binary.name.partition("-")[0]
     script = f"""
         "$0" probe -x {binary} --max-probes 256 -a '{function} req->len' || exit
-        "$0" record --no-bpf-event -o out.data -e 'probe_{binary.name}:*' -- {shlex.join(command)}
+        "$0" record --no-bpf-event -o out.data -e '{group}:*' -- {shlex.join(command)}
         status=$?
-        "$0" probe -d 'probe_{binary.name}:*' && exit $status
+        "$0" probe -d '{group}:*' && exit $status
     """
     return {name: ["sh", "-c", script, perf] for name, perf in PERFS.items()}
 
