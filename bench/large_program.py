@@ -26,7 +26,8 @@ def link_in(folder: Path, compiler: str) -> Path:
 
 
 def large_program(compiler: str = "g++") -> Path:
-    path = DEV_CACHE / f"large-{compiler}"
+    # bpftrace cannot parse a path with `+` in it.
+    path = DEV_CACHE / f"large-{compiler.replace('+', 'x')}"
     if not path.exists():
         DEV_CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=DEV_CACHE, prefix=".large.") as folder:
