@@ -1,13 +1,11 @@
 """What recording costs: the wait for a picture, the recorder's own CPU time, and the program's."""
 
-import functools
 import re
 import resource
 import shlex
-import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from recorders import EPOLL, calls, perf_records, perflet_record, settle
@@ -34,9 +32,9 @@ def programs_own_time(command: Command) -> float:
     return own_times()[0]
 
 
-def time_beyond(program: Command) -> Callable[[Command], float]:
-    alone = functools.cache(lambda: statistics.median(run(program) for _ in range(7)))
-    return lambda command: run(command) - alone()
+def time_beyond_program(command: Command) -> float:
+    """Both times are of one run, since a program varies by more than perflet adds."""
+    return run(command) - own_times()[0]
 
 
 def recorders_cpu_time(command: Command) -> float:
@@ -73,17 +71,17 @@ def picture_jobs() -> Iterator[Job]:
                 "-c",
                 f"{shlex.join(map(str, command))} && {PERFS[perf]} script --no-inline -i out.data",
             ]
-            for perf, command in perf_records(*LONGEST_COPIES, *program).items()
+            for perf, command in perf_records(*LONGEST_COPIES, *TIMED, *program).items()
         }
         kinds: dict[str, list[str]] = {"with inlined calls": [], "without": ["--no-inline"]}
         for kind, options in kinds.items():
             yield Job(
                 f"time added to {name}, from command to flame graph, {kind}",
-                [PERFLET, "flamegraph", *options, "-i", "out.data", "--", *program],
+                [PERFLET, "flamegraph", *options, "-i", "out.data", "--", *TIMED, *program],
                 peers,
                 runs=7,
                 prepare=settle,
-                measure=time_beyond(program),
+                measure=time_beyond_program,
             )
         yield Job(
             f"own time of {name}, with stacks",
