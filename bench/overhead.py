@@ -73,16 +73,14 @@ def picture_jobs() -> Iterator[Job]:
             ]
             for perf, command in perf_records(*LONGEST_COPIES, *TIMED, *program).items()
         }
-        kinds: dict[str, list[str]] = {"with inlined calls": [], "without": ["--no-inline"]}
-        for kind, options in kinds.items():
-            yield Job(
-                f"time added to {name}, from command to flame graph, {kind}",
-                [PERFLET, "flamegraph", *options, "-i", "out.data", "--", *TIMED, *program],
-                peers,
-                runs=7,
-                prepare=settle,
-                measure=time_beyond_program,
-            )
+        yield Job(
+            f"time added to {name}, from command to flame graph",
+            [PERFLET, "flamegraph", "-i", "out.data", "--", *TIMED, *program],
+            peers,
+            runs=7,
+            prepare=settle,
+            measure=time_beyond_program,
+        )
         yield Job(
             f"own time of {name}, with stacks",
             perflet_record("-g", *TIMED, *program),
