@@ -36,8 +36,6 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The builder's libgcc may be that of its own GCC, which belongs to no package.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libgcc-s1)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1, libc6-dbg, less")
 include(CPack)

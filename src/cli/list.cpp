@@ -46,8 +46,7 @@ Command list_command() {
                    set(settings->query.is_verbose)}},
       .run =
           [settings](std::span<const std::string> patterns) {
-            if (!patterns.empty())
-              settings->query.patterns.assign(patterns.begin(), patterns.end());
+            if (!patterns.empty()) settings->query.patterns.assign_range(patterns);
             listing::print(items_for(*settings));
             return 0;
           },
