@@ -12,7 +12,7 @@ from recorders import EPOLL, calls, perf_records, perflet_record, settle
 from timing import CHECKOUT, PERFLET, PERFS, Command, Job, run
 
 # A few seconds of work, which does not change as perflet's own sources do.
-COMPILE = f"clang++-22 -std=c++23 -O2 -w -c {CHECKOUT}/bench/large_unit.cpp -o /dev/null"
+SHORT_COMPILE = f"clang++-22 -std=c++23 -O2 -w -c {CHECKOUT}/bench/large_unit.cpp -o /dev/null"
 
 # The first is long enough for perf's start not to count.
 LONG_FLOOD = 8_000_000
@@ -59,7 +59,7 @@ def samples_lost(command: Command) -> float:
 
 def picture_jobs() -> Iterator[Job]:
     for name, program in [
-        ("a C++ compile", shlex.split(COMPILE)),
+        ("a C++ compile", shlex.split(SHORT_COMPILE)),
         (
             "CPython",
             ["/usr/bin/python3", "-c", "import json; json.dumps([*map(str, range(9**7))])"],
